@@ -1,0 +1,37 @@
+import { Failure } from "@/lib/kube/failure";
+import { isMap } from "@/lib/kube/json";
+import { parseYaml } from "@/lib/yaml/parse";
+import { type Files, readTarGz, writeTarGz } from "./tar";
+
+/** Helm refuses a chart that unpacks to more than this. */
+export const MAX_CHART_BYTES = 100 * 2 ** 20;
+/** `chartContent` is copied, as base64, into a ConfigMap. */
+export const MAX_CHART_CONTENT_BYTES = 2 ** 20;
+
+export interface ChartArchive {
+  name: string;
+  version: string;
+  /** Paths are relative to the chart's own folder. */
+  files: Files;
+}
+
+/** Opens `spec.chartContent`. Throws a Failure that says what it is instead. */
+export function readChartContent(content: string): ChartArchive {
+  const base64 = content.replace(/[\r\n]/g, "");
+  if (!/^[A-Za-z0-9+/]*={0,2}$/.test(base64)) throw new Failure("invalid", "chartContent is not base64.");
+  const packed = readTarGz(Buffer.from(base64, "base64"), MAX_CHART_BYTES, "chartContent, once decoded,");
+  const files: Files = new Map([...packed].map(([path, body]) => [path.slice(path.indexOf("/") + 1), body]));
+  const chartFile = [...packed].find(([path]) => /^[^/]+\/Chart\.yaml$/.test(path))?.[1];
+  if (!chartFile) throw new Failure("invalid", "The archive in chartContent has no Chart.yaml in its top folder.");
+
+  const document = parseYaml(chartFile.toString()).documents[0];
+  if (!document || !isMap(document.value) || !document.value.name) {
+    throw new Failure("invalid", "The Chart.yaml in chartContent does not parse, or gives no name.");
+  }
+  return { name: String(document.value.name), version: String(document.value.version ?? ""), files };
+}
+
+export function writeChartContent({ name, files }: ChartArchive): string {
+  const folder = name.replace(/[^\w-]/g, "_");
+  return writeTarGz(new Map([...files].map(([path, body]) => [`${folder}/${path}`, body]))).toString("base64");
+}

@@ -1,0 +1,54 @@
+import type { NamespacedName } from "@/lib/kube/refs";
+import type { HelmChart, HelmChartConfig, HelmChartSpec } from "@/lib/kube/types";
+
+/** What a HelmChart's spec means to the controller. */
+
+export type SourceType = "inline" | "oci" | "url" | "repo" | "name-only" | "none";
+
+const INSTALL_JOB_PREFIX = "helm-install-";
+/** A Job's name is also a label value, which holds 63 characters. */
+export const MAX_CHART_NAME_LENGTH = 63 - INSTALL_JOB_PREFIX.length;
+
+export function sourceTypeOf(chart: Pick<HelmChart, "spec" | "facts">): SourceType {
+  const { chartContent, chart: name, repo } = chart.spec ?? {};
+  if (chartContent || chart.facts?.archive) return "inline";
+  if (!name) return "none";
+  if (name.startsWith("oci://")) return "oci";
+  if (/^https?:\/\//.test(name)) return "url";
+  return repo ? "repo" : "name-only";
+}
+
+/** A chart name that Helm can find nowhere, since it has neither a repository nor a path. */
+export function isBareName(chart: Pick<HelmChart, "spec" | "facts">): boolean {
+  return sourceTypeOf(chart) === "name-only" && !chart.spec?.chart?.includes("/");
+}
+
+/** Why `spec.repo` cannot work, where the spec alone shows it. */
+export function repoFaultOf(chart: Pick<HelmChart, "spec" | "facts">): string | undefined {
+  const repo = chart.spec?.repo;
+  const type = sourceTypeOf(chart);
+  if (!repo || (type !== "repo" && type !== "oci")) return undefined;
+  if (type === "oci") return "An oci:// chart takes no repo";
+  if (repo.startsWith("oci://")) return "An oci:// address belongs in chart, not in repo";
+  return /^[a-z][a-z0-9+]*:\/\//i.test(repo) ? undefined : "The repo address lacks https:// or http://";
+}
+
+/** The same source in the form that works, for an OCI address that stands in the wrong field. */
+export function ociChartOf({ repo = "", chart = "" }: HelmChartSpec): string | undefined {
+  if (chart.startsWith("oci://")) return chart;
+  if (!repo.startsWith("oci://")) return undefined;
+  return `${repo.replace(/\/+$/, "")}/${chart}`;
+}
+
+export function releaseNameOf(chart: HelmChart): NamespacedName {
+  return { name: chart.metadata.name, namespace: chart.spec?.targetNamespace || (chart.metadata.namespace ?? "") };
+}
+
+export function jobNameOf(chart: HelmChart, action: "install" | "delete"): string {
+  return `helm-${action}-${chart.metadata.name}`;
+}
+
+/** The config's policy wins, even one that the API server filled in. */
+export function failurePolicyOf(chart: Pick<HelmChart, "spec">, config?: Pick<HelmChartConfig, "spec">): string {
+  return config?.spec?.failurePolicy || chart.spec?.failurePolicy || "reinstall";
+}

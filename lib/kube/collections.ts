@@ -1,0 +1,40 @@
+export function unique<Item>(items: Iterable<Item>): Item[] {
+  return [...new Set(items)];
+}
+
+export function uniqueBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Item[] {
+  return [...groupBy(items, keyOf).values()].map(([first]) => first);
+}
+
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
+  const groups = new Map<Key, [Item, ...Item[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export function isPresent<Item>(item: Item | undefined | null | false | "" | 0): item is Item {
+  return Boolean(item);
+}
+
+/** The first result that `find` gives for any item. */
+export function firstOf<Item, Result>(
+  items: Iterable<Item>,
+  find: (item: Item) => Result | undefined,
+): Result | undefined {
+  for (const item of items) {
+    const result = find(item);
+    if (result !== undefined) return result;
+  }
+  return undefined;
+}
+
+/** Computes on first use, once. */
+export function once<Value>(compute: () => Value): () => Value {
+  let result: { value: Value } | undefined;
+  return () => (result ??= { value: compute() }).value;
+}

@@ -1,0 +1,43 @@
+import type { SubjectKind } from "./kinds";
+import type { KubeObject } from "./types";
+
+export interface NamespacedName {
+  /** Empty for a cluster-scoped object. */
+  namespace: string;
+  name: string;
+}
+export interface ObjectRef extends NamespacedName {
+  kind: string;
+}
+export interface SubjectRef extends ObjectRef {
+  kind: SubjectKind;
+}
+
+export function refOf(object: Pick<KubeObject, "kind" | "metadata">): ObjectRef {
+  return { kind: object.kind, namespace: object.metadata.namespace ?? "", name: object.metadata.name };
+}
+
+export function subjectRef(
+  kind: SubjectKind,
+  { namespace = "", name }: { namespace?: string; name: string },
+): SubjectRef {
+  return { kind, namespace, name };
+}
+
+export function keyOf(ref: ObjectRef): string {
+  return `${ref.kind}/${ref.namespace}/${ref.name}`;
+}
+
+export function pathOf({ namespace, name }: NamespacedName): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+/** For people: `Service apps/web`. */
+export function describeRef(ref: ObjectRef): string {
+  return `${ref.kind} ${pathOf(ref)}`;
+}
+
+/** A DNS subdomain, which most kinds require of a name. */
+export function isObjectName(name: string): boolean {
+  return name.length <= 253 && name.split(".").every((part) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(part));
+}

@@ -1,0 +1,66 @@
+import { labelOf } from "./marks";
+import { CONTROL_PLANE_LABEL } from "./nodes";
+import type { KubeNode, PodSpec, Taint, Toleration } from "./types";
+
+export const TAINTS = {
+  notReady: "node.kubernetes.io/not-ready",
+  networkUnavailable: "node.kubernetes.io/network-unavailable",
+  cloudUninitialized: "node.cloudprovider.kubernetes.io/uninitialized",
+  cordoned: "node.kubernetes.io/unschedulable",
+} as const;
+
+export type Placement = Pick<PodSpec, "nodeSelector" | "tolerations">;
+
+/** One thing that keeps a pod off a node. */
+export interface Exclusion {
+  taint?: Taint;
+  reason: string;
+}
+
+/** Where the current helm-controller lets an install pod run. */
+export function installPodPlacement(bootstrap: boolean): Placement {
+  if (!bootstrap) return { nodeSelector: { "kubernetes.io/os": "linux" } };
+  return {
+    nodeSelector: { "kubernetes.io/os": "linux", [CONTROL_PLANE_LABEL]: "true" },
+    tolerations: [
+      { key: TAINTS.notReady, effect: "NoSchedule" },
+      { key: TAINTS.networkUnavailable, effect: "NoSchedule" },
+      { key: TAINTS.cloudUninitialized, value: "true", effect: "NoSchedule" },
+      { key: CONTROL_PLANE_LABEL, operator: "Exists", effect: "NoSchedule" },
+      { key: "node-role.kubernetes.io/etcd", operator: "Exists", effect: "NoExecute" },
+      { key: "CriticalAddonsOnly", operator: "Exists" },
+      // Admission adds this one to every pod.
+      { key: TAINTS.notReady, operator: "Exists", effect: "NoExecute" },
+    ],
+  };
+}
+
+function tolerates(toleration: Toleration, taint: Taint): boolean {
+  if (toleration.effect && toleration.effect !== taint.effect) return false;
+  if (toleration.key && toleration.key !== taint.key) return false;
+  return toleration.operator === "Exists" || (toleration.value ?? "") === (taint.value ?? "");
+}
+
+export function formatTaint({ key, value, effect }: Taint): string {
+  return `${key}${value ? `=${value}` : ""}:${effect}`;
+}
+
+/** The selectors, taints and cordon that keep a pod off a node. The scheduler's own message no longer names them. */
+export function exclusionsOf(pod: Placement, node: KubeNode): Exclusion[] {
+  const selectors = Object.entries(pod.nodeSelector ?? {}).flatMap(([key, wanted]): Exclusion[] => {
+    const value = labelOf(node, key);
+    if (value === wanted) return [];
+    return [
+      { reason: value === undefined ? `lacks the label ${key}=${wanted}` : `has ${key}="${value}", not "${wanted}"` },
+    ];
+  });
+  const taints = (node.spec?.taints ?? []).filter((taint) => taint.key !== TAINTS.cordoned);
+  if (node.spec?.unschedulable) taints.push({ key: TAINTS.cordoned, effect: "NoSchedule" });
+  const untolerated = taints
+    .filter((taint) => taint.effect !== "PreferNoSchedule" && !pod.tolerations?.some((one) => tolerates(one, taint)))
+    .map((taint) => ({
+      taint,
+      reason: taint.key === TAINTS.cordoned ? "is cordoned" : `has the taint ${formatTaint(taint)}`,
+    }));
+  return [...selectors, ...untolerated];
+}
