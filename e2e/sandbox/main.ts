@@ -1,0 +1,23 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+import { startSandbox } from "./index";
+import { seedBrokenCharts } from "./scenario";
+import { atExit } from "./support/cleanup";
+
+// Everything that is started registers its own clean-up, so leaving is all that Ctrl-C has to do.
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(0));
+
+console.error("Starting the sandbox cluster...");
+const sandbox = await startSandbox();
+console.error("Installing charts, some of them broken on purpose...");
+await seedBrokenCharts(sandbox);
+console.error(`Kubeconfig: ${sandbox.kubeconfig}\nManifests:  ${sandbox.deploy.dir}\nCtrl-C removes everything.`);
+
+const entry = fileURLToPath(new URL("../../bin/refloat.js", import.meta.url));
+const args = [entry, "serve", "--kubeconfig", sandbox.kubeconfig, ...process.argv.slice(2)];
+const dashboard = spawn(process.execPath, args, { stdio: "inherit" });
+atExit(() => dashboard.kill());
+await once(dashboard, "exit");
+await sandbox.stop();
+process.exitCode = dashboard.exitCode ?? 1;

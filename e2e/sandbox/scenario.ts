@@ -1,0 +1,77 @@
+import { stringify } from "yaml";
+import { installPod, isInstalled, paths, releaseStatus, waitFor, waitingReason, type Sandbox } from "./index";
+import type { HelmChartSpec } from "./types";
+
+const TIMEOUT_MS = 120_000;
+
+function manifest(kind: "HelmChart" | "HelmChartConfig", name: string, spec: HelmChartSpec): object {
+  return { apiVersion: "helm.cattle.io/v1", kind, metadata: { name, namespace: "kube-system" }, spec };
+}
+
+const UNFILLED_TEMPLATE = `apiVersion: helm.cattle.io/v1
+kind: HelmChart
+metadata:
+  name: logging
+  namespace: kube-system
+spec:
+  chart: {{ CHART_HOST }}/logging.tgz
+`;
+
+/**
+ * Fills a sandbox of the new generation, with a working network, with a few sound subjects and a spread of broken
+ * ones. Resolves when each has reached the state that it stays in.
+ */
+export async function seedBrokenCharts(sandbox: Sandbox): Promise<void> {
+  const { api, charts, deploy, addChart } = sandbox;
+  const web = { repo: charts.url, chart: "web", targetNamespace: "apps" };
+  const installed = (name: string): Promise<unknown> =>
+    waitFor(`${name} to be installed`, () => isInstalled(api, name), TIMEOUT_MS);
+  const waiting = (name: string, reason = "CrashLoopBackOff"): Promise<unknown> =>
+    waitFor(`${name} to be in ${reason}`, async () => (await waitingReason(api, name)) === reason, TIMEOUT_MS);
+
+  // Sound: a packaged chart with its override, and one made through the API.
+  await deploy.write(
+    "ingress-config.yaml",
+    stringify(manifest("HelmChartConfig", "ingress", { valuesContent: "replicas: 2\n" })),
+  );
+  const chartContent = charts.archive("ingress").toString("base64");
+  await deploy.write("ingress.yaml", stringify(manifest("HelmChart", "ingress", { chartContent })));
+  await addChart("shop", { ...web, version: "1.1.0", set: { "auth.password": "demo-shop-password" } });
+
+  // Sound for now; its upgrade fails below.
+  await addChart("billing", { ...web, failurePolicy: "abort" });
+
+  // Never gets as far as a Job.
+  await deploy.write("logging.yaml", UNFILLED_TEMPLATE);
+  await addChart("metrics", { targetNamespace: "apps", valuesContent: "replicas: 2\n" });
+
+  // The install pod fails.
+  await addChart("backup", { ...web, jobImage: "unreachable.example.test/rancher/klipper-helm:v0.13.3-build20260727" });
+  await addChart("vault", { ...web, repo: charts.tlsUrl });
+  await addChart("wiki", { ...web, version: "9.9.9" });
+  await addChart("reports", { ...web, targetNamespace: "reports" });
+  await api.create(paths.configMaps("apps"), { metadata: { name: "auditor" }, data: { message: "hello" } });
+  await addChart("auditor", { ...web, chart: "rbac" });
+
+  // Installs, but not as its author meant.
+  await addChart("blog", { ...web, valuesContent: "replica: 3\n" });
+  await api.create(
+    paths.helmChartConfigs("kube-system"),
+    manifest("HelmChartConfig", "shops", { valuesContent: "replicas: 2\n" }),
+  );
+
+  await installed("billing");
+  await api.patch(paths.helmCharts("kube-system", "billing"), { spec: { valuesContent: "component: worker\n" } });
+  await waitFor(
+    "billing to wait for its operator",
+    async () => {
+      const [container] = (await installPod(api, "billing"))?.status?.containerStatuses ?? [];
+      const aborted = container?.lastState?.terminated?.message?.includes("failure policy is 'abort'");
+      return aborted && (await releaseStatus(api, "billing")) === "failed";
+    },
+    TIMEOUT_MS,
+  );
+  for (const name of ["ingress", "shop", "blog"]) await installed(name);
+  for (const name of ["vault", "wiki", "reports", "auditor"]) await waiting(name);
+  await waiting("backup", "ImagePullBackOff");
+}
