@@ -3,13 +3,14 @@ import { hasCondition, paths } from "./support/objects";
 import { newestRecord } from "./support/releases";
 import type { ClusterEvent, HelmChart, Job, Pod } from "./types";
 
-/** Questions about a chart in kube-system, to use with `waitFor`. */
-
+// These are questions about a chart in kube-system, to use with `waitFor`.
 const NAMESPACE = "kube-system";
 
-/** The pod of the chart's install Job, leaving out any that is being deleted. */
+/** The pod of the chart's current install Job. The pod of a Job that was replaced can linger, and does not count. */
 export async function installPod(api: Api, chart: string): Promise<Pod | undefined> {
-  const pods = await api.list<Pod>(`${paths.pods(NAMESPACE)}?labelSelector=job-name%3Dhelm-install-${chart}`);
+  const job = await api.get<Job>(paths.jobs(NAMESPACE, `helm-install-${chart}`));
+  if (!job) return undefined;
+  const pods = await api.list<Pod>(`${paths.pods(NAMESPACE)}?labelSelector=controller-uid%3D${job.metadata.uid}`);
   return pods.find(({ metadata }) => !metadata.deletionTimestamp);
 }
 
