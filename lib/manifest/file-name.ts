@@ -1,0 +1,55 @@
+import { isPackagedName } from "@/lib/kube/packaged";
+import { isObjectName } from "@/lib/kube/refs";
+import type { Remark } from "./problem";
+
+/** Not shipped as a file of this name, but `disable` takes the name and then deletes any such file. */
+const DISABLED_NAMES = ["servicelb", "metrics-server"];
+
+export function baseNameOf(path: string): string {
+  return path.split(/[/\\]/).at(-1) ?? "";
+}
+
+/** Whether a server reads a file of this name from its manifests folder. */
+export function isScannedName(baseName: string): boolean {
+  return !baseName.startsWith(".") && /\.(ya?ml|json)$/i.test(baseName);
+}
+
+/** What a server would make of a manifest file's name. */
+export function fileNameRemark(path: string, holdsChart: boolean): Remark | undefined {
+  const baseName = baseNameOf(path);
+  const [addon = ""] = baseName.split(".");
+  if (!isScannedName(baseName)) {
+    return {
+      severity: "info",
+      code: "file-name-invalid",
+      message: "A server does not read a file of this name from its manifests folder.",
+      suggestion: "End the name in .yaml, .yml or .json, and do not start it with a dot.",
+    };
+  }
+  if (!isObjectName(addon)) {
+    const mended =
+      addon
+        .toLowerCase()
+        .split(/[^a-z0-9]+/)
+        .filter(Boolean)
+        .join("-") || "addon";
+    return {
+      code: "file-name-invalid",
+      message: "No Addon can have this file's name, so the server skips the file and reports nothing.",
+      suggestion: `Use lower-case letters, digits and dashes: ${mended}${baseName.slice(baseName.lastIndexOf("."))}`,
+    };
+  }
+  const reason = reservationOf(addon, holdsChart);
+  if (!reason) return undefined;
+  const free = holdsChart ? `custom-${addon.replace(/^rke2-/, "")}` : `${addon}-config`;
+  return { severity: "warning", code: "file-name-reserved", message: reason, suggestion: `Rename it to ${free}.yaml.` };
+}
+
+function reservationOf(addon: string, holdsChart: boolean): string | undefined {
+  if (isPackagedName(addon)) return `${addon} is a packaged name. The server may overwrite or delete this file.`;
+  if (DISABLED_NAMES.includes(addon)) return `A server that disables ${addon} deletes this file and its objects.`;
+  if (holdsChart && addon.startsWith("rke2-")) {
+    return "RKE2 keeps the rke2- prefix for its own charts. It may overwrite or delete this file.";
+  }
+  return undefined;
+}

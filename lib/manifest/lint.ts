@@ -1,0 +1,106 @@
+import { isNode } from "yaml";
+import { formatPath, isMap, startsWithPath } from "@/lib/kube/json";
+import { formatBytes } from "@/lib/kube/text";
+import { spanOf } from "@/lib/yaml/locate";
+import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
+import { BUILTIN_SCHEMAS, type SpecSchemas } from "./builtin-schema";
+import { declarationFaults } from "./declaration";
+import { fileNameRemark } from "./file-name";
+import { asHelmEntry, entriesOf, type Entry, type HelmEntry } from "./objects";
+import { pairingCheck } from "./pairing";
+import { placeholdersOf, templateRemarks } from "./placeholders";
+import { type Fault, type PlacedRemark, placeFault, placeSyntaxProblem, type Problem, problemsOf } from "./problem";
+import { repeatedKeys } from "./repeated-keys";
+import { notAnObjectFault, shapeFaults } from "./shape";
+
+export interface LintOptions {
+  /** A path. Absent for standard input and the editor. */
+  fileName?: string;
+  /** The cluster's own. A kind that is absent here is held to the newest controller's. */
+  schemas?: SpecSchemas;
+  /** `api` skips what concerns only files and `kubectl apply`. */
+  target?: "file" | "api";
+}
+
+/** `kubectl apply` copies the object into an annotation, and an object's annotations may hold this much. */
+const MAX_APPLY_BYTES = 256 * 1024;
+
+export function lintManifest(text: string, options: LintOptions = {}): Problem[] {
+  return lintParsedManifest(parseYaml(text), options);
+}
+
+export function lintParsedManifest(parsed: ParsedYaml, options: LintOptions = {}): Problem[] {
+  const { text, documents, problem } = parsed;
+  const entries = entriesOf(documents);
+  const helmEntries = new Map(entries.map((entry) => [entry, asHelmEntry(entry)]));
+  const charts = [...helmEntries.values()].filter((entry) => entry !== undefined);
+
+  const holdsChart = charts.some(({ kind }) => kind === "HelmChart");
+  const naming = options.fileName && options.target !== "api" && fileNameRemark(options.fileName, holdsChart);
+  const remarks: PlacedRemark[] = naming ? [{ ...naming, from: 0, to: 0 }] : [];
+
+  if (problem) {
+    const placeholders = templateRemarks(parsed);
+    if (placeholders.length > 0) return problemsOf(text, [...remarks, ...placeholders]);
+    remarks.push(placeSyntaxProblem(text, problem));
+  }
+
+  const checkPairing = pairingCheck(charts);
+  const faultsOf = (entry: HelmEntry): Fault[] => {
+    const schema = options.schemas?.[entry.kind] ?? BUILTIN_SCHEMAS[entry.kind];
+    const shape = shapeFaults(entry, schema);
+    const later = [...declarationFaults(entry, schema), ...checkPairing(entry, schema)];
+    const isOversize = later.some(({ code }) => code === "chart-content-too-large");
+    return [
+      ...shape,
+      ...withoutSymptoms(later, shape),
+      ...(options.target === "api" || isOversize ? [] : sizeFaults(entry)),
+    ];
+  };
+  const found = entries.flatMap((entry) => {
+    const notAnObject = notAnObjectFault(entry.value);
+    if (notAnObject) return placed(text, entry, [notAnObject]);
+    const helmEntry = helmEntries.get(entry);
+    return helmEntry ? chartRemarks(text, entry, faultsOf(helmEntry)) : placeholdersOf(text, entry);
+  });
+  return problemsOf(text, [...remarks, ...found]);
+}
+
+function placed(text: string, { document, path }: Entry, faults: Fault[]): PlacedRemark[] {
+  return faults.map((fault) => placeFault(text, document, { ...fault, path: [...path, ...fault.path] }));
+}
+
+function chartRemarks(text: string, entry: Entry, faults: Fault[]): PlacedRemark[] {
+  const placeholders = placeholdersOf(text, entry);
+  const unfilled = new Set(placeholders.map(({ valueFrom }) => valueFrom));
+  const isSymptom = ({ path, code }: Fault): boolean =>
+    code !== "field-unknown" && unfilled.has(spanOf(entry.document, [...entry.path, ...path], "value").from);
+  const node = entry.document.getIn(entry.path, true);
+  const causes = faults.filter((fault) => unfilled.size === 0 || !isSymptom(fault));
+  return [...placeholders, ...placed(text, entry, causes), ...(isNode(node) ? repeatedKeys(node) : [])];
+}
+
+/** A field that is dropped or refused has no meaning to judge. */
+function withoutSymptoms(later: Fault[], shape: Fault[]): Fault[] {
+  const refused = shape.filter(({ path }) => path.length > 0);
+  const hasStrayNamespace = shape.some(({ path }) => /^(?:metadata\.)?name.+/i.test(formatPath(path)));
+  return later.filter(
+    ({ path, code }) =>
+      !refused.some((cause) => startsWithPath(path, cause.path)) && !(code === "config-orphaned" && hasStrayNamespace),
+  );
+}
+
+function sizeFaults({ value }: HelmEntry): Fault[] {
+  const bytes = new TextEncoder().encode(JSON.stringify(value)).length;
+  if (bytes <= MAX_APPLY_BYTES) return [];
+  return [
+    {
+      path: isMap(value.spec) && value.spec.chartContent ? ["spec", "chartContent"] : ["spec"],
+      part: "key",
+      severity: "warning",
+      code: "too-large-to-apply",
+      message: `This object is ${formatBytes(bytes)}, over the ${formatBytes(MAX_APPLY_BYTES)} that kubectl apply can record.`,
+      suggestion: "Use kubectl apply --server-side, or put the file in a server's manifests folder.",
+    },
+  ];
+}

@@ -1,0 +1,78 @@
+import type { Document } from "yaml";
+import type { Path } from "@/lib/kube/json";
+import { positionInString, type Span, spanOf } from "@/lib/yaml/locate";
+import type { Position, YamlProblem } from "@/lib/yaml/parse";
+
+/** A fault in a text. Its words never quote a value that could be a password. */
+export interface Problem {
+  line: number;
+  column: number;
+  /** Offsets into the text as `normalizeText` gives it. */
+  from: number;
+  to: number;
+  severity: "error" | "warning" | "info";
+  code: string;
+  message: string;
+  suggestion?: string;
+}
+
+/** What a problem says. An error, unless it says otherwise. */
+export type Remark = Pick<Problem, "code" | "message" | "suggestion"> & Partial<Pick<Problem, "severity">>;
+
+/** A remark about a place in a parsed value, made without knowing the text. */
+export interface Fault extends Remark {
+  path: Path;
+  /** What to underline; the value, by default. */
+  part?: "key" | "value";
+  /** A place inside a string that holds YAML of its own. */
+  inner?: Position;
+}
+
+export type PlacedRemark = Remark & Span;
+
+export function placeFault(text: string, document: Document, fault: Fault): PlacedRemark {
+  const { path, part = "value", inner, ...remark } = fault;
+  if (inner) return { ...remark, from: positionInString(text, document, path, inner).offset, to: text.length };
+  const span = spanOf(document, path, part);
+  return { ...remark, ...(span.to > span.from ? span : spanOf(document, path, "key")) };
+}
+
+export function placeSyntaxProblem(text: string, { offset, message }: YamlProblem): PlacedRemark {
+  return { code: "manifest-unparsable", message: `${message}.`, from: offset, to: text.length };
+}
+
+/** In the order of the text, each cut to its first line. */
+export function problemsOf(text: string, remarks: readonly PlacedRemark[]): Problem[] {
+  let line = 1;
+  let lineStart = 0;
+  let lineEnd = endOfLine(text, 0);
+  return remarks
+    .toSorted((a, b) => a.from - b.from)
+    .map(({ from, to, severity = "error", code, message, suggestion }) => {
+      while (lineEnd < Math.min(from, text.length)) {
+        line++;
+        lineStart = lineEnd + 1;
+        lineEnd = endOfLine(text, lineStart);
+      }
+      const place = { line, column: from - lineStart + 1, from, to: Math.max(from, Math.min(to, lineEnd)) };
+      return { ...place, severity, code, message, ...(suggestion && { suggestion }) };
+    });
+}
+
+function endOfLine(text: string, from: number): number {
+  const end = text.indexOf("\n", from);
+  return end === -1 ? text.length : end;
+}
+
+export function hasError(problems: readonly Pick<Problem, "severity">[]): boolean {
+  return problems.some(({ severity }) => severity === "error");
+}
+
+/** The last key of a path, for the start of a sentence. A key that is not a plain name may be a stray secret. */
+export function fieldNameOf(path: Path): string {
+  const key = path.findLast((step) => typeof step === "string");
+  if (key === undefined) return "The document";
+  const isPlain = /^[\w./*\\[\]-]{1,80}(?::\d+)?$/.test(key);
+  if (typeof path.at(-1) === "number") return `An item of ${isPlain ? key : "this list"}`;
+  return isPlain ? key : "This key";
+}
