@@ -52,6 +52,14 @@ const MESSAGES: Partial<Record<YAMLError["code"], string>> = {
   UNEXPECTED_TOKEN: "Text stands where YAML expects none; check the indentation and quotes",
 };
 
+/** Causes that the faulty line shows better than the parser's error does. */
+const LINE_MESSAGES: [RegExp, string | undefined][] = [
+  [/^\t+ *[\w-]/, MESSAGES.TAB_AS_INDENT],
+  [/^ *```/, "A Markdown code fence was copied along; remove the lines of backticks"],
+  [/^[ \t]*\/[/*]/, "JSON has no comments, and a YAML comment starts with #"],
+  [/^ *(?:[\w.-]+:|-)?\u00a0/, "A no-break space stands where a plain space belongs"],
+];
+
 export function positionAt(text: string, offset: number): Position {
   let line = 1;
   let lineStart = 0;
@@ -76,7 +84,7 @@ export function parseYaml(input: string, maxLength: number = YAML_LIMITS.length)
 
   const limit: { fault?: Fault } = {};
   for (const document of new Composer(SERVER_YAML).compose(tokensOf(text, limit), true, text.length)) {
-    const fault = limit.fault ?? syntaxFaultOf(document) ?? structureFaultOf(document);
+    const fault = limit.fault ?? syntaxFaultOf(document, text) ?? structureFaultOf(document);
     if (fault) return failed(fault);
     try {
       documents.push({ document, value: document.toJS({ maxAliasCount: YAML_LIMITS.aliases }) });
@@ -107,10 +115,25 @@ function* tokensOf(text: string, limit: { fault?: Fault }): Generator<CST.Token>
   yield* parser.end();
 }
 
-function syntaxFaultOf(document: Document.Parsed): Fault | undefined {
+function syntaxFaultOf(document: Document.Parsed, text: string): Fault | undefined {
   // Go accepts a comment that follows a quote or bracket with no space.
   const error = document.errors.find(({ message }) => !message.startsWith("Comments must be separated"));
-  return error && { offset: error.pos[0], message: MESSAGES[error.code] ?? "This is not valid YAML" };
+  if (!error) return undefined;
+  const [offset] = error.pos;
+  if (/^Missing closing .quote/.test(error.message)) {
+    return { offset: startOfScalarAt(document, offset), message: "A quote is never closed" };
+  }
+  const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+  const line = text.slice(lineStart, lineStart + 200);
+  const message = LINE_MESSAGES.find(([pattern]) => pattern.test(line))?.[1] ?? MESSAGES[error.code];
+  return { offset, message: message ?? "This is not valid YAML" };
+}
+
+/** The parser misses a closing quote only where the text runs out, which can be far from the cause. */
+function startOfScalarAt(document: Document.Parsed, end: number): number {
+  let start = end;
+  visit(document, { Scalar: (_, { range }) => void (range?.[1] === end && (start = Math.min(start, range[0]))) });
+  return start;
 }
 
 function structureFaultOf(document: Document.Parsed): Fault | undefined {
