@@ -23,10 +23,23 @@ export function declarationFaults({ value, kind }: HelmEntry, schema: Schema): F
   return [
     ...shared,
     ...metadataFaults(value),
+    ...curlyQuoteFaults(spec),
     sourceFault(spec, schema),
     ...jobFaults(spec),
     ...setFaults(spec),
   ].filter(isPresent);
+}
+
+/** A word processor's quotes are part of the value to YAML. Other fields refuse them by their own rules. */
+function curlyQuoteFaults(spec: JsonMap): Fault[] {
+  return ["chart", "version"]
+    .filter((key) => /^[“”‘’]/.test(textAt(spec, key)))
+    .map((key) => ({
+      path: ["spec", key],
+      code: "field-invalid",
+      message: `These curly quotes become part of ${key}.`,
+      suggestion: "Type straight quotes in their place.",
+    }));
 }
 
 function valuesFaults(spec: JsonMap): Fault[] {
@@ -37,6 +50,9 @@ function valuesFaults(spec: JsonMap): Fault[] {
       inner: problem,
       code: "values-unparsable",
       message: `Helm cannot read valuesContent. ${problem.message}.`,
+      suggestion: /^[^\n]*: [^\n]*: [^\n]*\n?$/.test(textAt(spec, "valuesContent"))
+        ? "For several lines, write valuesContent: |- since > joins them into one."
+        : undefined,
     },
     !isMap(spec.values ?? {}) && {
       path: ["spec", "values"],

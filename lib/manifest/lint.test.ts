@@ -97,6 +97,7 @@ test.each([
   [chart().replace("name: web", "nmae: web"), "field-unknown:4"],
   [chart().replace("name: web", `name: ${"a".repeat(51)}`), "name-too-long:4"],
   [`${chart()}version: "1"\n`, "field-unknown:9"],
+  [chart("version: “1.10”"), "field-invalid:9"],
   [chart("version: 1.10"), "field-invalid:9"],
   [chart('bootstrap: "true"'), "field-invalid:9"],
   [chart("set:", "  a: yes", "  b: {c: d}", "  e: 1.5"), "field-invalid:10, field-invalid:11, field-invalid:12"],
@@ -160,6 +161,10 @@ describe("with an old cluster's schema", () => {
   test("still refuses an unknown policy", () => {
     expect(found(chart("failurePolicy: never"), { schemas })).toBe("field-invalid:9");
   });
+});
+
+test("names a no-break space, which cannot be seen", () => {
+  expect(lintManifest(chart("authSecret:", "  name:\u00a0a"))[0]?.suggestion).toContain("no-break space");
 });
 
 test("underlines the key and suggests the nearest", () => {

@@ -41,6 +41,9 @@ export function placeSyntaxProblem(text: string, { offset, message }: YamlProble
   return { code: "manifest-unparsable", message: `${message}.`, from: offset, to: text.length };
 }
 
+/** Text copied from a web page has these. They often parse, as something else, and cannot be seen. */
+const FALSE_SPACE = /^ *(?:[\w.-]+:|-)? ?\u00a0/;
+
 /** In the order of the text, each cut to its first line. */
 export function problemsOf(text: string, remarks: readonly PlacedRemark[]): Problem[] {
   let line = 1;
@@ -55,7 +58,9 @@ export function problemsOf(text: string, remarks: readonly PlacedRemark[]): Prob
         lineEnd = endOfLine(text, lineStart);
       }
       const place = { line, column: from - lineStart + 1, from, to: Math.max(from, Math.min(to, lineEnd)) };
-      return { ...place, severity, code, message, ...(suggestion && { suggestion }) };
+      const hasFalseSpace = to > 0 && FALSE_SPACE.test(text.slice(lineStart, lineStart + 200));
+      const advice = hasFalseSpace ? "This line has a no-break space. Type a plain space in its place." : suggestion;
+      return { ...place, severity, code, message, ...(advice && { suggestion: advice }) };
     });
 }
 
