@@ -1,0 +1,49 @@
+import { groupBy } from "@/lib/kube/collections";
+import { formatPath } from "@/lib/kube/json";
+import { listOf } from "@/lib/kube/text";
+import type { JsonMap } from "@/lib/kube/types";
+import type { Fault } from "@/lib/manifest/problem";
+import type { Declaration } from "./declaration";
+import {
+  JOIN_IGNORES_PATCH,
+  type KindPatch,
+  kubeletSettingsOf,
+  readKindCluster,
+  sharedKubeletSettingsOf,
+} from "./kind-file";
+import { satisfies } from "./same-value";
+import { flagOfSetting } from "./settings";
+
+export function kindFaults(file: JsonMap): Fault[] {
+  const cluster = readKindCluster(file);
+  const shared = sharedKubeletSettingsOf(cluster);
+  const unparsable = [cluster, ...cluster.nodes]
+    .flatMap(({ patches }) => patches)
+    .flatMap(({ path, problem }) =>
+      problem
+        ? { path, inner: problem, code: "field-invalid", message: `kind cannot read this patch. ${problem.message}.` }
+        : [],
+    );
+  const ignored = cluster.nodes
+    .flatMap(({ joins, patches }) => (joins ? patches : []))
+    .filter(({ kind }) => kind === "KubeletConfiguration");
+  const byPatch = groupBy(ignored, ({ path }) => formatPath(path));
+  return [...unparsable, ...[...byPatch.values()].map((patches) => ignoredFault(patches, shared))];
+}
+
+function ignoredFault(patches: [KindPatch, ...KindPatch[]], shared: Declaration[]): Fault {
+  const [{ path, inner }] = patches;
+  const fault = { path, inner, code: "kubelet-patch-ignored", message: JOIN_IGNORES_PATCH };
+  const settings = kubeletSettingsOf(patches);
+  const lost = settings.filter(
+    ({ name, value }) => !shared.some((one) => one.name === name && satisfies(name, one.value, value)),
+  );
+  if (settings.length > 0 && lost.length === 0) {
+    return { ...fault, severity: "warning", suggestion: "Remove it. Every node gets the same settings already." };
+  }
+  const flags = lost.flatMap(({ name }) => flagOfSetting(name)?.flag ?? []);
+  const everywhere = "Move it to the top level of the file to change every node.";
+  if (flags.length === 0) return { ...fault, suggestion: everywhere };
+  const here = `For this node alone, patch JoinConfiguration with ${listOf(flags)} under nodeRegistration.kubeletExtraArgs.`;
+  return { ...fault, suggestion: `${here} ${everywhere}` };
+}

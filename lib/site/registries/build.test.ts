@@ -1,0 +1,107 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { buildRegistries } from "./build";
+import { formFromPulls, formGaps } from "./form";
+import { lintRegistries } from "./lint";
+import { parseRegistries, type Registries } from "./model";
+import { registriesPlacement } from "./placement";
+
+const ORIGINAL = `# Site A
+mirrors:
+  docker.io:
+    endpoint:
+      - https://old.test # the old one
+  quay.io:
+configs:
+  old.test:
+    auth:
+      username: me
+      password: 0123 # keep
+`;
+const mirror = (registry: string, ...endpoints: string[]): Registries => ({
+  mirrors: [{ registry, endpoints, rewrites: [] }],
+  configs: [],
+});
+
+test("goes from failing pulls to a sound file", () => {
+  const form = formFromPulls(
+    [
+      { image: "rancher/klipper-helm:v1", cause: "unreachable" },
+      { image: "busybox", cause: "not-found" },
+      { image: "plain.test:5000/a", cause: "plain-http" },
+      { image: "ca.test:8443/a", cause: "untrusted" },
+      { image: "other.test/a", cause: "wrong-platform" },
+    ],
+    "rke2",
+  );
+  expect(formGaps(form)).toEqual(["Give the address of the mirror for docker.io."]);
+  form.mirrors[0]!.endpoints = ["https://m.test"];
+  const text = buildRegistries(form);
+  expect(text).toBe(`mirrors:
+  docker.io:
+    endpoint:
+      - https://m.test
+  plain.test:5000:
+    endpoint:
+      - http://plain.test:5000
+configs:
+  ca.test:8443:
+    tls:
+      ca_file: /etc/rancher/rke2/certs/ca.test-8443-ca.crt
+`);
+  expect(lintRegistries(text)).toEqual([]);
+});
+
+test("asks for a login where a pull was refused", () => {
+  expect(formGaps(formFromPulls([{ image: "r.test/a", cause: "unauthorized" }]))).toHaveLength(1);
+});
+
+test("puts a new endpoint first, and keeps all else", () => {
+  expect(buildRegistries(mirror("docker.io", "https://new.test"), ORIGINAL)).toBe(
+    ORIGINAL.replace("      - https://old", "      - https://new.test\n      - https://old"),
+  );
+});
+
+test("a form read from a file changes nothing in it", () => {
+  expect(buildRegistries(parseRegistries(ORIGINAL), ORIGINAL)).toBe(ORIGINAL);
+});
+
+test("keeps a file that holds only a comment", () => {
+  expect(buildRegistries(mirror("*", "m.test"), "# none yet\n")).toContain("# none yet");
+});
+
+test.each(["a: b: c", "mirrors: [a]", "mirrors:\n  a.test: &m {endpoint: [x.test]}\n  b.test: *m\n"])(
+  "refuses to merge into %j",
+  (text) => {
+    expect(() => buildRegistries(mirror("a.test", "m.test"), text)).toThrow("pasted file");
+  },
+);
+
+test("any password and rewrite reads back, beside the original's entries", () => {
+  const text = fc.oneof(fc.string({ minLength: 1 }), fc.constantFrom("yes", "0123", "1e3", "null", "*"));
+  const property = fc.property(text, text, text, (password, pattern, replacement) => {
+    const form: Registries = {
+      mirrors: [{ registry: "*", endpoints: ["m.test"], rewrites: [{ pattern, replacement }] }],
+      configs: [{ host: "m.test", auth: { username: "u", password } }],
+    };
+    const { mirrors, configs } = parseRegistries(ORIGINAL);
+    const built = buildRegistries(form, ORIGINAL);
+    expect(parseRegistries(built)).toEqual({
+      mirrors: [...mirrors, ...form.mirrors],
+      configs: [...configs, ...form.configs],
+    });
+    expect(buildRegistries(form, built)).toBe(built);
+  });
+  fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test.each([
+  [{ distribution: "k3s" }, "/etc/rancher/k3s/registries.yaml", "restart k3s-agent"],
+  [{ distribution: "rke2" }, "/etc/rancher/rke2/registries.yaml", "restart rke2-server"],
+  [{ distribution: "rke2", reader: "system-agent" }, "/etc/rancher/agent/registries.yaml", "agentRegistriesFile"],
+  [{ distribution: "rke2", reader: "rancher" }, undefined, "spec.rkeConfig.registries"],
+] as const)("places the file for %j", (site, path, words) => {
+  const placement = registriesPlacement(site);
+  expect(placement.path).toBe(path);
+  expect(JSON.stringify(placement.steps)).toContain(words);
+});
