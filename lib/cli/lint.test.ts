@@ -1,0 +1,106 @@
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { Readable } from "node:stream";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { YAML_LIMITS } from "@/lib/yaml/parse";
+import { runLint } from "./lint";
+
+const CHART =
+  "apiVersion: helm.cattle.io/v1\nkind: HelmChart\nmetadata:\n  name: web\nspec:\n  chart: oci://r.test/web\n";
+const FAULTY = `${CHART}  version: 1.10\n`;
+
+let folder: string;
+let out: string;
+let errors: string;
+
+beforeEach(() => {
+  folder = mkdtempSync(join(tmpdir(), "refloat-lint-"));
+  [out, errors] = ["", ""];
+  vi.spyOn(process.stdout, "write").mockImplementation((text) => Boolean((out += text)));
+  vi.spyOn(process.stderr, "write").mockImplementation((text) => Boolean((errors += text)));
+});
+afterEach(() => {
+  vi.restoreAllMocks();
+  rmSync(folder, { recursive: true });
+});
+
+function file(name: string, content: string | Buffer): string {
+  const path = join(folder, name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+  return path;
+}
+const reported = (): Record<string, unknown>[] => JSON.parse(out).problems;
+
+test("prints like a compiler", async () => {
+  const path = file("web.yaml", FAULTY);
+  expect(await runLint([path], {})).toBe(1);
+  expect(out.split("\n")).toEqual([
+    `${path}:7:12: error field-invalid: version must be text, but this is a number.`,
+    "  7 |   version: 1.10",
+    "    |            ^^^^",
+    "  Put it in quotes.",
+    "",
+    "1 error and 0 warnings in 1 file.",
+    "",
+  ]);
+});
+
+test("a warning alone exits with 0", async () => {
+  expect(await runLint([file("traefik.yaml", CHART)], { json: true })).toBe(0);
+  expect(Object.keys(reported()[0] ?? {}).join()).toBe("file,line,column,severity,code,message,suggestion");
+});
+
+test("reads UTF-16", async () => {
+  await runLint([file("web.yaml", Buffer.from(`\uFEFF${FAULTY}`.replaceAll("\n", "\r\n"), "utf16le"))], { json: true });
+  expect(reported()).toMatchObject([{ line: 7, column: 12 }]);
+});
+
+test("reads standard input", async () => {
+  vi.spyOn(process, "stdin", "get").mockReturnValue(
+    Readable.from([Buffer.from(FAULTY)]) as typeof process.stdin & { fd: 0 },
+  );
+  await runLint(["-"], { json: true });
+  expect(reported()).toMatchObject([{ file: "<stdin>", line: 7 }]);
+});
+
+test("scans a folder as a server does", async () => {
+  for (const name of [".hidden.yaml", ".git/a.yaml", "notes.txt", "old.yaml", "old.yaml.skip"]) file(name, FAULTY);
+  const scanned = [file("a.YML", FAULTY), file("sub/b.yaml", FAULTY)];
+  symlinkSync(folder, join(folder, "sub/loop"));
+  await runLint([folder], { json: true });
+  expect(reported().map((problem) => problem.file)).toEqual(scanned);
+});
+
+test("goes on past what it cannot read", async () => {
+  const paths = [
+    join(folder, "absent.yaml"),
+    file("huge.yaml", Buffer.alloc(YAML_LIMITS.length + 1)),
+    file("a.yaml", FAULTY),
+  ];
+  expect(await runLint(paths, { json: true })).toBe(2);
+  expect(reported()).toHaveLength(1);
+  expect(errors).toMatch(/absent\.yaml\. There is no such file[^]*huge\.yaml\. It is over the limit of 8 MiB/);
+});
+
+test("an empty folder is not a pass", async () => expect(await runLint([folder], {})).toBe(2));
+
+test("shows no password, no terminal escape and no endless line", async () => {
+  const text = `${CHART}  repo: https://me:hunter2@r.test # \x1b[2J\n  password: hunter2\n  jobImage: ${"A".repeat(5000)}\n`;
+  expect(await runLint([file("web.yaml", text)], {})).toBe(1);
+  expect(out).not.toMatch(/hunter2|\x1b|A{200}/);
+});
+
+test("asks the cluster only about objects with no other error", async () => {
+  const dryRun = vi.fn().mockResolvedValue("a webhook said no");
+  const path = file("web.yaml", `${FAULTY}---\n${CHART.replace("web", "other")}`);
+  expect(await runLint([path], { json: true, cluster: { schemas: {}, dryRun } })).toBe(1);
+  expect(dryRun.mock.calls).toMatchObject([[{ metadata: { name: "other", namespace: "default" } }]]);
+  expect(reported()).toMatchObject([{ code: "field-invalid" }, { code: "manifest-rejected", line: 12 }]);
+});
+
+test("a dry run that cannot be made exits with 2", async () => {
+  const cluster = { schemas: {}, dryRun: vi.fn().mockRejectedValue(new Error("No answer.")) };
+  expect(await runLint([file("web.yaml", CHART)], { cluster })).toBe(2);
+});
