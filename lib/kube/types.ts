@@ -61,6 +61,8 @@ export interface Facts {
   formerOwners?: string[];
   archive?: { encodedBytes: number; contents?: ChartContents; error?: string };
   roles?: Role[];
+  /** Its fields do not have the types that the API gives them. Only a hand-edited snapshot has such objects. */
+  isDamaged?: boolean;
 }
 
 export interface KubeObject {

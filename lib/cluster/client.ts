@@ -1,0 +1,144 @@
+import http, { type IncomingMessage } from "node:http";
+import https from "node:https";
+import { pipeline, type Readable } from "node:stream";
+import { setTimeout as delay } from "node:timers/promises";
+import { createGunzip } from "node:zlib";
+import { Failure } from "@/lib/kube/failure";
+import type { ApiResource } from "@/lib/kube/kinds";
+import { SECOND } from "@/lib/kube/time";
+import { type Access, Connection, type Endpoint, isLoopback } from "./connection";
+import { failureOfNetwork, failureOfStatus } from "./errors";
+
+export interface ApiRequest {
+  method?: "GET" | "POST" | "PATCH" | "DELETE";
+  path: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  accept?: string;
+  body?: object;
+  signal?: AbortSignal;
+  /** How long the server may stay silent, before or during its answer. 0 is for ever. */
+  timeoutMs?: number;
+}
+
+const DEFAULT_TIMEOUT = 30 * SECOND;
+const MAX_THROTTLED_TRIES = 5;
+const MAX_RETRY_AFTER = 30 * SECOND;
+
+/** Names come from cluster data and from users, so none may change which path is called. */
+export function pathSegment(name: string): string {
+  if (name === "" || name === "." || name === "..") throw new Failure("invalid", `"${name}" is not a valid name.`);
+  return encodeURIComponent(name);
+}
+
+export function apiPath({ apiVersion, plural, namespaced }: ApiResource, namespace?: string, name?: string): string {
+  const root = `/${apiVersion.includes("/") ? "apis" : "api"}/${apiVersion.split("/").map(pathSegment).join("/")}`;
+  const scope = namespaced && namespace ? `/namespaces/${pathSegment(namespace)}` : "";
+  return `${root}${scope}/${plural}${name === undefined ? "" : `/${pathSegment(name)}`}`;
+}
+
+async function readAll(stream: Readable): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of stream) chunks.push(chunk as Buffer);
+  return Buffer.concat(chunks);
+}
+
+/** Sends plain JSON requests. The library's typed clients drop unknown fields and cannot stream safely. */
+export class KubeClient {
+  readonly connection: Connection;
+
+  constructor(access: Access) {
+    this.connection = new Connection(access);
+  }
+
+  async json<Result>(request: ApiRequest): Promise<Result> {
+    const chunks: Buffer[] = [];
+    for await (const chunk of this.stream(request)) chunks.push(chunk);
+    try {
+      return JSON.parse(Buffer.concat(chunks).toString()) as Result;
+    } catch {
+      throw new Failure(
+        "unavailable",
+        "The server's answer is not JSON. Is the address that of a Kubernetes API server?",
+      );
+    }
+  }
+
+  /** Yields the body as it arrives. `onOpen` is called once the server has accepted the request. */
+  async *stream(request: ApiRequest, onOpen?: () => void): AsyncGenerator<Buffer> {
+    let endpoint = await this.connection.endpoint();
+    try {
+      for (let tries = 1; ; tries++) {
+        const response = await send(endpoint, request);
+        const body =
+          response.headers["content-encoding"] === "gzip"
+            ? pipeline(response, createGunzip(), () => undefined)
+            : response;
+        const status = response.statusCode ?? 0;
+        if (status < 300) {
+          onOpen?.();
+          return yield* body as AsyncIterable<Buffer>;
+        }
+        const text = (await readAll(body)).toString();
+        // After a 401 or 429 the server has done nothing, so even a write is safe to send again.
+        if (status === 401 && tries === 1) {
+          this.connection.forgetCredentials();
+          endpoint = await this.connection.endpoint();
+        } else if (status === 429 && tries < MAX_THROTTLED_TRIES) {
+          const wait = (Number(response.headers["retry-after"]) || 1) * SECOND;
+          await delay(Math.min(wait, MAX_RETRY_AFTER), undefined, { signal: request.signal });
+        } else throw failureOfStatus(status, text, endpoint);
+      }
+    } catch (error) {
+      throw failureOfNetwork(error, endpoint);
+    }
+  }
+}
+
+function send(endpoint: Endpoint, request: ApiRequest): Promise<IncomingMessage> {
+  const { server, agent, headers, auth } = endpoint;
+  const { method = "GET", body, signal, timeoutMs = DEFAULT_TIMEOUT } = request;
+  const url = new URL(server.origin + server.pathname.replace(/\/$/, "") + request.path);
+  for (const [key, value] of Object.entries(request.query ?? {}))
+    if (value !== undefined) url.searchParams.set(key, String(value));
+  const payload = body && JSON.stringify(body);
+
+  return new Promise((resolve, reject) => {
+    const outgoing = (url.protocol === "http:" ? http : https).request(url, {
+      method,
+      agent,
+      auth,
+      signal,
+      headers: {
+        ...headers,
+        "User-Agent": "refloat",
+        Accept: request.accept ?? "application/json, */*",
+        ...(!isLoopback(url.hostname) && { "Accept-Encoding": "gzip" }),
+        ...(payload && {
+          "Content-Type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
+          "Content-Length": Buffer.byteLength(payload),
+        }),
+      },
+    });
+    let incoming: IncomingMessage | undefined;
+    const giveUp = (): void => {
+      const error = Object.assign(new Error("timed out"), { code: "ETIMEDOUT" });
+      reject(error);
+      (incoming ?? outgoing).destroy(error);
+    };
+    // The socket's own timeout starts only once it is connected.
+    const connecting = timeoutMs > 0 ? setTimeout(giveUp, timeoutMs).unref() : undefined;
+    outgoing.setTimeout(timeoutMs, giveUp);
+    outgoing.on("response", (response) => {
+      clearTimeout(connecting);
+      resolve((incoming = response));
+    });
+    outgoing.on("error", (error: NodeJS.ErrnoException) => {
+      clearTimeout(connecting);
+      // The server may close an idle socket just as we reuse it.
+      const isStaleSocket = !incoming && outgoing.reusedSocket && error.code === "ECONNRESET" && method === "GET";
+      if (isStaleSocket) resolve(send(endpoint, request));
+      else reject(error);
+    });
+    outgoing.end(payload);
+  });
+}

@@ -1,0 +1,180 @@
+import { isPresent } from "@/lib/kube/collections";
+import { Failure, type FailureInfo, failureInfoOf, ignoring, isFailure } from "@/lib/kube/failure";
+import { isMap } from "@/lib/kube/json";
+import { type Kind, type KindTypes, resourceOf } from "@/lib/kube/kinds";
+import type { NamespacedName } from "@/lib/kube/refs";
+import { ClusterState, TOPIC } from "@/lib/kube/state";
+import { SECOND } from "@/lib/kube/time";
+import type { JsonMap, KubeObject } from "@/lib/kube/types";
+import { apiPath, KubeClient } from "./client";
+import type { Access } from "./connection";
+import { DEFAULT_TIMING, type Timing } from "./feed";
+import { lineBatches } from "./lines";
+import { listPages, type Selection } from "./list";
+import { type LogRequest, MAX_LOG_BYTES, type Source, type SourceStatus } from "./source";
+import { WatchCache } from "./watch-cache";
+import { WATCHED } from "./watched";
+
+export interface LiveOptions {
+  name: string;
+  access: Access;
+  /** False to read once, for a command that then exits. */
+  watch: boolean;
+  /** To read from if the whole cluster is forbidden. */
+  namespace?: string;
+  timing?: Partial<Timing>;
+}
+
+const NO_CRD: FailureInfo = {
+  code: "not-found",
+  message: "This cluster has no HelmChart resource, so it has no addons to show.",
+  cure: "k3s and RKE2 install it at start. Check that this is the right context. Adoption and the Nodes page work on any cluster.",
+  command: "kubectl config get-contexts",
+};
+const KUBELET_TIMEOUT = 8 * SECOND;
+
+export class LiveSource implements Source {
+  readonly name: string;
+  readonly state = new ClusterState();
+  readonly client: KubeClient;
+  private readonly cache: WatchCache;
+  private readonly timing: Timing;
+  private readonly listeners = new Set<() => void>();
+  private readonly closer = new AbortController();
+  private readonly firstRead: Promise<void>;
+  private readonly heartbeat?: NodeJS.Timeout;
+  private contextNamespace?: string;
+  private serverVersion?: string;
+  private silence?: FailureInfo;
+  private currentAt?: number;
+  private hasProbed = false;
+
+  constructor({ name, access, watch, namespace, timing }: LiveOptions) {
+    this.name = name;
+    this.client = new KubeClient(access);
+    this.timing = { ...DEFAULT_TIMING, ...timing };
+    this.firstRead = new Promise((resolve) => this.onStatus(() => this.status().phase !== "connecting" && resolve()));
+    void this.probe();
+    const context = {
+      client: this.client,
+      state: this.state,
+      timing: this.timing,
+      watch,
+      onChange: () => this.announce(),
+    };
+    this.cache = new WatchCache(context, () => [namespace, this.contextNamespace].filter(isPresent));
+    if (!watch) return;
+    this.heartbeat = setInterval(() => void this.probe(), this.timing.heartbeat).unref();
+    this.state.subscribe((topics) => topics.includes(TOPIC.kind("CustomResourceDefinition")) && this.retry("absent"));
+  }
+
+  now(): number {
+    return Date.now();
+  }
+
+  ready(): Promise<void> {
+    return this.firstRead;
+  }
+
+  onStatus(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  status(): SourceStatus {
+    const feeds = this.cache.feeds();
+    const hidden = WATCHED.filter(({ kind }) => kind !== "CustomResourceDefinition").flatMap(
+      ({ kind }) => this.state.gapOf(kind) ?? [],
+    );
+    const base = { hidden, serverVersion: this.serverVersion };
+    const charts = feeds.filter(({ watched }) => watched.kind === "HelmChart");
+    // A kind that has never been readable is a gap in the evidence, not an outage.
+    const broken = feeds.find((feed) => feed.phase === "broken" && (feed.hasListed || charts.includes(feed)));
+    const failure = this.silence ?? broken?.failure;
+    if (failure) return { ...base, phase: this.currentAt ? "stale" : "failed", asOf: this.currentAt, failure };
+    const isStarting = !this.hasProbed || feeds.some(({ phase }) => phase === "starting");
+    if (isStarting && !this.currentAt) return { ...base, phase: "connecting" };
+    if (!this.cache.isInstalled("HelmChart")) return { ...base, phase: "failed", failure: NO_CRD };
+    if (charts.some(({ phase }) => phase !== "forbidden")) return { ...base, phase: "live" };
+    const cure =
+      "Ask for list and watch on helmcharts.helm.cattle.io. If you have that in one namespace, name it with --namespace.";
+    return {
+      ...base,
+      phase: "failed",
+      failure: { code: "forbidden", message: "You may not read HelmCharts in this cluster.", cure },
+    };
+  }
+
+  async get<K extends Kind>(kind: K, { namespace, name }: NamespacedName): Promise<KindTypes[K] | undefined> {
+    const path = apiPath(resourceOf(kind), namespace, name);
+    return this.client.json<KindTypes[K]>({ path, signal: this.closer.signal }).catch(ignoring("not-found"));
+  }
+
+  async list<K extends Kind>(kind: K, selection: Selection = {}): Promise<KindTypes[K][]> {
+    const pages: KubeObject[][] = [];
+    await listPages(this.client, resourceOf(kind), selection, (page) => pages.push(page), {
+      signal: this.closer.signal,
+    });
+    return pages.flat() as KindTypes[K][];
+  }
+
+  async *readLog(
+    request: LogRequest,
+    { follow, signal }: { follow?: boolean; signal?: AbortSignal } = {},
+  ): AsyncGenerator<string[]> {
+    const { namespace, pod, container, previous } = request;
+    const path = `${apiPath(resourceOf("Pod"), namespace, pod)}/log`;
+    const query = { container, previous, follow, limitBytes: MAX_LOG_BYTES };
+    try {
+      yield* lineBatches(this.client.stream({ path, query, signal, timeoutMs: follow ? 0 : KUBELET_TIMEOUT }));
+    } catch (error) {
+      if (!isFailure(error, "unreachable") || this.silence) throw error;
+      throw new Failure("unavailable", "The kubelet on the pod's node did not send the log.");
+    }
+  }
+
+  async readConfigz(node: string): Promise<JsonMap> {
+    const path = `${apiPath(resourceOf("Node"), "", node)}/proxy/configz`;
+    const { kubeletconfig } = await this.client.json<JsonMap>({ path, timeoutMs: KUBELET_TIMEOUT });
+    if (!isMap(kubeletconfig)) throw new Failure("unavailable", `The kubelet on ${node} sent no configuration.`);
+    return kubeletconfig;
+  }
+
+  close(): void {
+    clearInterval(this.heartbeat);
+    this.listeners.clear();
+    this.closer.abort();
+    this.cache.stop();
+    this.client.connection.dropSockets();
+  }
+
+  /** An idle watch looks the same as a dead one, so ask for something small now and then. */
+  private async probe(): Promise<void> {
+    try {
+      this.contextNamespace = (await this.client.connection.endpoint()).namespace;
+      const request = { path: "/version", timeoutMs: this.timing.grace, signal: this.closer.signal };
+      const version = await this.client
+        .json<{ gitVersion?: string }>(request)
+        .catch(ignoring("forbidden", "unavailable"));
+      this.serverVersion = version?.gitVersion ?? this.serverVersion;
+      if (this.silence) this.retry("broken");
+      this.silence = undefined;
+    } catch (error) {
+      if (this.closer.signal.aborted) return;
+      // The watches may be waiting on dead sockets.
+      if (!this.silence && this.hasProbed) this.client.connection.dropSockets();
+      this.silence = failureInfoOf(error);
+    }
+    this.hasProbed = true;
+    this.announce();
+  }
+
+  private retry(phase: "absent" | "broken"): void {
+    for (const feed of this.cache.feeds()) if (feed.phase === phase) feed.retryNow();
+  }
+
+  private announce(): void {
+    if (this.status().phase === "live") this.currentAt = Date.now();
+    for (const listener of this.listeners) listener();
+  }
+}

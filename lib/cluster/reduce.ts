@@ -1,0 +1,251 @@
+import { MAX_CHART_CONTENT_BYTES, readChartContent } from "@/lib/helm/archive";
+import { archiveContentsOf, wellKnownRolesOf, workloadRolesOf } from "@/lib/helm/contents";
+import { messageOf } from "@/lib/kube/failure";
+import { getIn, isMap, mapValues } from "@/lib/kube/json";
+import { isWorkloadKind, specSchemaOf } from "@/lib/kube/kinds";
+import { addonOf, annotationOf, MARKS } from "@/lib/kube/marks";
+import { timeOf } from "@/lib/kube/time";
+import type * as types from "@/lib/kube/types";
+import { withheldContentError } from "@/lib/redact/chart";
+import { declaredObjectOf } from "@/lib/redact/object";
+
+/** Cuts an object down, as it arrives, to what rules and pages read. */
+
+const KEPT_ANNOTATIONS =
+  /^(meta\.helm\.sh\/|helmcharts\.|addon\.k3s\.cattle\.io\/|objectset\.rio\.cattle\.io\/owner-|(k3s|rke2)\.io\/node-args$)/;
+const JOB_ENV = [
+  "CHART",
+  "REPO",
+  "VERSION",
+  "TARGET_NAMESPACE",
+  "FAILURE_POLICY",
+  "BOOTSTRAP",
+  "CONFIG_HASH",
+  "TIMEOUT",
+];
+const MAX_FORMER_OWNERS = 4;
+
+export function reduceObject(object: types.KubeObject, previous?: types.KubeObject): types.KubeObject {
+  const { apiVersion, kind } = object;
+  return { apiVersion, kind, metadata: reduceMetadata(object), ...reduceBody(object, previous) };
+}
+
+function pickKeys(map: types.Labels | undefined, isKept: (key: string) => boolean): types.Labels | undefined {
+  return map && Object.fromEntries(Object.entries(map).filter(([key]) => isKept(key)));
+}
+
+function reduceMetadata({ kind, metadata }: types.KubeObject): types.ObjectMeta {
+  const { name, namespace, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp, labels } = metadata;
+  if (kind === "Event") return { name, namespace, resourceVersion, creationTimestamp };
+  return {
+    name,
+    namespace,
+    uid,
+    // Without it, a Node's heartbeat changes nothing here.
+    resourceVersion: kind === "Node" ? undefined : resourceVersion,
+    generation,
+    creationTimestamp,
+    deletionTimestamp,
+    labels: kind === "Job" || kind === "Pod" ? pickKeys(labels, (key) => key === MARKS.chart) : labels,
+    annotations: kind === "Job" ? undefined : pickKeys(metadata.annotations, (key) => KEPT_ANNOTATIONS.test(key)),
+    finalizers: metadata.finalizers,
+    ownerReferences: metadata.ownerReferences?.map(({ kind, name, uid }) => ({ kind, name, uid })),
+  };
+}
+
+function reduceBody(object: types.KubeObject, previous?: types.KubeObject): object {
+  if (isWorkloadKind(object.kind)) return reduceWorkload(object);
+  switch (object.kind) {
+    case "HelmChart":
+      return reduceChart(object, previous);
+    case "HelmChartConfig":
+      return { spec: (object as types.HelmChartConfig).spec, facts: declarationFactsOf(object, previous) };
+    case "Addon":
+      return {
+        spec: (object as types.Addon).spec,
+        facts: { roles: wellKnownRolesOf(object.metadata.name), specChangedAt: specChangedAtOf(object.metadata) },
+      };
+    case "Job":
+      return reduceJob(object);
+    case "Pod":
+      return reducePod(object);
+    case "Event":
+      return reduceEvent(object);
+    case "Node":
+      return reduceNode(object);
+    case "Secret":
+    case "ConfigMap":
+      return { data: keysOf(object) };
+    case "CustomResourceDefinition":
+      return {
+        spec: {
+          versions: [{ name: "v1", schema: { openAPIV3Schema: { properties: { spec: specSchemaOf(object) } } } }],
+        },
+      };
+    default:
+      return {
+        webhooks: (object as types.WebhookConfiguration).webhooks?.map(({ name, clientConfig }) => ({
+          name,
+          clientConfig: { service: clientConfig?.service },
+        })),
+      };
+  }
+}
+
+function keysOf({ data }: types.DataObject): types.Labels | undefined {
+  return data ? mapValues(data, () => "") : undefined;
+}
+
+function reduceConditions(conditions: types.Condition[] | undefined): types.Condition[] | undefined {
+  return conditions?.map(({ type, status, reason, message, lastTransitionTime }) => ({
+    type,
+    status,
+    reason,
+    message,
+    lastTransitionTime,
+  }));
+}
+
+function reducePodSpec(spec: types.PodSpec | undefined): types.PodSpec {
+  const images = (containers?: types.Container[]): types.Container[] | undefined =>
+    containers?.map(({ name, image }) => ({ name, image }));
+  const claims = spec?.volumes?.filter((volume) => volume.persistentVolumeClaim);
+  return {
+    containers: images(spec?.containers),
+    initContainers: images(spec?.initContainers),
+    hostNetwork: spec?.hostNetwork,
+    volumes: claims?.length ? claims : undefined,
+  };
+}
+
+function reducePod({ spec, status }: types.Pod): Partial<types.Pod> {
+  const containers = (statuses?: types.ContainerStatus[]): types.ContainerStatus[] | undefined =>
+    statuses?.map(({ name, ready, restartCount, state, lastState }) => ({
+      name,
+      ready,
+      restartCount,
+      state,
+      lastState,
+    }));
+  const nodeName = spec?.nodeName;
+  return {
+    spec: {
+      ...reducePodSpec(spec),
+      nodeName,
+      ...(!nodeName && { nodeSelector: spec?.nodeSelector, tolerations: spec?.tolerations }),
+    },
+    status: {
+      phase: status?.phase,
+      reason: status?.reason,
+      message: status?.message,
+      conditions: reduceConditions(
+        status?.conditions?.filter(({ type }) => type === "PodScheduled" || type === "Ready"),
+      ),
+      containerStatuses: containers(status?.containerStatuses),
+      initContainerStatuses: containers(status?.initContainerStatuses),
+    },
+  };
+}
+
+function reduceJob({ spec, status }: types.Job): Partial<types.Job> {
+  const pod = spec?.template?.spec;
+  const containers = pod?.containers?.map(({ name, image, args, env }) => ({
+    name,
+    image,
+    args,
+    env: env?.filter((variable) => JOB_ENV.includes(variable.name)),
+  }));
+  return {
+    spec: { suspend: spec?.suspend, template: { spec: { containers, hostNetwork: pod?.hostNetwork } } },
+    status: {
+      succeeded: status?.succeeded,
+      completionTime: status?.completionTime,
+      conditions: reduceConditions(status?.conditions),
+    },
+  };
+}
+
+function reduceWorkload({ kind, metadata, spec, status }: types.Workload): Partial<types.Workload> {
+  const { replicas, paused, progressDeadlineSeconds, selector, updateStrategy, template } = spec ?? {};
+  const volumeClaimTemplates = spec?.volumeClaimTemplates?.map((claim) => ({
+    metadata: { name: claim.metadata?.name },
+  }));
+  return {
+    spec: {
+      replicas,
+      paused,
+      progressDeadlineSeconds,
+      selector,
+      updateStrategy,
+      volumeClaimTemplates,
+      template: { spec: reducePodSpec(template?.spec) },
+    },
+    status,
+    facts: { roles: workloadRolesOf(metadata.name, kind, template), specChangedAt: specChangedAtOf(metadata) },
+  };
+}
+
+function reduceEvent(event: types.KubeEvent): Partial<types.KubeEvent> {
+  const { involvedObject: about, type, reason, message, count, lastTimestamp, eventTime, series, source } = event;
+  const involvedObject = { kind: about?.kind, namespace: about?.namespace, name: about?.name, uid: about?.uid };
+  return { involvedObject, type, reason, message, count, lastTimestamp, eventTime, series, source };
+}
+
+function reduceNode({ spec, status }: types.KubeNode): Partial<types.KubeNode> {
+  const nodeInfo = { kubeletVersion: status?.nodeInfo?.kubeletVersion, architecture: status?.nodeInfo?.architecture };
+  return {
+    spec: { taints: spec?.taints, unschedulable: spec?.unschedulable },
+    status: { conditions: reduceConditions(status?.conditions), nodeInfo },
+  };
+}
+
+function reduceChart(chart: types.HelmChart, previous?: types.KubeObject): Partial<types.HelmChart> {
+  const { chartContent, ...spec } = chart.spec ?? {};
+  const isSameSpec =
+    chart.metadata.generation !== undefined &&
+    previous?.metadata.uid === chart.metadata.uid &&
+    previous?.metadata.generation === chart.metadata.generation;
+  const archive = chartContent ? (isSameSpec && previous?.facts?.archive) || archiveFactsOf(chartContent) : undefined;
+  const roles = archive?.contents?.roles ?? wellKnownRolesOf((!archive && spec.chart) || chart.metadata.name);
+  return { spec, status: chart.status, facts: { ...declarationFactsOf(chart, previous), archive, roles } };
+}
+
+function archiveFactsOf(content: string): types.Facts["archive"] {
+  const encodedBytes = content.length;
+  const error = withheldContentError(content);
+  if (error || encodedBytes > MAX_CHART_CONTENT_BYTES) return { encodedBytes, error };
+  try {
+    return { encodedBytes, contents: structuredClone(archiveContentsOf(readChartContent(content))) };
+  } catch (failure) {
+    return { encodedBytes, error: messageOf(failure) };
+  }
+}
+
+function specChangedAtOf({ managedFields = [] }: types.ObjectMeta): number | undefined {
+  const writes = managedFields.filter(({ fieldsV1, subresource }) => subresource !== "status" && fieldsV1?.["f:spec"]);
+  return writes.length > 0 ? Math.max(...writes.map(({ time }) => timeOf(time))) : undefined;
+}
+
+/** The facts that a snapshot carries over, since their sources are masked away or were seen over time. */
+function carriedFactsOf(object: types.KubeObject): types.Facts {
+  try {
+    const { declaredKeys, formerOwners } = JSON.parse(annotationOf(object, MARKS.snapshotFacts) ?? "{}") as types.Facts;
+    return { declaredKeys: declaredKeys?.map(String), formerOwners: formerOwners?.map(String) };
+  } catch {
+    return {};
+  }
+}
+
+function declarationFactsOf(object: types.KubeObject, previous?: types.KubeObject): types.Facts {
+  const carried = carriedFactsOf(object);
+  const declared = getIn(declaredObjectOf(object), ["spec"]);
+  const before = previous?.metadata.uid === object.metadata.uid ? previous : undefined;
+  const [owner, lastOwner] = [addonOf(object), before && addonOf(before)];
+  const owners = before?.facts?.formerOwners ?? carried.formerOwners;
+  return {
+    specChangedAt: specChangedAtOf(object.metadata),
+    declaredKeys: isMap(declared) ? Object.keys(declared) : carried.declaredKeys,
+    formerOwners:
+      owner && lastOwner && owner !== lastOwner ? [...(owners ?? []), lastOwner].slice(-MAX_FORMER_OWNERS) : owners,
+  };
+}

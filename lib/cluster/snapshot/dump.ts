@@ -1,0 +1,81 @@
+import { Failure } from "@/lib/kube/failure";
+import { isMap } from "@/lib/kube/json";
+import { formatBytes } from "@/lib/kube/text";
+import type { Json, KubeObject } from "@/lib/kube/types";
+import { decodeText } from "@/lib/yaml/decode";
+import { parseYaml, positionAt } from "@/lib/yaml/parse";
+import { SNAPSHOT_LIMITS } from "./layout";
+
+export interface Dump {
+  objects: KubeObject[];
+  /** Items that are not Kubernetes objects. */
+  skipped: number;
+}
+
+function parseJsonDump(text: string, name: string): unknown[] {
+  try {
+    return [JSON.parse(text)];
+  } catch {
+    // Several `kubectl get -o json >> file` runs give one value after another.
+    let start = 0;
+    return text.split(/(?<=^\}\s*\n)(?=\{)/m).map((part): unknown => {
+      try {
+        return JSON.parse(part);
+      } catch (error) {
+        const offset = Number(
+          /position (\d+)/.exec(String(error))?.[1] ?? (/end of JSON/.test(String(error)) ? part.length : NaN),
+        );
+        const where = Number.isNaN(offset) ? "" : ` at line ${positionAt(text, start + offset).line}`;
+        throw new Failure("invalid", `${name} is not valid JSON${where}. It may be truncated.`);
+      } finally {
+        start += part.length;
+      }
+    });
+  }
+}
+
+function parseYamlDump(text: string, name: string): unknown[] {
+  if (text.length > SNAPSHOT_LIMITS.yamlBytes) {
+    throw new Failure(
+      "invalid",
+      `${name} is over the limit of ${formatBytes(SNAPSHOT_LIMITS.yamlBytes)} for YAML. Save it with -o json.`,
+    );
+  }
+  // Appended kubectl runs have no separator, and the last list would win in silence.
+  const separated = /^---/m.test(text) ? text : text.replace(/(?<=\n)(?=apiVersion: v1\r?\nitems:)/g, "---\n");
+  const { documents, problem } = parseYaml(separated, Infinity);
+  if (problem) throw new Failure("invalid", `${name} is not valid YAML at line ${problem.line}: ${problem.message}.`);
+  return documents.flatMap(({ value }) => value ?? []);
+}
+
+function itemsOf(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value;
+  if (!isMap(value) || !Array.isArray(value.items)) return [value];
+  // The API's own lists (PodList) leave the kind off their items.
+  const inherited = { apiVersion: value.apiVersion, kind: String(value.kind).replace(/List$/, "") };
+  return value.items.map((item: Json) => (isMap(item) && !item.kind ? { ...inherited, ...item } : item));
+}
+
+function isKubeObject(item: unknown): item is KubeObject {
+  return (
+    isMap(item) &&
+    typeof item.kind === "string" &&
+    typeof item.apiVersion === "string" &&
+    isMap(item.metadata) &&
+    typeof item.metadata.name === "string"
+  );
+}
+
+/** Reads what `kubectl get -o json` or `-o yaml` printed, however the shell encoded it. */
+export function parseDump(bytes: Buffer, name: string): Dump {
+  const text = decodeText(bytes);
+  const values = /^\s*[{[]/.test(text) ? parseJsonDump(text, name) : parseYamlDump(text, name);
+  const items = values.flatMap(itemsOf);
+  const objects = items.filter(isKubeObject);
+  if (objects.length === 0 && (items.length > 0 || values.length === 0)) {
+    throw new Failure("invalid", `${name} holds no Kubernetes objects.`, {
+      cure: "Open a folder or .tar.gz from `refloat snapshot`, or the output of `kubectl get … -A -o json`.",
+    });
+  }
+  return { objects, skipped: items.length - objects.length };
+}

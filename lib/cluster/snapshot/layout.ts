@@ -1,0 +1,34 @@
+import type { LogRequest } from "@/lib/cluster/source";
+
+/** Raise it only together with a migration in the reader: every earlier snapshot must go on opening. */
+export const FORMAT_VERSION = 1;
+
+export const SNAPSHOT_LIMITS = {
+  archiveBytes: 256 * 2 ** 20,
+  unpackedBytes: 2 ** 30,
+  /** Under the longest string that Node can hold. */
+  jsonBytes: 480 * 2 ** 20,
+  yamlBytes: 64 * 2 ** 20,
+} as const;
+
+export const OBJECTS_FILE = "objects.json";
+export const INFO_FILE = "snapshot.json";
+
+/** The contents of snapshot.json. */
+export interface SnapshotInfo {
+  formatVersion?: number;
+  takenAt?: string;
+  serverVersion?: { gitVersion?: string };
+  /** The kinds that were collected in every namespace. */
+  kinds?: string[];
+  /** For a kind that was collected only in part, the namespaces. */
+  namespacesByKind?: Record<string, string[]>;
+}
+
+export function logPath({ namespace, pod, container, previous }: LogRequest): string {
+  return `logs/${namespace}/${pod}/${container}${previous ? ".previous" : ""}.log`;
+}
+
+export function configzPath(node: string): string {
+  return `nodes/${node}/configz.json`;
+}

@@ -1,0 +1,188 @@
+import { basename } from "node:path";
+import { z } from "zod/mini";
+import { lineBatches } from "@/lib/cluster/lines";
+import type { Selection } from "@/lib/cluster/list";
+import { reduceObject } from "@/lib/cluster/reduce";
+import { type LogRequest, MAX_LOG_BYTES, type Source, type SourceStatus } from "@/lib/cluster/source";
+import { isSelected, WATCHED } from "@/lib/cluster/watched";
+import { groupBy, unique } from "@/lib/kube/collections";
+import { Failure } from "@/lib/kube/failure";
+import { getIn, isMap } from "@/lib/kube/json";
+import { isSubjectKind, type Kind, KINDS, type KindTypes, knownKindOf } from "@/lib/kube/kinds";
+import { keyOf, type NamespacedName, refOf } from "@/lib/kube/refs";
+import { ClusterState, type Coverage } from "@/lib/kube/state";
+import { listOf } from "@/lib/kube/text";
+import { timeOf } from "@/lib/kube/time";
+import type { JsonMap, KubeObject } from "@/lib/kube/types";
+import { decodeText } from "@/lib/yaml/decode";
+import { parseDump } from "./dump";
+import { openSnapshotFiles, type ReadFile } from "./files";
+import { configzPath, FORMAT_VERSION, INFO_FILE, logPath, OBJECTS_FILE, type SnapshotInfo } from "./layout";
+
+const infoSchema = z.object({
+  formatVersion: z.optional(z.number()),
+  takenAt: z.optional(z.string()),
+  serverVersion: z.catch(z.optional(z.object({ gitVersion: z.optional(z.string()) })), undefined),
+  kinds: z.optional(z.array(z.string())),
+  namespacesByKind: z.optional(z.record(z.string(), z.array(z.string()))),
+});
+
+function parseJsonFile(bytes: Buffer, name: string): unknown {
+  try {
+    return JSON.parse(decodeText(bytes));
+  } catch {
+    throw new Failure("invalid", `The snapshot's ${name} is not valid JSON.`);
+  }
+}
+
+function readInfo(read: ReadFile): SnapshotInfo | undefined {
+  const bytes = read(INFO_FILE);
+  if (!bytes) return undefined;
+  const { data, error } = infoSchema.safeParse(parseJsonFile(bytes, INFO_FILE));
+  if (error)
+    throw new Failure(
+      "invalid",
+      `The snapshot's ${INFO_FILE} has a wrong value at "${error.issues[0]?.path.join(".")}".`,
+    );
+  if ((data.formatVersion ?? FORMAT_VERSION) > FORMAT_VERSION) {
+    throw new Failure(
+      "invalid",
+      `This snapshot has format ${data.formatVersion}; this Refloat reads up to ${FORMAT_VERSION}.`,
+      { cure: "Upgrade Refloat." },
+    );
+  }
+  return data;
+}
+
+/** Deadlines such as deletionTimestamp can lie in the future, so only times of past events count. */
+function newestTimeIn(objects: readonly KubeObject[]): number {
+  const past =
+    /"(?:creationTimestamp|time|lastTimestamp|eventTime|last\w+Time|(?:start|completion)Time|(?:started|finished)At)":"([\d-]{10}T[^"]+)"/g;
+  let newest = 0;
+  for (const object of objects)
+    for (const [, time] of JSON.stringify(object).matchAll(past)) newest = Math.max(newest, timeOf(time));
+  return newest;
+}
+
+/** A saved cluster, behind the same interface as a live one. */
+export class SnapshotSource implements Source {
+  readonly state = new ClusterState();
+  private readonly byKind: Map<Kind | undefined, KubeObject[]>;
+  private readonly byKey = new Map<string, KubeObject>();
+  private readonly info?: SnapshotInfo;
+  private readonly takenAt: number;
+  private skipped: number;
+
+  static open(path: string): SnapshotSource {
+    return new SnapshotSource(basename(path), openSnapshotFiles(path));
+  }
+
+  constructor(
+    readonly name: string,
+    private readonly read: ReadFile,
+  ) {
+    const bytes = read(OBJECTS_FILE);
+    if (!bytes) throw new Failure("invalid", `${name} is not a snapshot: it has no ${OBJECTS_FILE}.`);
+    this.info = readInfo(read);
+    const { objects, skipped } = parseDump(bytes, name);
+    this.skipped = skipped;
+    this.takenAt = timeOf(this.info?.takenAt) || newestTimeIn(objects);
+    this.byKind = groupBy(objects, knownKindOf);
+    for (const kind of KINDS) {
+      this.state.setCoverage(kind, this.coverageOf(kind));
+      for (const object of this.byKind.get(kind) ?? []) this.load(kind, object);
+    }
+  }
+
+  now(): number {
+    return this.takenAt;
+  }
+
+  status(): SourceStatus {
+    const missing = WATCHED.map(({ kind }) => kind).filter(
+      (kind) => kind !== "CustomResourceDefinition" && this.state.gapOf(kind),
+    );
+    const hidden =
+      missing.length > 0
+        ? [
+            `The snapshot lacks all or some ${listOf(
+              missing.map((kind) => `${kind}s`),
+              12,
+            )}.`,
+          ]
+        : [];
+    return {
+      phase: "snapshot",
+      asOf: this.takenAt,
+      hidden,
+      serverVersion: this.info?.serverVersion?.gitVersion,
+      skipped: this.skipped || undefined,
+    };
+  }
+
+  async ready(): Promise<void> {}
+
+  onStatus(): () => void {
+    return () => undefined;
+  }
+
+  async get<K extends Kind>(kind: K, name: NamespacedName): Promise<KindTypes[K] | undefined> {
+    const object = this.byKey.get(keyOf({ ...name, kind }));
+    if (!object) this.assertCollected(kind, name.namespace);
+    return object as KindTypes[K] | undefined;
+  }
+
+  async list<K extends Kind>(kind: K, selection: Selection = {}): Promise<KindTypes[K][]> {
+    this.assertCollected(kind, selection.namespace);
+    return (this.byKind.get(kind) ?? []).filter((object) => isSelected(object, selection)) as KindTypes[K][];
+  }
+
+  async *readLog(request: LogRequest): AsyncGenerator<string[]> {
+    const bytes = this.read(logPath(request));
+    if (!bytes) throw new Failure("unavailable", "The snapshot does not hold this log.");
+    yield* lineBatches([Buffer.from(decodeText(bytes.subarray(0, MAX_LOG_BYTES)))]);
+  }
+
+  async readConfigz(node: string): Promise<JsonMap> {
+    const bytes = this.read(configzPath(node));
+    const config = bytes && getIn(parseJsonFile(bytes, configzPath(node)), ["kubeletconfig"]);
+    if (!isMap(config)) throw new Failure("unavailable", `The snapshot does not hold the kubelet settings of ${node}.`);
+    return config;
+  }
+
+  close(): void {}
+
+  private load(kind: Kind, object: KubeObject): void {
+    this.byKey.set(keyOf(refOf(object)), object);
+    try {
+      if (WATCHED.some((watched) => watched.kind === kind && isSelected(object, watched)))
+        this.state.put(reduceObject(object));
+    } catch {
+      this.skipped++;
+      const { namespace, name } = refOf(object);
+      if (isSubjectKind(kind))
+        this.state.put({
+          apiVersion: object.apiVersion,
+          kind,
+          metadata: { name, namespace },
+          facts: { isDamaged: true },
+        });
+    }
+  }
+
+  private coverageOf(kind: Kind): Coverage {
+    const gap = `The snapshot does not hold these ${kind}s. One from \`refloat snapshot\`, taken with the right to read them, does.`;
+    if (this.info?.kinds)
+      return this.info.kinds.includes(kind) ? {} : { namespaces: this.info.namespacesByKind?.[kind], gap };
+    if (this.info) return {};
+    if (!this.byKind.has(kind)) return { gap };
+    // A dump taken with -n shows nothing of the namespaces that its charts install into.
+    const namespaces = unique([...this.byKind.values()].flat().flatMap(({ metadata }) => metadata.namespace ?? []));
+    return namespaces.length === 1 ? { namespaces: [...namespaces, ""], gap } : {};
+  }
+
+  private assertCollected(kind: Kind, namespace?: string): void {
+    const gap = this.state.gapOf(kind, namespace ?? "");
+    if (gap) throw new Failure("unavailable", gap);
+  }
+}

@@ -1,0 +1,99 @@
+import pLimit from "p-limit";
+import type { LogRequest, Source } from "@/lib/cluster/source";
+import { encodeRelease } from "@/lib/helm/record";
+import type { Files } from "@/lib/helm/tar";
+import { ignoring, isFailure } from "@/lib/kube/failure";
+import { isSubjectKind, isWorkloadKind } from "@/lib/kube/kinds";
+import { MARKS } from "@/lib/kube/marks";
+import { refOf } from "@/lib/kube/refs";
+import type { DataObject, KubeObject, Pod } from "@/lib/kube/types";
+import { maskObject } from "@/lib/redact/object";
+import { maskRelease } from "@/lib/redact/release";
+import { hideAll } from "@/lib/redact/text";
+import { maskMap, patternMasker } from "@/lib/redact/tree";
+import { type Belonging, belongingsOf, isReleaseRecord } from "./belonging";
+import { collectObjects } from "./collect";
+import { configzPath, FORMAT_VERSION, INFO_FILE, logPath, OBJECTS_FILE, type SnapshotInfo } from "./layout";
+
+function maskedObjectOf({ object, masker, release }: Belonging, source: Source): KubeObject {
+  if (isReleaseRecord(object)) {
+    const { data: _, ...rest } = object as DataObject;
+    // A record that does not decode cannot be masked; an empty one is just as damaged.
+    const data = { release: release ? encodeRelease(maskRelease(release, masker), object.kind) : "" };
+    return { ...maskObject(rest, masker), data } as DataObject;
+  }
+  const masked = maskObject(object, masker);
+  const { declaredKeys, formerOwners } =
+    (isSubjectKind(object.kind) && source.state.get(object.kind, refOf(object))?.facts) || {};
+  if (!declaredKeys && !formerOwners) return masked;
+  const annotations = {
+    ...masked.metadata.annotations,
+    [MARKS.snapshotFacts]: JSON.stringify({ declaredKeys, formerOwners }),
+  };
+  return { ...masked, metadata: { ...masked.metadata, annotations } };
+}
+
+/** The logs of install, delete and hook pods. An application's own logs are not Refloat's to pass on. */
+function logRequestsOf(pod: Pod): LogRequest[] {
+  const owners = pod.metadata.ownerReferences ?? [];
+  if (pod.kind !== "Pod" || owners.some(({ kind }) => kind !== "Job")) return [];
+  const { namespace, name } = refOf(pod);
+  return (pod.status?.containerStatuses ?? []).flatMap(({ name: container, state, lastState }) => [
+    ...(state?.running || state?.terminated || lastState?.terminated
+      ? [{ namespace, pod: name, container, previous: false }]
+      : []),
+    ...(lastState?.terminated ? [{ namespace, pod: name, container, previous: true }] : []),
+  ]);
+}
+
+async function readWholeLog(source: Source, request: LogRequest): Promise<string | undefined> {
+  const batches: string[] = [];
+  try {
+    for await (const lines of source.readLog(request)) batches.push(`${lines.join("\n")}\n`);
+    return batches.join("");
+  } catch (error) {
+    if (isFailure(error)) return undefined;
+    throw error;
+  }
+}
+
+function jsonFile(value: object): Buffer {
+  return Buffer.from(`${JSON.stringify(value)}\n`);
+}
+
+/** The files of a masked snapshot. `configz` also asks each kubelet for its settings, which needs `nodes/proxy`. */
+export async function takeSnapshot(source: Source, { configz = false } = {}): Promise<Files> {
+  const { objects, ...coverage } = await collectObjects(source);
+  const takenAt = new Date(source.now()).toISOString();
+  const belongings = belongingsOf(
+    objects,
+    ({ kind, ...name }) => isWorkloadKind(kind) && Boolean(source.state.get(kind, name)?.facts?.roles?.length),
+  );
+  const files: Files = new Map();
+  const limit = pLimit(8);
+
+  const logs = belongings.flatMap(({ object, masker }) =>
+    logRequestsOf(object).map(async (request) => {
+      const text = await limit(readWholeLog, source, request);
+      if (text !== undefined) files.set(logPath(request), Buffer.from(masker.text(text)));
+    }),
+  );
+  const kubelets = (configz ? source.state.list("Node") : []).map(async ({ metadata: { name } }) => {
+    const config = await limit(() =>
+      source.readConfigz(name).catch(ignoring("forbidden", "unavailable", "invalid", "unreachable")),
+    );
+    if (config) files.set(configzPath(name), jsonFile({ kubeletconfig: maskMap(config, patternMasker(hideAll)) }));
+  });
+  await Promise.all([...logs, ...kubelets]);
+
+  const info: SnapshotInfo = {
+    formatVersion: FORMAT_VERSION,
+    takenAt,
+    serverVersion: { gitVersion: source.status().serverVersion },
+    ...coverage,
+  };
+  const items = belongings.map((belonging) => JSON.stringify(maskedObjectOf(belonging, source)));
+  files.set(INFO_FILE, jsonFile(info));
+  files.set(OBJECTS_FILE, Buffer.from(`{"apiVersion":"v1","kind":"List","items":[\n${items.join(",\n")}\n]}\n`));
+  return files;
+}

@@ -1,0 +1,51 @@
+import type { FailureInfo } from "@/lib/kube/failure";
+import type { Kind, KindTypes } from "@/lib/kube/kinds";
+import type { NamespacedName } from "@/lib/kube/refs";
+import type { ClusterState } from "@/lib/kube/state";
+import type { JsonMap } from "@/lib/kube/types";
+import type { KubeClient } from "./client";
+import type { Selection } from "./list";
+
+export interface SourceStatus {
+  /** `stale`: data was had, and is no longer kept current. `failed`: none was had. */
+  phase: "connecting" | "live" | "stale" | "failed" | "snapshot";
+  /** When the data was last known to be current; for a snapshot, when it was taken. */
+  asOf?: number;
+  failure?: FailureInfo;
+  /** What could not be read, as sentences. */
+  hidden: string[];
+  serverVersion?: string;
+  /** Objects of a snapshot that were too damaged to read. */
+  skipped?: number;
+}
+
+export interface LogRequest {
+  namespace: string;
+  pod: string;
+  container: string;
+  previous: boolean;
+}
+
+/** The kubelet rotates a log at 10 MiB by default. */
+export const MAX_LOG_BYTES = 16 * 2 ** 20;
+
+/** A live cluster or a snapshot. Reads reject with a Failure; objects come back whole and unmasked. */
+export interface Source {
+  /** The context's name, or the snapshot's. */
+  readonly name: string;
+  readonly state: ClusterState;
+  /** Only a live cluster has one, and so only it can be written to. */
+  readonly client?: KubeClient;
+  now(): number;
+  status(): SourceStatus;
+  /** Resolves once the first read has succeeded or failed. */
+  ready(): Promise<void>;
+  /** Returns the way to stop. */
+  onStatus(listener: () => void): () => void;
+  /** Undefined if the object does not exist. */
+  get<K extends Kind>(kind: K, name: NamespacedName): Promise<KindTypes[K] | undefined>;
+  list<K extends Kind>(kind: K, selection?: Selection): Promise<KindTypes[K][]>;
+  readLog(request: LogRequest, options?: { follow?: boolean; signal?: AbortSignal }): AsyncIterable<string[]>;
+  readConfigz(node: string): Promise<JsonMap>;
+  close(): void;
+}

@@ -1,0 +1,68 @@
+import type { ObjectRef, SubjectRef } from "@/lib/kube/refs";
+import type { FixOffer } from "./fix";
+
+export const STATES = ["stuck", "warning", "working", "unknown", "healthy"] as const;
+export type State = (typeof STATES)[number];
+export type Severity = "error" | "warning" | "info";
+
+/** One attempt of one container. */
+export interface LogLocation {
+  namespace: string;
+  pod: string;
+  container: string;
+  previous: boolean;
+  line?: number;
+}
+
+/** Something that the cluster said, quoted. */
+export interface Evidence {
+  /** Where it was read, for people. */
+  source: string;
+  text: string;
+  field?: { object: ObjectRef; path: string[] };
+  log?: LogLocation;
+}
+
+/** A page of the dashboard that helps with a step. */
+export type Tool =
+  "editor" | "paste" | "registries" | "hosts" | "nodes" | "job-images" | "values" | "history" | "adopt";
+
+/** Something for the user to do. */
+export interface Step {
+  text: string;
+  /** To copy as it is: cluster text in it is already quoted. */
+  command?: string;
+  tool?: Tool;
+}
+
+/** What a rule reports. */
+export interface Detection {
+  /** What is wrong, in a sentence that stands alone. Subjects with the same summary are grouped. */
+  summary: string;
+  evidence: Evidence[];
+  /** Replaces the rule's general explanation. */
+  why?: string;
+  steps?: Step[];
+  fixes?: FixOffer[];
+  blockedBy?: SubjectRef;
+}
+
+export interface Finding extends Detection {
+  code: string;
+  severity: Severity;
+  why: string;
+  steps: Step[];
+  fixes: FixOffer[];
+  /** Subjects that wait for one another in a ring, starting with this one. */
+  cycle?: SubjectRef[];
+}
+
+export interface Verdict extends SubjectRef {
+  state: State;
+  /** Root cause first. */
+  findings: Finding[];
+  /** For `working`, what it waits for; for `unknown`, what could not be read. */
+  activity?: string;
+  /** What could not be checked, and what would settle it. */
+  unchecked: string[];
+}

@@ -1,0 +1,93 @@
+import { sourceTypeOf } from "@/lib/helm/source";
+import { isPresent, uniqueBy } from "@/lib/kube/collections";
+import { WORKLOAD_KINDS } from "@/lib/kube/kinds";
+import { ADDON_NAMESPACE, addonOf, isUnmanaged, releaseOf } from "@/lib/kube/marks";
+import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
+import { INDEX } from "@/lib/kube/state";
+import type { HelmChart, KubeObject, Role, Workload } from "@/lib/kube/types";
+import type { State } from "./finding";
+import type { World } from "./world";
+
+/** Finds the subject that provides what another one waits for. */
+
+export interface Blocker {
+  ref: SubjectRef;
+  /** Undefined while its own verdict is waiting for this one, which is a cycle. */
+  state?: State;
+}
+
+/** Charts that install a group's CRDs without bearing its name. */
+const CRD_PROVIDERS: [RegExp, RegExp][] = [
+  [/^monitoring\.coreos\.com$/, /prometheus-operator|kube-prometheus|rancher-monitoring/],
+  [/^snapshot\.storage\.k8s\.io$/, /snapshot-controller/],
+  [/^gateway\.networking\.k8s\.io$/, /gateway-api/],
+  [/tigera\.io$|projectcalico\.org$/, /calico|tigera/],
+  [/^postgresql\.cnpg\.io$/, /cloudnative-pg/],
+];
+
+/** The HelmChart or Addon that made an object. */
+export function subjectOwning({ view }: World, object: KubeObject): SubjectRef | undefined {
+  const release = releaseOf(object);
+  const [chart] = release ? view.find("HelmChart", INDEX.release(release)) : [];
+  if (chart) return subjectRef("HelmChart", chart.metadata);
+  const addon = addonOf(object);
+  return addon ? subjectRef("Addon", { namespace: ADDON_NAMESPACE, name: addon }) : undefined;
+}
+
+export function workloadsWithRole({ view }: World, role: Role): Workload[] {
+  return WORKLOAD_KINDS.flatMap((kind) => view.find(kind, INDEX.role(role)));
+}
+
+export function providersOf(world: World, role: Role): SubjectRef[] {
+  const charts = world.view.find("HelmChart", INDEX.role(role)).filter((chart) => !isUnmanaged(chart));
+  const owners = workloadsWithRole(world, role).map((workload) => subjectOwning(world, workload));
+  // A file that never applied has left nothing but its name to go by.
+  const files = world.view.find("Addon", INDEX.role(role)).filter((addon) => !addon.spec?.checksum);
+  const refs = [
+    ...owners.filter(isPresent),
+    ...charts.sort(byPromise).map((chart) => subjectRef("HelmChart", chart.metadata)),
+    ...files.map((addon) => subjectRef("Addon", addon.metadata)),
+  ];
+  return uniqueBy(refs, keyOf);
+}
+
+/** A chart that could install comes before one that is ignored. */
+function byPromise(a: HelmChart, b: HelmChart): number {
+  const rank = (chart: HelmChart): number => (sourceTypeOf(chart) === "none" ? 2 : chart.spec?.bootstrap ? 0 : 1);
+  return rank(a) - rank(b) || a.metadata.name.localeCompare(b.metadata.name);
+}
+
+/** `kind` is `Kind.group`. */
+export function crdProvidersOf({ view }: World, kind: string): SubjectRef[] {
+  const group = kind.slice(kind.indexOf(".") + 1);
+  const provides = (chart: HelmChart): boolean => {
+    const crds = chart.facts?.archive?.contents?.crds;
+    if (crds) return crds.includes(kind);
+    const name = (chart.spec?.chart || chart.metadata.name).replace(/^.*\/|-v?\d+\.\d.*$/g, "");
+    const project = name.replace(/^rke2-|-(crds?|operator)$/g, "");
+    return (
+      group.split(".").slice(0, -1).includes(project) ||
+      CRD_PROVIDERS.some(([groups, charts]) => groups.test(group) && charts.test(name))
+    );
+  };
+  return view
+    .list("HelmChart")
+    .filter(provides)
+    .map((chart) => subjectRef("HelmChart", chart.metadata));
+}
+
+/** The candidate that is in trouble, stuck ones first. A sound provider blocks nothing. */
+export function blockerAmong(
+  world: World,
+  self: SubjectRef,
+  candidates: readonly (SubjectRef | undefined)[],
+): Blocker | undefined {
+  const blockers = candidates
+    .filter(isPresent)
+    .filter((ref) => keyOf(ref) !== keyOf(self) && world.view.get(ref.kind, ref))
+    .map((ref) => ({ ref, state: world.verdictOf(ref)?.state }));
+  return (
+    blockers.find(({ state }) => state === "stuck" || state === undefined) ??
+    blockers.find(({ state }) => state === "working")
+  );
+}

@@ -1,0 +1,36 @@
+import type { Detection, Finding, Severity } from "./finding";
+import type { AddonSubject } from "./subjects/addon";
+import type { ChartSubject } from "./subjects/chart";
+import type { ConfigSubject } from "./subjects/config";
+
+export const STAGES = {
+  file: "The file",
+  declaration: "The declaration",
+  pod: "The install pod",
+  fetch: "Fetching the chart",
+  apply: "Rendering and applying",
+  release: "The release",
+} as const;
+export type Stage = keyof typeof STAGES;
+
+/** The text of docs/causes.md and of the Causes page. */
+export interface RuleDoc {
+  code: string;
+  stage: Stage;
+  severity: Severity;
+  title: string;
+  /** Why this happens, for someone who has never met helm-controller. */
+  meaning: string;
+  remedy: string;
+}
+
+type Check<Subject> = (subject: Subject, earlier: readonly Finding[]) => Detection | undefined | false;
+
+/** A pure check for one cause, on the kinds of subject that it has a function for. */
+export interface Rule extends RuleDoc {
+  /** Of the errors only the first is reported, as the root cause, unless a later one says that it follows. */
+  followsCause?: boolean;
+  addon?: Check<AddonSubject>;
+  chart?: Check<ChartSubject>;
+  config?: Check<ConfigSubject>;
+}

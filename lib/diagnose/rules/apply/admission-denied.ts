@@ -1,0 +1,20 @@
+import { EDIT_VALUES_STEP, RERUN_FIX, restoreFixes, valueFix } from "@/lib/diagnose/offers";
+import type { Rule } from "@/lib/diagnose/rule";
+import { firstLineOf, onHelmError } from "./helm-error";
+
+const DENIED =
+  /admission webhook "([^"]+)" denied the request:?([\s\S]*)|ValidatingAdmissionPolicy '([^']+)'.*? denied request:?([\s\S]*)|is forbidden: ((?:exceeded quota|failed quota|violates PodSecurity|(?:maximum|minimum) \w+ usage)[\s\S]*)/;
+
+export const admissionDenied: Rule = {
+  code: "admission-denied",
+  stage: "apply",
+  severity: "error",
+  title: "A policy refused an object of the chart",
+  meaning: "An admission webhook, policy or quota looked at one of the chart's objects and said no.",
+  remedy: "Change the values so that the object meets the policy, or exempt it.",
+  chart: onHelmError(DENIED, ([, webhook, webhookSays, policy, policySays, builtInSays], chart) => ({
+    summary: `${webhook ? `The webhook ${webhook}` : policy ? `The policy ${policy}` : "Admission"} says: ${firstLineOf(webhookSays ?? policySays ?? builtInSays ?? "") || "no"}`,
+    steps: [EDIT_VALUES_STEP],
+    fixes: [valueFix(), ...restoreFixes(chart), RERUN_FIX],
+  })),
+};

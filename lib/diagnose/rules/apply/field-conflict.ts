@@ -1,0 +1,34 @@
+import { patchSpec, simpleFix, valueFix } from "@/lib/diagnose/offers";
+import type { Rule } from "@/lib/diagnose/rule";
+import { unique } from "@/lib/kube/collections";
+import { listOf } from "@/lib/kube/text";
+import { onHelmError, refusedObjectOf } from "./helm-error";
+
+export const fieldConflict: Rule = {
+  code: "field-conflict",
+  stage: "apply",
+  severity: "error",
+  title: "Another tool owns a field that the chart sets",
+  meaning:
+    "Helm 4 applies objects on the server, which refuses to overwrite a field that someone else last set, even with kubectl scale. Under the reinstall policy, that failure leads to an uninstall.",
+  remedy: "Set forceConflicts together with failurePolicy: retry, so that the chart's value wins.",
+  chart: onHelmError(/Apply failed with \d+ conflicts?/, ({ input }, chart) => {
+    const managers = unique([...input.matchAll(/conflicts? with "([^"]+)"/g)].map(([, manager = ""]) => manager));
+    const fields = unique([...input.matchAll(/(?:: |^\s*- )(\.[a-z]\S*)/gm)].map(([, field = ""]) => field));
+    const { config, ref } = chart;
+    // A config that sets the field wins over the chart.
+    const holder = config?.spec?.forceConflicts === undefined ? ref : { ...ref, kind: "HelmChartConfig" as const };
+    const isForced = config?.spec?.forceConflicts ?? chart.spec.forceConflicts;
+    const fix = simpleFix(
+      "forceConflicts",
+      "Let the chart's values win",
+      patchSpec({ ref: holder }, { forceConflicts: true }),
+      { type: "policy", policy: "retry" },
+    );
+    return {
+      summary: `${listOf(managers) || "Another tool"} has set ${listOf(fields, 2) || "a field"} of ${refusedObjectOf(input)}, and Helm may not overwrite it`,
+      steps: [{ text: "To keep the other tool's value instead, give the chart the same one.", tool: "editor" }],
+      fixes: chart.supports("forceConflicts") && !isForced ? [fix] : [valueFix()],
+    };
+  }),
+};

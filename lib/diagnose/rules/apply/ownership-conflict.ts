@@ -1,0 +1,69 @@
+import { patchSpec, simpleFix } from "@/lib/diagnose/offers";
+import type { Rule } from "@/lib/diagnose/rule";
+import { KINDS } from "@/lib/kube/kinds";
+import { addonOf } from "@/lib/kube/marks";
+import { describeRef } from "@/lib/kube/refs";
+import { onHelmError } from "./helm-error";
+
+const CONFLICT = /(\w+) "([^"]+)" in namespace "([^"]*)" exists and cannot be imported/;
+
+export const ownershipConflict: Rule = {
+  code: "ownership-conflict",
+  stage: "apply",
+  severity: "error",
+  title: "An object exists and is not this release's",
+  meaning:
+    "Helm takes over an existing object only if three marks on it name this release. It reports one such object per run, so more may follow.",
+  remedy: "Adopt the object into the release.",
+  chart: onHelmError(CONFLICT, ({ 1: kind = "", 2: name = "", 3: namespace = "", input }, chart) => {
+    const object = { kind, namespace, name };
+    const current = (key: string): string | undefined =>
+      new RegExp(`${key}" must equal "[^"]*": current value is "([^"]*)"`).exec(input)?.[1];
+    const [release, releaseNamespace, tool] = [
+      current("release-name"),
+      current("release-namespace"),
+      current("managed-by"),
+    ];
+    const known = KINDS.find((one) => one === kind);
+    const live =
+      known && chart.world.peek({ type: "object", kind: known, name: object, version: chart.job?.metadata.uid ?? "" });
+    const addon = live?.status === "ready" && live.value ? addonOf(live.value) : undefined;
+    const releaseOwner =
+      (release ?? releaseNamespace) &&
+      `the release ${releaseNamespace ?? chart.release.namespace}/${release ?? chart.release.name}`;
+    const owner = releaseOwner ?? (addon && `the Addon ${addon}`) ?? tool;
+    const takesAll = simpleFix(
+      "takeOwnership",
+      "Take over every object (takeOwnership)",
+      patchSpec(chart, { takeOwnership: true }),
+    );
+    const canTakeAll = chart.supports("takeOwnership") && !chart.spec.takeOwnership;
+    return {
+      summary: `${describeRef(object)} already exists${owner ? ` and belongs to ${owner}` : ", made outside Helm"}`,
+      steps: [
+        { text: "To adopt several objects at once, use the Adopt page.", tool: "adopt" },
+        ...(canTakeAll
+          ? [
+              {
+                text: "takeOwnership skips the check for every object of the chart, even those of other releases, and an uninstall then deletes them all.",
+              },
+            ]
+          : []),
+      ],
+      fixes: [
+        simpleFix("adopt", `Adopt ${kind} ${name}`, { type: "adopt", object }, { type: "rerun" }),
+        ...(addon
+          ? [
+              simpleFix(
+                "adopt-detach",
+                `Adopt it and detach it from ${addon}`,
+                { type: "adopt", object, detach: true },
+                { type: "rerun" },
+              ),
+            ]
+          : []),
+        ...(canTakeAll ? [takesAll] : []),
+      ],
+    };
+  }),
+};

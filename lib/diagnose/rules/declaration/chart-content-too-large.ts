@@ -1,0 +1,35 @@
+import { fieldEvidence } from "@/lib/diagnose/evidence";
+import { sourceFix } from "@/lib/diagnose/offers";
+import type { Rule } from "@/lib/diagnose/rule";
+import { MAX_CHART_CONTENT_BYTES } from "@/lib/helm/archive";
+
+export const chartContentTooLarge: Rule = {
+  code: "chart-content-too-large",
+  stage: "declaration",
+  severity: "error",
+  title: "chartContent is too large",
+  meaning:
+    "helm-controller copies chartContent into a ConfigMap, which holds at most 1 MiB. It cannot, so it creates no Job, and it reports nothing.",
+  remedy: "Serve the chart from a repository, or from the server's static folder.",
+  chart(chart) {
+    const bytes = chart.object.facts?.archive?.encodedBytes ?? 0;
+    if (!chart.isToInstall || bytes <= MAX_CHART_CONTENT_BYTES) return;
+    const file = `charts/${chart.ref.name}.tgz`;
+    return {
+      summary: "chartContent does not fit the 1 MiB ConfigMap that the controller copies it into",
+      evidence: [
+        fieldEvidence(
+          chart.object,
+          ["spec", "chartContent"],
+          `${bytes} bytes of base64; the limit is ${MAX_CHART_CONTENT_BYTES}.`,
+        ),
+      ],
+      steps: [
+        {
+          text: `With no repository, copy the .tgz to /var/lib/rancher/${chart.distribution()}/server/static/${file} on every server, and use this as the chart: https://%{KUBERNETES_API}%/static/${file}`,
+        },
+      ],
+      fixes: [sourceFix(chart)],
+    };
+  },
+};

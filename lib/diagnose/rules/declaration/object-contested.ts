@@ -1,0 +1,82 @@
+import { fieldEvidence } from "@/lib/diagnose/evidence";
+import type { Detection } from "@/lib/diagnose/finding";
+import type { Rule } from "@/lib/diagnose/rule";
+import { addonApplies, fileNameOf } from "@/lib/diagnose/subjects/addon";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { firstOf, isPresent } from "@/lib/kube/collections";
+import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
+import { isPackagedName } from "@/lib/kube/packaged";
+import { INDEX } from "@/lib/kube/state";
+import type { Addon, HelmChart, HelmChartConfig } from "@/lib/kube/types";
+
+/** Another Addon whose file defines this object too. */
+function rivalOf(
+  { world: { view } }: ChartSubject,
+  object: HelmChart | HelmChartConfig,
+  owner: string,
+): Addon | undefined {
+  const kind = object.kind === "HelmChart" ? "HelmChart" : "HelmChartConfig";
+  const { formerOwners = [] } = object.facts ?? {};
+  const referenced = (object.metadata.ownerReferences ?? [])
+    .filter((reference) => reference.kind === "Addon")
+    .map(({ name }) => name);
+  const isLinked = (name: string): boolean => formerOwners.includes(name) || referenced.includes(name);
+  // A first apply leaves the generation at 1; being taken over by a file that differs does not.
+  if ((object.metadata.generation ?? 1) < 2 && formerOwners.length === 0 && referenced.every((name) => name === owner))
+    return undefined;
+
+  return view.list("Addon").find((addon) => {
+    const { name } = addon.metadata;
+    if (name === owner || !addonApplies(addon, kind)) return false;
+    if (formerOwners.includes(name) && formerOwners.includes(owner)) return true;
+    // Its file holds an object of this kind, yet it owns none: some other file took it.
+    const isEmptyHanded = view.find(kind, INDEX.addon(name)).length === 0;
+    return (
+      isEmptyHanded &&
+      (isLinked(name) ||
+        `-${name}-`.includes(`-${object.metadata.name.replace(/^rke2-/, "")}-`) ||
+        (name === "managed-chart-config" && kind === "HelmChartConfig"))
+    );
+  });
+}
+
+export const objectContested: Rule = {
+  code: "object-contested",
+  stage: "declaration",
+  severity: "warning",
+  title: "Two files define the same object",
+  meaning:
+    "Each file's apply overwrites the other's, so the settings depend on which came last, and can flip at any restart.",
+  remedy:
+    "Keep the object in one file. To change a packaged chart, use a HelmChartConfig rather than a second HelmChart.",
+  chart: (chart) =>
+    firstOf([chart.object, chart.config].filter(isPresent), (object): Detection | undefined => {
+      const owner = addonOf(object);
+      const rival = owner && rivalOf(chart, object, owner);
+      const holder = owner && chart.world.view.get("Addon", { namespace: ADDON_NAMESPACE, name: owner });
+      if (!rival || !holder) return undefined;
+      const packaged = [holder, rival].find(({ metadata }) => isPackagedName(metadata.name));
+      const isRancher = [holder, rival].some(({ metadata }) => metadata.name === "managed-chart-config");
+      const place = isRancher
+        ? "Put the settings in the cluster's chartValues in Rancher"
+        : packaged
+          ? `Leave ${fileNameOf(packaged)} as it is, and put your settings in a HelmChartConfig`
+          : "Merge the settings into one of the files";
+      return {
+        summary: `Both ${fileNameOf(holder)} and ${fileNameOf(rival)} define its ${object.kind}`,
+        evidence: [
+          fieldEvidence(holder, ["spec", "source"], `${holder.spec?.source} applied it last.`),
+          fieldEvidence(
+            rival,
+            ["spec", "source"],
+            `${rival.spec?.source} also holds a ${object.kind}, which it no longer owns.`,
+          ),
+        ],
+        steps: [
+          {
+            text: `${place}. Remove the object only from a file that does not own it just now: a server deletes what its owner's file drops, and deleting a HelmChart uninstalls it.`,
+          },
+        ],
+      };
+    }),
+};

@@ -1,0 +1,62 @@
+import { fieldEvidence } from "@/lib/diagnose/evidence";
+import type { Detection } from "@/lib/diagnose/finding";
+import { patchSpec } from "@/lib/diagnose/offers";
+import type { Rule } from "@/lib/diagnose/rule";
+import { valuesContentOf } from "@/lib/helm/layers";
+import { subjectRef } from "@/lib/kube/refs";
+import { createdAt } from "@/lib/kube/time";
+import type { HelmChart, HelmChartConfig } from "@/lib/kube/types";
+
+function detect(object: HelmChart | HelmChartConfig): Detection | undefined {
+  const { problem } = valuesContentOf(object);
+  if (!problem) return undefined;
+  const ref = subjectRef(object.kind === "HelmChart" ? "HelmChart" : "HelmChartConfig", object.metadata);
+  return {
+    summary: `The values of ${object.kind === "HelmChart" ? "the HelmChart" : "the HelmChartConfig"} do not parse at line ${problem.line}`,
+    // The line itself is not quoted: text that does not parse cannot be masked.
+    evidence: [
+      fieldEvidence(
+        object,
+        ["spec", "valuesContent"],
+        `Line ${problem.line}, column ${problem.column}: ${problem.message}.`,
+      ),
+    ],
+    steps: [{ text: "Open the editor, which marks the line.", tool: "editor" }],
+    fixes: [
+      {
+        id: "values",
+        label: "Replace the values",
+        questions: [{ id: "valuesContent", label: "Values (YAML)", input: "multiline" }],
+        actions: ({ valuesContent = "" }) => [patchSpec({ ref }, { valuesContent })],
+      },
+    ],
+  };
+}
+
+export const valuesUnparsable: Rule = {
+  code: "values-unparsable",
+  stage: "declaration",
+  severity: "error",
+  title: "The values are not valid YAML",
+  meaning:
+    "To the API server valuesContent is only text, so it accepts anything there. Helm then cannot read it, and installs or upgrades nothing.",
+  remedy: "Mend the line in the editor.",
+  config: ({ object }) => detect(object),
+  chart(chart) {
+    if (!chart.isToInstall || (chart.isInstalled && chart.job && chart.editedAt <= createdAt(chart.job))) return;
+    const inConfig = chart.config && detect(chart.config);
+    const found =
+      detect(chart.object) ?? (inConfig && { ...inConfig, blockedBy: { ...chart.ref, kind: "HelmChartConfig" } });
+    if (found) return found;
+
+    const failure = chart.failure();
+    const file = /^failed to parse \/config\/(\S+):/.exec(failure?.message ?? "")?.[1];
+    if (!failure || (!file && !/^failed parsing --set/.test(failure.message))) return;
+    const where = !file ? "spec.set" : /secret/i.test(file) ? "a values Secret" : "the values";
+    return {
+      summary: `Helm cannot parse ${where}`,
+      evidence: [failure.evidence],
+      steps: [{ text: `Mend ${where}.`, tool: "editor" }],
+    };
+  },
+};

@@ -1,0 +1,18 @@
+import type { Evidence } from "@/lib/diagnose/finding";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+
+/** Helm's error, if it came while fetching the chart and matches. */
+export function fetchErrorOf(chart: ChartSubject, pattern: RegExp): Evidence | undefined {
+  const failure = chart.failure();
+  // Addresses and names in the message can hold any word.
+  const printed =
+    failure?.message.replace(/\b(?:https?|oci):\/\/[^\s"]*?(index\.yaml|tags\/list)?(?=[\s"]|$)/g, "URL$1") ?? "";
+  return failure?.mayBeFetch && pattern.test(printed) ? failure.evidence : undefined;
+}
+
+/** The host and port that the chart comes from, without any login. */
+export function hostOf({ spec, sourceType }: ChartSubject): string {
+  const address = (sourceType === "repo" || sourceType === "inline" ? spec.repo : spec.chart) ?? "";
+  const host = /^\w+:\/\/(?:[^/]*@)?([^/?#]+)/.exec(address)?.[1] ?? "the repository";
+  return host.includes("KUBERNETES_API") ? "the server's static folder" : host;
+}

@@ -1,0 +1,68 @@
+import type { FixOffer } from "@/lib/diagnose/fix";
+import { archiveFix, patchSpec, sourceFix } from "@/lib/diagnose/offers";
+import type { Rule } from "@/lib/diagnose/rule";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { toBase64 } from "@/lib/helm/record";
+import type { JsonMap } from "@/lib/kube/types";
+import { fetchErrorOf, hostOf } from "./fetch-error";
+
+function loginFix(chart: ChartSubject, field: "authSecret" | "dockerRegistrySecret"): FixOffer {
+  // A Secret that the chart already names may be shared, or hold a type that cannot change.
+  const name = `${chart.ref.name}-${field === "authSecret" ? "repo" : "registry"}-login`;
+  return {
+    id: "login",
+    label: "Give it a login",
+    questions: [
+      { id: "username", label: "User name", input: "text" },
+      { id: "password", label: "Password or token", input: "secret" },
+    ],
+    actions: ({ username = "", password = "" }) => {
+      const dockerConfig = JSON.stringify({
+        auths: { [hostOf(chart)]: { auth: toBase64(`${username}:${password}`) } },
+      });
+      const fields: JsonMap =
+        field === "authSecret"
+          ? { type: "kubernetes.io/basic-auth", data: { username: toBase64(username), password: toBase64(password) } }
+          : { type: "kubernetes.io/dockerconfigjson", data: { ".dockerconfigjson": toBase64(dockerConfig) } };
+      const repo = chart.spec.repo?.replace(/:\/\/[^/]*@/, "://") ?? null;
+      return [
+        { type: "ensure", object: { kind: "Secret", namespace: chart.ref.namespace, name }, fields },
+        patchSpec(chart, { [field]: { name }, repo }),
+        // A change inside the Secret starts no run by itself.
+        { type: "rerun" },
+      ];
+    },
+  };
+}
+
+export const repoUnauthorized: Rule = {
+  code: "repo-unauthorized",
+  stage: "fetch",
+  severity: "error",
+  title: "The repository wants a login",
+  meaning:
+    "The repository answered 401 or 403: the chart has no login for it, or a wrong one. Some registries also answer this way for a chart that does not exist.",
+  remedy: "Name a Secret in authSecret, or in dockerRegistrySecret for an OCI registry.",
+  chart(chart) {
+    const evidence = fetchErrorOf(
+      chart,
+      /(: |code:? )40[13]\b|basic credential not found|pull access denied|failed to authorize|authentication required|no basic auth credentials|\bunauthorized:|\bdenied: /,
+    );
+    if (!evidence) return;
+    const field = chart.sourceType === "oci" ? "dockerRegistrySecret" : "authSecret";
+    const hasLogin = Boolean(chart.spec[field]?.name) || /:\/\/[^/]*@/.test(chart.spec.repo ?? "");
+    const canUseSecret = chart.supports(field) && chart.sourceType !== "url";
+    return {
+      summary: `${hostOf(chart)} ${hasLogin ? "refuses the chart's login" : "wants a login"}`,
+      evidence: [evidence],
+      steps: canUseSecret
+        ? []
+        : [
+            {
+              text: "No Secret can carry the login here. Put it in the address, as https://user:password@host, or upload the chart.",
+            },
+          ],
+      fixes: canUseSecret ? [loginFix(chart, field)] : [sourceFix(chart), archiveFix(chart)],
+    };
+  },
+};

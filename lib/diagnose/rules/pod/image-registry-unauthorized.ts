@@ -1,0 +1,13 @@
+import type { Rule } from "@/lib/diagnose/rule";
+import { pullCheck } from "./pull-check";
+
+export const imageRegistryUnauthorized: Rule = {
+  code: "image-registry-unauthorized",
+  stage: "pod",
+  severity: "error",
+  title: "The registry wants a login",
+  meaning:
+    "The install pod cannot carry a pull secret: dockerRegistrySecret is for OCI charts only. So the login must be on the node. Some registries also answer this way for a repository that does not exist.",
+  remedy: "Add auth for the registry in registries.yaml on each node.",
+  chart: pullCheck("unauthorized", () => [{ text: "Make a registries.yaml with the login.", tool: "registries" }]),
+};

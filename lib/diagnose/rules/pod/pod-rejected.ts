@@ -1,0 +1,59 @@
+import { eventEvidence, eventsAbout, messageOfEvent } from "@/lib/diagnose/evidence";
+import type { Step } from "@/lib/diagnose/finding";
+import { RERUN_FIX } from "@/lib/diagnose/offers";
+import type { Rule } from "@/lib/diagnose/rule";
+import { sh } from "@/lib/kube/text";
+
+function refusalOf(message: string, namespace: string): { by: string; step: Step } {
+  const quota = /(?:exceeded|failed|insufficient) quota:? ([\w.-]+)/.exec(message)?.[1];
+  const webhook = /webhook "([^"]+)"/.exec(message)?.[1];
+  if (quota) {
+    const text = /must specify/.test(message)
+      ? "The quota wants resource requests, and the install pod has none. Add a LimitRange with defaults to the namespace, or set helm-controller-arg: job-resources=… on the servers (1.33.13 and later)."
+      : "Raise the quota, or move the HelmChart to kube-system and keep this namespace as its targetNamespace.";
+    return {
+      by: /^to$/.test(quota) ? "a ResourceQuota" : `the ResourceQuota ${quota}`,
+      step: { text, command: sh`kubectl describe resourcequota -n ${namespace}` },
+    };
+  }
+  if (/PodSecurity/.test(message)) {
+    return {
+      by: "Pod Security",
+      step: {
+        text: "Move the HelmChart to kube-system, which is usually exempt, and keep this namespace as its targetNamespace.",
+        command: sh`kubectl get namespace ${namespace} --show-labels`,
+      },
+    };
+  }
+  return {
+    by: webhook ? `the webhook ${webhook}` : "the API server",
+    step: { text: "Exempt the chart's install pod from the rule that the message names, or mend what it asks for." },
+  };
+}
+
+export const podRejected: Rule = {
+  code: "pod-rejected",
+  stage: "pod",
+  severity: "error",
+  title: "The Job may not create its pod",
+  meaning:
+    "The Job exists, but the API server refuses its pod: a quota, Pod Security or an admission webhook stands in the way.",
+  remedy: "Lift the rule that refused it, or move the HelmChart to a namespace without that rule.",
+  chart(chart) {
+    if (!chart.job || !chart.waitingOn("pod") || !chart.world.canSee("Event", chart.ref.namespace)) return;
+    const event = eventsAbout(chart.world, chart.job).findLast(
+      ({ reason }) => reason === "FailedCreate" || reason === "SuccessfulCreate",
+    );
+    if (event?.reason !== "FailedCreate") return;
+    const message = messageOfEvent(event);
+    // The controller makes the service account a moment after the Job.
+    if (/serviceaccount "[^"]+" not found/.test(message) && !chart.overdueOn("pod")) return;
+    const { by, step } = refusalOf(message, chart.ref.namespace);
+    return {
+      summary: `The install pod is refused by ${by}`,
+      evidence: [eventEvidence(event)],
+      steps: [step],
+      fixes: [RERUN_FIX],
+    };
+  },
+};

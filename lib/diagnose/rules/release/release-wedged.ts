@@ -1,0 +1,76 @@
+import { logEvidence } from "@/lib/diagnose/evidence";
+import type { Step } from "@/lib/diagnose/finding";
+import { simpleFix } from "@/lib/diagnose/offers";
+import type { Rule } from "@/lib/diagnose/rule";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { BLOCKED_BY_RECORD } from "@/lib/diagnose/subjects/helm-failure";
+import { lastExitOf } from "@/lib/diagnose/subjects/run";
+import { recordKindOf } from "@/lib/helm/revisions";
+import { isTrue } from "@/lib/kube/nodes";
+import { sh } from "@/lib/kube/text";
+import { MINUTE, timeOf } from "@/lib/kube/time";
+
+const UNFINISHED = /^(pending-|uninstalling$|superseded$)/;
+const MISMATCH = /does not match expected revision/;
+
+function stepsFor(chart: ChartSubject): Step[] {
+  const { name, namespace } = chart.release;
+  const kind = recordKindOf(chart.object).toLowerCase();
+  const deployed = chart.revisions.find(({ status }) => status === "deployed");
+  return [
+    {
+      text: "To do it by hand, first back up the records. They hold the release's secrets.",
+      command: sh`kubectl get ${kind} -n ${namespace} -l ${`owner=helm,name=${name}`} -o yaml > ${`${name}-records.yaml`}`,
+    },
+    deployed
+      ? {
+          text: `Then drop the unfinished record, which makes revision ${deployed.number} current again.`,
+          command: sh`kubectl delete ${kind} ${chart.newest?.record.name ?? ""} -n ${namespace}`,
+        }
+      : {
+          text: "Then apply the stored revision again, which marks it deployed.",
+          command: sh`helm rollback ${name} ${chart.newest?.number ?? 1} --namespace ${namespace} --no-hooks`,
+        },
+    { text: "Then run the Job again." },
+  ];
+}
+
+export const releaseWedged: Rule = {
+  code: "release-wedged",
+  stage: "release",
+  severity: "error",
+  title: "The release is stuck half way",
+  meaning:
+    "A run of Helm was cut off and left its record unfinished. Helm now takes that for an operation in progress, and no later run clears it.",
+  remedy: "Back up the records and settle the unfinished one. The workloads stay as they are.",
+  chart(chart) {
+    const { newest, job, pod } = chart;
+    if (!newest || !UNFINISHED.test(newest.status) || !chart.isToInstall || chart.isIgnored) return;
+    const failure = chart.failure();
+    const log = chart.log();
+    const mismatch = MISMATCH.test(`${lastExitOf(pod)?.message} ${log?.tail?.text}`);
+    const isBlocked = failure && BLOCKED_BY_RECORD.test(failure.message);
+    // A record that appeared after the Job ended may belong to a Helm that someone is running by hand.
+    const isLeftBehind =
+      chart.isJobComplete &&
+      (newest.changedAt < timeOf(job?.status?.completionTime) - MINUTE || chart.overdueOn("release"));
+    const hasGivenUp = job && isTrue(job, "Failed");
+    if (!isBlocked && !mismatch && !isLeftBehind && !hasGivenUp) return;
+    return {
+      summary: `The release is stuck in ${newest.status}, and no run will clear it`,
+      evidence: [
+        { source: `Release record ${newest.record.name}`, text: `status: ${newest.status}` },
+        ...(isBlocked ? [failure.evidence] : mismatch && log?.tail ? [logEvidence(log.location, log.tail)] : []),
+      ],
+      steps: stepsFor(chart),
+      fixes: [
+        simpleFix(
+          "free-release",
+          "Free the release and keep its workloads",
+          { type: "free-release" },
+          { type: "rerun" },
+        ),
+      ],
+    };
+  },
+};

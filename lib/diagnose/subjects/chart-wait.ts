@@ -1,0 +1,140 @@
+import { isUnscheduled } from "@/lib/diagnose/placement";
+import { releaseWant } from "@/lib/diagnose/wants";
+import { mergeLayers } from "@/lib/helm/layers";
+import { recordKindOf } from "@/lib/helm/revisions";
+import { jobNameOf } from "@/lib/helm/source";
+import { getIn, jsonEqual, leavesOf } from "@/lib/kube/json";
+import { isWorkloadKind, WORKLOAD_KINDS } from "@/lib/kube/kinds";
+import { HELM_FINALIZERS } from "@/lib/kube/marks";
+import { conditionOf } from "@/lib/kube/nodes";
+import type { ObjectRef } from "@/lib/kube/refs";
+import { createdAt, MINUTE, parseDuration, timeOf } from "@/lib/kube/time";
+import type { Job } from "@/lib/kube/types";
+import { MASK } from "@/lib/redact/text";
+import type { ChartSubject } from "./chart";
+import { helmContainerOf, podsOf } from "./run";
+import { PATIENCE, type Wait } from "./wait";
+import { rolloutWaitOf } from "./workloads";
+
+const DEFAULT_HELM_TIMEOUT = 5 * MINUTE;
+
+type Outcome = Wait | "hidden" | undefined;
+
+/** Walks the chain to the first link that has not delivered. A chart is healthy only if the walk finds none. */
+export function chartWaitOf(chart: ChartSubject): Outcome {
+  const { job, object, world } = chart;
+  const isHeldByHelm = object.metadata.finalizers?.some((finalizer) => HELM_FINALIZERS.includes(finalizer));
+  if (chart.isDeleting && (chart.isIgnored || !isHeldByHelm || chart.isJobComplete)) {
+    const since = Math.max(timeOf(object.metadata.deletionTimestamp), timeOf(job?.status?.completionTime));
+    return { on: "deletion", since, limit: PATIENCE, what: "its finalizers to be removed" };
+  }
+  if (chart.isIgnored) return undefined;
+  if (!job) return world.canSee("Job", chart.ref.namespace) ? jobWait(chart) : "hidden";
+  if (!chart.isJobComplete) return runWait(chart, job);
+  return releaseWait(chart, job) ?? workloadWait(chart);
+}
+
+function jobWait({ object, world, ref, editedAt, newest, isDeleting }: ChartSubject): Wait {
+  const action = isDeleting ? "delete" : "install";
+  const since = Math.max(
+    createdAt(object),
+    editedAt,
+    timeOf(object.metadata.deletionTimestamp),
+    newest?.changedAt ?? 0,
+    world.view.jobRemovedAt({ ...ref, name: jobNameOf(object, action) }),
+    ...podsOf(world.view, object).map(({ metadata }) => timeOf(metadata.deletionTimestamp)),
+  );
+  return { on: "job", since, limit: PATIENCE, what: `helm-controller to create the ${action} Job` };
+}
+
+function runWait({ pod, world, ref, spec }: ChartSubject, job: Job): Outcome {
+  if (!pod) {
+    if (!world.canSee("Pod", ref.namespace)) return "hidden";
+    const since = Math.max(createdAt(job), timeOf(conditionOf(job, "Suspended")?.lastTransitionTime));
+    return { on: "pod", since, limit: PATIENCE, what: "the Job to create its pod" };
+  }
+  if (isUnscheduled(pod)) return { on: "node", since: createdAt(pod), limit: PATIENCE, what: "a node to take the pod" };
+  const { running, terminated } = helmContainerOf(pod)?.state ?? {};
+  if (terminated)
+    return { on: "helm", since: timeOf(terminated.finishedAt), limit: PATIENCE, what: "the Job to finish" };
+  if (running) {
+    const limit = (parseDuration(spec.timeout ?? "") ?? DEFAULT_HELM_TIMEOUT) + PATIENCE;
+    return { on: "helm", since: timeOf(running.startedAt), limit, what: "Helm to finish" };
+  }
+  const since = timeOf(conditionOf(pod, "PodScheduled")?.lastTransitionTime) || createdAt(pod);
+  return { on: "start", since, limit: PATIENCE, what: "the pod to start" };
+}
+
+function releaseWait(chart: ChartSubject, job: Job): Outcome {
+  const { newest, world } = chart;
+  if (!world.canSee(recordKindOf(chart.object), chart.release.namespace)) return "hidden";
+  if (newest?.status !== "deployed") {
+    const since = Math.max(timeOf(job.status?.completionTime), newest?.changedAt ?? 0);
+    // Someone may be running Helm by hand, which has its own timeout.
+    const limit = newest && newest.createdAt > timeOf(job.status?.completionTime) ? DEFAULT_HELM_TIMEOUT : PATIENCE;
+    return {
+      on: "release",
+      since,
+      limit,
+      what: newest ? `the release to leave ${newest.status}` : "the release record",
+    };
+  }
+  // A damaged record fails Helm's next run, but only the verdicts that read it find out.
+  if (readsRelease(chart) && !chart.releaseFacts() && world.isDamaged(releaseWant(newest))) return "hidden";
+  return chart.editedAt > createdAt(job) && hasUnappliedValues(chart) ? jobWait(chart) : undefined;
+}
+
+/** A sound chart's release is read only where it has something to tell. */
+export function readsRelease(chart: ChartSubject): boolean {
+  return (
+    chart.world.isThorough ||
+    chart.workloads().length === 0 ||
+    chart.layers().some(({ values }) => Object.keys(values).some((key) => key !== "global"))
+  );
+}
+
+/** A Job does not show its values, but the release does. */
+function hasUnappliedValues(chart: ChartSubject): boolean {
+  const usesSecrets = [chart.object, chart.config].some((object) => object?.spec?.valuesSecrets?.length);
+  const stored = usesSecrets || chart.layers().length === 0 ? undefined : chart.releaseFacts()?.config;
+  const isMasked = (value: unknown): boolean => JSON.stringify(value ?? "").includes(MASK);
+  return (
+    stored !== undefined &&
+    leavesOf(mergeLayers(chart.layers())).some(({ path, value }) => {
+      const applied = getIn(stored, path);
+      return value !== null && !jsonEqual(value, applied) && !isMasked(value) && !isMasked(applied);
+    })
+  );
+}
+
+/** Workloads that the release holds and the cluster does not. */
+export function missingWorkloadsOf(chart: ChartSubject): ObjectRef[] {
+  const objects = readsRelease(chart) ? (chart.releaseFacts()?.objects ?? []) : [];
+  return objects.flatMap(({ kind, apiVersion, name, namespace = chart.release.namespace }) => {
+    const isMissing =
+      isWorkloadKind(kind) &&
+      apiVersion === "apps/v1" &&
+      !chart.world.view.get(kind, { namespace, name }) &&
+      chart.world.canSee(kind, namespace);
+    return isMissing ? [{ kind, namespace, name }] : [];
+  });
+}
+
+function workloadWait(chart: ChartSubject): Outcome {
+  const { world, release } = chart;
+  const rollout = rolloutWaitOf(world, chart.workloads());
+  if (rollout) return rollout;
+  const hiddenKinds = WORKLOAD_KINDS.filter((kind) => world.view.gapOf(kind, release.namespace));
+  // A kind that cannot be seen does not matter to a release that holds none of it.
+  const mayHold = (kind: string): boolean => chart.releaseFacts()?.objects.some((one) => one.kind === kind) ?? true;
+  if (hiddenKinds.some((kind) => mayHold(kind) && !world.canSee(kind, release.namespace))) return "hidden";
+  const [missing] = missingWorkloadsOf(chart);
+  return (
+    missing && {
+      on: "workloads",
+      since: chart.newest?.changedAt ?? 0,
+      limit: PATIENCE,
+      what: `${missing.kind} ${missing.name} to appear`,
+    }
+  );
+}

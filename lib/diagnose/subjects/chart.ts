@@ -1,0 +1,114 @@
+import { releaseWant } from "@/lib/diagnose/wants";
+import type { World } from "@/lib/diagnose/world";
+import { type Layer, layersOf } from "@/lib/helm/layers";
+import type { ReleaseFacts } from "@/lib/helm/release-facts";
+import { type Revision, revisionsOf } from "@/lib/helm/revisions";
+import { failurePolicyOf, releaseNameOf, type SourceType, sourceTypeOf } from "@/lib/helm/source";
+import { once, unique } from "@/lib/kube/collections";
+import { crdNameOf, specSchemaOf, WORKLOAD_KINDS } from "@/lib/kube/kinds";
+import { isUnmanaged } from "@/lib/kube/marks";
+import { isTrue } from "@/lib/kube/nodes";
+import type { NamespacedName } from "@/lib/kube/refs";
+import { INDEX } from "@/lib/kube/state";
+import { createdAt, MINUTE } from "@/lib/kube/time";
+import type { HelmChart, HelmChartConfig, HelmChartSpec, Job, Pod, Role, Workload } from "@/lib/kube/types";
+import { chartWaitOf } from "./chart-wait";
+import { failureOf, type HelmFailure, type RunLog, runLogOf } from "./helm-failure";
+import { differsFromSpec, jobOf, podOfJob, podsOf } from "./run";
+import { Subject } from "./subject";
+import type { Wait } from "./wait";
+
+const LOOP = { revisions: 5, within: 10 * MINUTE, newestWithin: 3 * MINUTE };
+
+export class ChartSubject extends Subject<HelmChart> {
+  readonly spec: HelmChartSpec;
+  readonly config?: HelmChartConfig;
+  readonly sourceType: SourceType;
+  readonly release: NamespacedName;
+  readonly policy: string;
+  readonly isDeleting: boolean;
+  /** The controller passes over it. */
+  readonly isIgnored: boolean;
+  /** When the chart or its config was last edited; 0 if that is not known. */
+  readonly editedAt: number;
+  /** The Job for the current spec, and its pod. */
+  readonly job?: Job;
+  readonly pod?: Pod;
+  readonly isJobComplete: boolean;
+  /** Newest first. */
+  readonly revisions: Revision[];
+  readonly newest?: Revision;
+
+  constructor(chart: HelmChart, world: World) {
+    super("HelmChart", chart, world);
+    const { view } = world;
+    this.spec = chart.spec ?? {};
+    this.config = view.get("HelmChartConfig", this.ref);
+    this.sourceType = sourceTypeOf(chart);
+    this.release = releaseNameOf(chart);
+    this.policy = failurePolicyOf(chart, this.config);
+    this.isDeleting = Boolean(chart.metadata.deletionTimestamp);
+    this.isIgnored = isUnmanaged(chart) || this.sourceType === "none";
+    this.editedAt = Math.max(chart.facts?.specChangedAt ?? 0, this.config?.facts?.specChangedAt ?? 0);
+    this.revisions = revisionsOf(view, chart);
+    this.newest = this.revisions[0];
+
+    const job = this.isIgnored ? undefined : jobOf(view, chart);
+    // A webhook may have rewritten the Job, so a difference counts only if the spec is the newer of the two.
+    const isOutdated = job && !this.isDeleting && this.editedAt >= createdAt(job) && differsFromSpec(job, chart);
+    this.job = isOutdated ? undefined : job;
+    this.pod = this.job && podOfJob(podsOf(view, chart), this.job);
+    this.isJobComplete = Boolean(this.job && isTrue(this.job, "Complete"));
+  }
+
+  /** Whether the spec still matters: an ignored or departing chart installs nothing. */
+  get isToInstall(): boolean {
+    return !isUnmanaged(this.object) && !this.isDeleting;
+  }
+
+  /** Helm has accepted the current spec, whatever a check of ours would say about it. */
+  get isInstalled(): boolean {
+    return this.isJobComplete && this.newest?.status === "deployed" && !this.waitingOn("job");
+  }
+
+  readonly layers = once((): Layer[] => layersOf(this.object, this.config));
+  readonly log = once((): RunLog | undefined => runLogOf(this));
+  readonly failure = once((): HelmFailure | undefined => failureOf(this));
+  readonly releaseFacts = once(
+    (): ReleaseFacts | undefined => this.newest && this.world.fetch(releaseWant(this.newest)),
+  );
+
+  readonly workloads = once((): Workload[] =>
+    WORKLOAD_KINDS.flatMap((kind) => this.world.view.find(kind, INDEX.release(this.release))),
+  );
+
+  /** From its archive or workloads where those can be read, and else from its name. */
+  readonly roles = once((): Role[] => {
+    const running = this.workloads().flatMap((workload) => workload.facts?.roles ?? []);
+    const isGuess = !this.object.facts?.archive?.contents && this.workloads().length > 0;
+    return unique([...running, ...(isGuess ? [] : (this.object.facts?.roles ?? []))]);
+  });
+
+  /** The revisions of a loop that is going on. Those from before the last edit could be a person's. */
+  readonly loop = once((): Revision[] | undefined => {
+    const { newest } = this;
+    if (!newest || this.isIgnored || this.isDeleting) return undefined;
+    const recent = this.revisions.filter(
+      ({ createdAt }) => createdAt > this.editedAt && newest.createdAt - createdAt <= LOOP.within,
+    );
+    return recent.length >= LOOP.revisions && this.world.isWithin(LOOP.newestWithin, newest.createdAt)
+      ? recent
+      : undefined;
+  });
+
+  /** Whether this cluster's CRD has the field. Where the CRD is hidden, the preview's dry run has the last word. */
+  supports(field: keyof HelmChartSpec): boolean {
+    const crd = this.world.view.get("CustomResourceDefinition", { namespace: "", name: crdNameOf("HelmChart") });
+    const fields = specSchemaOf(crd)?.properties;
+    return !fields || field in fields;
+  }
+
+  protected findWait(): Wait | "hidden" | undefined {
+    return chartWaitOf(this);
+  }
+}

@@ -1,0 +1,20 @@
+import type { World } from "@/lib/diagnose/world";
+import type { HelmChart, HelmChartConfig, Workload } from "@/lib/kube/types";
+import { Subject } from "./subject";
+
+export class ConfigSubject extends Subject<HelmChartConfig> {
+  readonly chart?: HelmChart;
+
+  constructor(config: HelmChartConfig, world: World) {
+    super("HelmChartConfig", config, world);
+    this.chart = world.view.get("HelmChart", this.ref);
+  }
+
+  workloads(): Workload[] {
+    return [];
+  }
+
+  protected findWait(): "hidden" | undefined {
+    return this.chart || this.world.canSee("HelmChart", this.ref.namespace) ? undefined : "hidden";
+  }
+}

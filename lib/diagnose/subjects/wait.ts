@@ -1,0 +1,15 @@
+import { MINUTE } from "@/lib/kube/time";
+import type { Workload } from "@/lib/kube/types";
+
+/** How long a Job, a node or a mount may take before waiting counts as stuck. */
+export const PATIENCE = 2 * MINUTE;
+
+/** The link of the chain that has not delivered yet. */
+export interface Wait {
+  on: "file" | "job" | "pod" | "node" | "start" | "helm" | "release" | "workloads" | "deletion";
+  since: number;
+  limit: number;
+  /** Completes "Waiting for …". */
+  what: string;
+  workload?: Workload;
+}

@@ -1,0 +1,34 @@
+import type { ReleaseFacts } from "@/lib/helm/release-facts";
+import type { Revision } from "@/lib/helm/revisions";
+import type { Kind } from "@/lib/kube/kinds";
+import type { NamespacedName } from "@/lib/kube/refs";
+import type { KubeObject, LabelSelector } from "@/lib/kube/types";
+import type { LogLocation } from "./finding";
+import type { LogDigest } from "./log-digest";
+
+/** Evidence that costs a request. Equal wants share one answer, so `version` says when an answer is outdated. */
+export type Want =
+  | { type: "log"; log: LogLocation; version: string }
+  | { type: "release"; record: Revision["record"]; version: string }
+  | { type: "object"; kind: Kind; name: NamespacedName; version: string }
+  | { type: "objects"; kind: Kind; namespace?: string; labels?: LabelSelector; version: string };
+
+export interface Answer {
+  log: LogDigest;
+  release: ReleaseFacts;
+  /** Null if it does not exist. */
+  object: KubeObject | null;
+  objects: KubeObject[];
+}
+
+export type Fetched<Value> =
+  | { status: "ready"; value: Value }
+  | { status: "pending" }
+  /** `isDamaged`: it was read, and makes no sense. */
+  | { status: "failed"; reason: string; isDamaged?: boolean };
+
+export type EvidenceReader = <Wanted extends Want>(want: Wanted) => Fetched<Answer[Wanted["type"]]>;
+
+export function releaseWant({ record, resourceVersion }: Revision): Extract<Want, { type: "release" }> {
+  return { type: "release", record, version: resourceVersion };
+}

@@ -1,0 +1,117 @@
+import { isPresent, unique } from "@/lib/kube/collections";
+import { TAINTS } from "@/lib/kube/scheduling";
+import type { ChartContents, PodTemplate, Role } from "@/lib/kube/types";
+import type { ChartArchive } from "./archive";
+import { splitDocuments } from "./rendered";
+
+/** Tells what a chart does for the cluster: from what it holds where that can be read, else from its name. */
+
+const CNI_FOLDER = /\/etc\/cni\/|\/cni\/net\.d/;
+/** Calico's chart installs an operator, which in turn writes the CNI config. */
+const CNI_OPERATOR =
+  /operator\.tigera\.io[\s\S]{0,80}kind: Installation|kind: Installation[\s\S]{0,80}operator\.tigera\.io/;
+/** These write to the CNI folder too, but chain onto a network and provide none. */
+const CHAINED_PLUGIN = /multus|whereabouts|sriov|istio|linkerd|kuma|consul|spiderpool|cni-plugins|node-exporter/;
+const CLOUD_CONTROLLER = /cloud-controller-manager|cloud-provider|[-/]cpi\b|[-/]ccm\b/;
+
+const WELL_KNOWN: [Role, RegExp][] = [
+  [
+    "cni",
+    /^(rke2-)?(canal|calico|cilium|flannel|kube-flannel|tigera-operator|weave(-net)?|antrea|kube-ovn|kube-router|aws-vpc-cni)$/,
+  ],
+  ["dns", /^(rke2-)?(coredns|kube-dns)$/],
+  ["cloud", /cloud-controller(-manager)?$|(^|-)cloud-provider(-|$)|-cpi$|(^|-)ccm$/],
+];
+
+/** `name` may be a chart's name, URL or OCI address. */
+export function wellKnownRolesOf(name: string): Role[] {
+  const bare = name.replace(/^.*\//, "").replace(/-v?\d+\.\d.*$|[:@].*$|\.tgz$/, "");
+  return WELL_KNOWN.filter(([, pattern]) => pattern.test(bare)).map(([role]) => role);
+}
+
+export function workloadRolesOf(name: string, kind: string, template: PodTemplate | undefined): Role[] {
+  const spec = template?.spec;
+  const identity = [name, ...(spec?.containers ?? []).map(({ image }) => image)].join(" ");
+  const writesCniConfig =
+    kind === "DaemonSet" && spec?.volumes?.some(({ hostPath }) => CNI_FOLDER.test(hostPath?.path ?? ""));
+  const startsBeforeCloud = spec?.tolerations?.some(({ key, operator }) =>
+    key ? key === TAINTS.cloudUninitialized : operator === "Exists",
+  );
+  const roles: (Role | false | undefined)[] = [
+    (writesCniConfig || /tigera\/operator/.test(identity)) && !CHAINED_PLUGIN.test(identity) && "cni",
+    template?.metadata?.labels?.["k8s-app"] === "kube-dns" && "dns",
+    startsBeforeCloud && CLOUD_CONTROLLER.test(identity) && "cloud",
+  ];
+  return roles.filter(isPresent);
+}
+
+interface ChartText {
+  name: string;
+  version: string;
+  /** Templates, or the manifest that they rendered. */
+  templates: string;
+  /** Default values, where templates take paths and labels from. */
+  values?: string;
+  /** The crds/ folder. */
+  plainCrds?: string;
+}
+
+export function contentsOf({ name, version, templates, values = "", plainCrds = "" }: ChartText): ChartContents {
+  const documents = splitDocuments(templates);
+  // A CRD's descriptions mention anything, so they say nothing about the chart's role.
+  const objects = documents.filter((document) => !isCrd(document)).join("\n");
+  const text = `${objects}\n${values}`.replace(/^[ \t]*#.*$/gm, "");
+  const roles: (Role | false)[] = [
+    ((hasKind(objects, "DaemonSet") && CNI_FOLDER.test(text)) || CNI_OPERATOR.test(text)) &&
+      !CHAINED_PLUGIN.test(name) &&
+      "cni",
+    (/k8s-app"?: "?kube-dns/.test(labelsOnly(objects)) || (/Corefile/.test(objects) && /coredns/.test(name))) && "dns",
+    text.includes(TAINTS.cloudUninitialized) && CLOUD_CONTROLLER.test(`${name} ${text}`) && "cloud",
+  ];
+  return {
+    name,
+    version,
+    roles: roles.filter(isPresent),
+    crds: unique(
+      [...documents, ...splitDocuments(plainCrds)].filter(isCrd).flatMap((document) => crdKindOf(document) ?? []),
+    ),
+    hasTemplatedCrds: documents.some(isCrd),
+    hasVolumes: hasKind(objects, "PersistentVolumeClaim") || /^\s*volumeClaimTemplates:/m.test(objects),
+  };
+}
+
+export function archiveContentsOf({ name, version, files }: ChartArchive): ChartContents {
+  const read = (pattern: RegExp): string =>
+    [...files].flatMap(([path, body]) => (pattern.test(path) ? [body.toString()] : [])).join("\n---\n");
+  return contentsOf({
+    name,
+    version,
+    templates: read(/(^|\/)templates\/.*\.(ya?ml|tpl|json)$/),
+    values: read(/(^|\/)values\.yaml$/),
+    plainCrds: read(/^(charts\/[^/]+\/)*crds\//),
+  });
+}
+
+/** Network policies and monitors select DNS pods by the same label, without being DNS. */
+function labelsOnly(objects: string): string {
+  const isOwnPod = (document: string): boolean =>
+    hasKind(document, "(?:Deployment|DaemonSet)") && !/podAffinity/.test(document);
+  return objects
+    .split(/^(?=apiVersion:)/m)
+    .filter(isOwnPod)
+    .join("\n");
+}
+
+function hasKind(text: string, kind: string): boolean {
+  return new RegExp(`^["']?kind["']?: *["']?${kind}\\b`, "m").test(text);
+}
+
+function isCrd(document: string): boolean {
+  return hasKind(document, "CustomResourceDefinition");
+}
+
+function crdKindOf(document: string): string | undefined {
+  const group = /^ {2,4}group: *["']?([\w.-]+)/m.exec(document)?.[1];
+  const kind = /^ {2,4}names:[\s\S]{0,400}?\bkind: *["']?(\w+)/m.exec(document)?.[1];
+  return group && kind ? `${kind}.${group}` : undefined;
+}

@@ -1,0 +1,75 @@
+import { gzipSync } from "node:zlib";
+import { z } from "zod/mini";
+import { Failure } from "@/lib/kube/failure";
+import type { DataObject, JsonMap } from "@/lib/kube/types";
+import { gunzipWithin, isGzip } from "./tar";
+
+/** A record holds at most 1 MiB of gzip; real ones unpack to a few MiB. */
+export const MAX_RELEASE_BYTES = 64 * 2 ** 20;
+
+const text = z.nullish(z.string());
+const map = z.nullish(z.custom<JsonMap>((value) => typeof value === "object" && !Array.isArray(value)));
+const files = z.nullish(z.array(z.looseObject({ name: z.string(), data: text })));
+
+const releaseSchema = z.looseObject({
+  name: z.string(),
+  info: z.nullish(z.looseObject({ status: text, description: text, notes: text, last_deployed: text })),
+  chart: z.nullish(
+    z.looseObject({
+      metadata: z.nullish(
+        z.looseObject({
+          name: text,
+          version: text,
+          dependencies: z.nullish(z.array(z.looseObject({ name: text, alias: text, condition: text }))),
+        }),
+      ),
+      values: map,
+      templates: files,
+      files,
+      schema: text,
+    }),
+  ),
+  config: map,
+  manifest: text,
+  hooks: z.nullish(
+    z.array(
+      z.looseObject({
+        name: text,
+        kind: text,
+        manifest: text,
+        events: z.nullish(z.array(z.string())),
+        last_run: z.nullish(z.looseObject({ phase: text })),
+      }),
+    ),
+  ),
+});
+
+/** The body of a release record. File contents and the schema are base64. */
+export type Release = z.infer<typeof releaseSchema>;
+
+export function fromBase64(encoded: string | null | undefined): string {
+  return Buffer.from(encoded ?? "", "base64").toString();
+}
+
+export function toBase64(plain: string): string {
+  return Buffer.from(plain).toString("base64");
+}
+
+export function decodeRelease(record: DataObject): Release {
+  const what = `The release record ${record.metadata.name}`;
+  const stored = record.data?.release;
+  if (typeof stored !== "string") throw new Failure("invalid", `${what} holds no release.`);
+  const bytes = Buffer.from(record.kind === "Secret" ? fromBase64(stored) : stored, "base64");
+  const json = isGzip(bytes) ? gunzipWithin(bytes, MAX_RELEASE_BYTES, what) : bytes;
+  try {
+    return releaseSchema.parse(JSON.parse(json.toString()));
+  } catch {
+    throw new Failure("invalid", `${what} is damaged: it does not decode to a release.`);
+  }
+}
+
+/** The `data.release` of a record of this kind. */
+export function encodeRelease(release: Release, kind: string): string {
+  const stored = gzipSync(JSON.stringify(release)).toString("base64");
+  return kind === "Secret" ? toBase64(stored) : stored;
+}

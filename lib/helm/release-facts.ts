@@ -1,0 +1,56 @@
+import { unique } from "@/lib/kube/collections";
+import type { ChartContents, JsonMap } from "@/lib/kube/types";
+import { contentsOf } from "./contents";
+import { fromBase64, type Release } from "./record";
+import { identify, imagesIn, type RenderedObject, renderedObjectsOf } from "./rendered";
+import { type ValueUse, valueUseOf } from "./value-use";
+
+export interface Hook {
+  kind: string;
+  name: string;
+  namespace?: string;
+  events: string[];
+  /** Empty if it has not run in this revision. */
+  phase: string;
+}
+
+/** What is kept of a release's body. */
+export interface ReleaseFacts {
+  /** For a failed revision, Helm's error. */
+  description: string;
+  contents: ChartContents;
+  objects: RenderedObject[];
+  hooks: Hook[];
+  images: string[];
+  /** The user's values, secrets included. */
+  config: JsonMap;
+  valueUse: ValueUse;
+}
+
+export function releaseFactsOf(release: Release): ReleaseFacts {
+  const manifest = release.manifest ?? "";
+  const hooks = (release.hooks ?? []).filter(({ events }) => !events?.every((event) => event.startsWith("test")));
+  const plainCrds = (release.chart?.files ?? []).filter(({ name }) => name.startsWith("crds/"));
+  const facts: ReleaseFacts = {
+    description: release.info?.description ?? "",
+    contents: contentsOf({
+      name: release.chart?.metadata?.name ?? "",
+      version: release.chart?.metadata?.version ?? "",
+      templates: manifest,
+      plainCrds: plainCrds.map(({ data }) => fromBase64(data)).join("\n---\n"),
+    }),
+    objects: renderedObjectsOf(manifest),
+    hooks: hooks.map((hook) => ({
+      kind: hook.kind ?? "",
+      name: hook.name ?? "",
+      namespace: identify(hook.manifest ?? "")?.namespace,
+      events: hook.events ?? [],
+      phase: hook.last_run?.phase ?? "",
+    })),
+    images: unique([manifest, ...hooks.map((hook) => hook.manifest ?? "")].flatMap(imagesIn)),
+    config: release.config ?? {},
+    valueUse: valueUseOf(release),
+  };
+  // A substring keeps its whole parent alive; the copy lets the manifest go.
+  return structuredClone(facts);
+}

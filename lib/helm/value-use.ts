@@ -1,0 +1,118 @@
+import { unique } from "@/lib/kube/collections";
+import { getIn, isMap, keysOfBoth, mapValues, startsWithPath } from "@/lib/kube/json";
+import { nearest } from "@/lib/kube/nearest";
+import type { Json, JsonMap } from "@/lib/kube/types";
+import { fromBase64, type Release } from "./record";
+
+/** Which values a chart declares or reads. */
+export interface ValueUse {
+  /** The keys of its defaults and schema, with every leaf as null. */
+  declared: JsonMap;
+  /** Each `.Values.a.b` of its templates. All that lies under one counts as read. */
+  reads: string[][];
+  /** Keys that belong to subcharts. */
+  delegated: string[];
+  /** Some reads cannot be seen: `.Values` is passed around whole, or a library chart does the reading. */
+  isPartial: boolean;
+}
+
+export interface IgnoredValue {
+  path: string[];
+  suggestion?: string[];
+}
+
+const VALUES_READ = /\.Values((?:\.\w+)*)/g;
+
+function readsIn(text: string): string[][] {
+  return unique([...text.matchAll(VALUES_READ)].map(([, path = ""]) => path)).map((path) => path.split(".").slice(1));
+}
+
+function keysOnly(value: Json | undefined): Json {
+  return isMap(value) ? mapValues(value, keysOnly) : null;
+}
+
+function withSchemaKeys(declared: Json | undefined, schema: Json | undefined): Json {
+  const properties = getIn(schema, ["properties"]);
+  const extra = getIn(schema, ["additionalProperties"]);
+  if (isMap(extra) || getIn(schema, ["patternProperties"])) return null;
+  if (!isMap(properties)) return declared ?? null;
+  const own = isMap(declared) ? declared : {};
+  return Object.fromEntries(
+    keysOfBoth(own, properties).map((key) => [key, withSchemaKeys(getIn(own, [key]), getIn(properties, [key]))]),
+  );
+}
+
+function parseSchema(encoded: string | null | undefined): Json {
+  try {
+    return JSON.parse(fromBase64(encoded)) as Json;
+  } catch {
+    return null;
+  }
+}
+
+export function valueUseOf({ chart }: Release): ValueUse {
+  const sources = [...(chart?.templates ?? []), ...(chart?.files ?? []).filter(({ name }) => !/\.md$/i.test(name))];
+  const reads = readsIn(
+    [...sources.map(({ data }) => fromBase64(data)), JSON.stringify(chart?.values ?? {})].join("\n"),
+  );
+  const dependencies = chart?.metadata?.dependencies ?? [];
+  const declared = withSchemaKeys(keysOnly(chart?.values ?? {}), parseSchema(chart?.schema));
+  return {
+    declared: isMap(declared) ? declared : {},
+    reads: [
+      ...reads.filter((path) => path.length > 0),
+      ...dependencies.flatMap(({ condition }) => condition?.split(",").map((path) => path.trim().split(".")) ?? []),
+    ],
+    delegated: ["global", "tags", ...dependencies.flatMap(({ name, alias }) => alias || name || [])],
+    isPartial: dependencies.length > 0 || !chart?.templates?.length || reads.some((path) => path.length === 0),
+  };
+}
+
+/** The user's keys that have no effect. Silent wherever a map is free-form or a read may be hidden. */
+export function ignoredValuesOf(values: JsonMap, use: ValueUse): IgnoredValue[] {
+  // Values can read one another through `tpl`.
+  const reads = [...use.reads, ...readsIn(JSON.stringify(values)).filter((path) => path.length > 0)];
+
+  const walk = (given: JsonMap, declared: JsonMap, parent: string[]): IgnoredValue[] =>
+    Object.entries(given).flatMap(([key, value]): IgnoredValue[] => {
+      const path = [...parent, key];
+      const isScratch = parent.length === 0 && (use.delegated.includes(key) || /^(x-|[._])/.test(key));
+      if (value === null || isScratch || reads.some((read) => startsWithPath(path, read))) return [];
+      const known = getIn(declared, [key]);
+      if (isMap(known)) return isMap(value) && Object.keys(known).length > 0 ? walk(value, known, path) : [];
+      if (known !== undefined || reads.some((read) => startsWithPath(read, path))) return [];
+
+      const siblings = [
+        ...Object.keys(declared),
+        ...reads.flatMap((read) => (startsWithPath(read, parent) ? (read[parent.length] ?? []) : [])),
+      ];
+      const certain = dottedPath(path, use.declared) ?? misspeltPath(path, siblings, given);
+      if (use.isPartial && !(certain && parent.length === 0)) return [];
+      return [{ path, suggestion: certain ?? nestedPath(key, use.declared) }];
+    });
+  return walk(values, use.declared, []);
+}
+
+/** `image.tag: x` written as one key. */
+function dottedPath(path: string[], declared: JsonMap): string[] | undefined {
+  const split = path.flatMap((key) => key.split("."));
+  return split.length > path.length && getIn(declared, split.slice(0, path.length)) !== undefined ? split : undefined;
+}
+
+function misspeltPath(path: string[], siblings: string[], given: JsonMap): string[] | undefined {
+  const meant = nearest(
+    path.at(-1) ?? "",
+    siblings.filter((key) => !Object.hasOwn(given, key)),
+  );
+  return meant === undefined ? undefined : [...path.slice(0, -1), meant];
+}
+
+/** The shallowest place where the chart has a key of this name. */
+function nestedPath(key: string, declared: JsonMap): string[] | undefined {
+  const queue: [string[], JsonMap][] = [[[], declared]];
+  for (const [path, map] of queue) {
+    if (Object.hasOwn(map, key)) return [...path, key];
+    for (const [name, child] of Object.entries(map)) if (isMap(child)) queue.push([[...path, name], child]);
+  }
+  return undefined;
+}

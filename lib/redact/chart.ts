@@ -1,0 +1,79 @@
+import { MAX_CHART_CONTENT_BYTES, readChartContent, writeChartContent } from "@/lib/helm/archive";
+import { type Files, isGzip, readTarGz, writeTarGz } from "@/lib/helm/tar";
+import { isFailure } from "@/lib/kube/failure";
+import { MASK } from "./text";
+import type { Masker } from "./tree";
+import { maskYaml } from "./values";
+
+const MAX_SUBCHART_BYTES = 20 * 2 ** 20;
+const MAX_SUBCHART_DEPTH = 4;
+/** Stands in for content that is not a chart, and so cannot be masked. */
+const WITHHELD_CONTENT = "@withheld: ";
+
+/** Why the original was no chart archive, if this is what a snapshot kept of it. */
+export function withheldContentError(content: string): string | undefined {
+  return content.startsWith(WITHHELD_CONTENT) ? content.slice(WITHHELD_CONTENT.length) : undefined;
+}
+
+/** Masks one file of a chart. Undefined for a binary file, which is left out. */
+export function maskChartFile(path: string, body: Buffer, masker: Masker, depth = 0): Buffer | undefined {
+  if (isGzip(body) && depth < MAX_SUBCHART_DEPTH) return maskSubchart(body, masker, depth + 1);
+  if (body.includes(0)) return undefined;
+  const text = body.toString();
+  if (/(^|\/)(Chart\.yaml|Chart\.lock)$|(^|\/)crds\//.test(path)) return Buffer.from(masker.text(text));
+  return Buffer.from(/(^|\/)values[^/]*\.ya?ml$/.test(path) ? maskYaml(text, masker) : maskTemplate(text, masker));
+}
+
+/** Actions stay whole, since they tell which values the chart reads; only their string literals can be secret. */
+function maskTemplate(text: string, masker: Masker): string {
+  const isSecret = /^kind: *["']?Secret\b/m.test(text);
+  let inData = false;
+  const lines = text.split("\n").map((line) => {
+    if (/^[\w-]/.test(line)) inData = isSecret && /^(data|stringData):/.test(line);
+    if (!line.includes("{{"))
+      return inData
+        ? line.replace(
+            /^(\s+(?:[\w.-]+: +|(?![\w.-]+:)))([^\s|>].*)$/,
+            (_, key: string, value: string) => key + masker.hide(value),
+          )
+        : line;
+    if (!inData && !/pass|secret|token/i.test(line)) return line;
+    return line.replace(/(?<=default )"([^"]+)"|"([^"]+)"(?= *\| *b64enc)/g, () => `"${MASK}"`);
+  });
+  const masked = masker.text(lines.join("\n")).split("\n");
+  return masked
+    .map((line, i) => (line.split(".Values").length === lines[i]?.split(".Values").length ? line : lines[i]))
+    .join("\n");
+}
+
+function maskFiles(files: Files, masker: Masker, depth: number): Files {
+  return new Map(
+    [...files].flatMap(([path, body]) => {
+      const masked = maskChartFile(path, body, masker, depth);
+      return masked ? [[path, masked] as const] : [];
+    }),
+  );
+}
+
+function maskSubchart(body: Buffer, masker: Masker, depth: number): Buffer | undefined {
+  try {
+    return writeTarGz(maskFiles(readTarGz(body, MAX_SUBCHART_BYTES, "A subchart"), masker, depth));
+  } catch (error) {
+    if (isFailure(error, "invalid")) return undefined;
+    throw error;
+  }
+}
+
+/** Decodes, masks and encodes `chartContent`. */
+export function maskChartContent(content: string, masker: Masker): string {
+  if (content === "" || withheldContentError(content)) return content;
+  try {
+    const archive = readChartContent(content);
+    const masked = writeChartContent({ ...archive, files: maskFiles(archive.files, masker, 0) });
+    // Being too large is itself a verdict. Base64 readers skip line feeds.
+    return content.length > MAX_CHART_CONTENT_BYTES ? masked.padEnd(content.length, "\n") : masked;
+  } catch (error) {
+    if (isFailure(error, "invalid")) return WITHHELD_CONTENT + error.message;
+    throw error;
+  }
+}

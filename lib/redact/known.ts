@@ -1,0 +1,51 @@
+import { unique } from "@/lib/kube/collections";
+import { type Hide, hideAll, MASK, maskText } from "./text";
+import { type Masker, patternMasker } from "./tree";
+
+const MIN_LENGTH = 5;
+/** Masking these wherever they stand would garble the evidence, and give the secret away by doing so. */
+const EVERYDAY_WORDS = new Set(
+  "password secret secrets token admin default enabled disabled always never false failed error invalid install upgrade deployed release chart server service cluster system value values latest local https".split(
+    " ",
+  ),
+);
+
+/** Runs a masking function only to learn which secrets it meets. */
+export function collectSecrets(mask: (masker: Masker) => unknown): string[] {
+  const secrets: string[] = [];
+  mask(patternMasker((secret) => (secrets.push(secret), MASK)));
+  return secrets;
+}
+
+/** The spellings that a secret takes in logs, manifests and URLs. */
+function formsOf(secret: string): string[] {
+  const lines = secret.split("\n").map((line) => line.trim());
+  const commasEscaped = secret.replace(/(?<!\\),/g, "\\,");
+  return [
+    ...lines.filter((line) => !line.startsWith("-----")),
+    secret.replace(/\\(.)/g, "$1"),
+    commasEscaped,
+    commasEscaped.replaceAll("'", `'\\''`),
+    JSON.stringify(secret).slice(1, -1),
+    Buffer.from(secret).toString("base64"),
+    new URLSearchParams({ s: secret }).toString().slice(2),
+    secret.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16))),
+  ].filter((form) => form.length >= MIN_LENGTH && !form.includes("\n"));
+}
+
+/**
+ * A masker that also knows these secrets wherever they appear, such as in a chart's notes or a Helm error.
+ * `publicNames` are shown anyway, so a secret equal to one is masked only where it stands as a value.
+ */
+export function knowingMasker(
+  secrets: readonly string[],
+  publicNames: readonly string[] = [],
+  hide: Hide = hideAll,
+): Masker {
+  const isDistinct = (secret: string): boolean =>
+    secret.length >= MIN_LENGTH && !EVERYDAY_WORDS.has(secret.toLowerCase()) && !publicNames.includes(secret);
+  const forms = unique(secrets.filter(isDistinct).flatMap(formsOf)).sort((a, b) => b.length - a.length);
+  const hideForms = (text: string): string =>
+    forms.reduce((result, form) => (result.includes(form) ? result.replaceAll(form, () => hide(form)) : result), text);
+  return { hide, text: (text) => maskText(hideForms(text), hide) };
+}

@@ -1,0 +1,74 @@
+import { fromBase64, type Release } from "@/lib/helm/record";
+import { identify, parseDocument, splitDocuments } from "@/lib/helm/rendered";
+import { isMap, mapValues } from "@/lib/kube/json";
+import { toYaml } from "@/lib/yaml/write";
+import { maskChartFile } from "./chart";
+import { isSecretScalarKey } from "./keys";
+import { maskObject } from "./object";
+import { type Masker, maskMap } from "./tree";
+
+/** Masks a rendered manifest, object by object. */
+export function maskManifest(manifest: string, masker: Masker): string {
+  const documents = splitDocuments(manifest).map((document) => {
+    if (identify(document)?.kind === "CustomResourceDefinition") return document;
+    const source = /^# Source: .*\n/.exec(document)?.[0] ?? "";
+    const object = parseDocument(document);
+    return source + (object ? toYaml(maskObject(object, masker)) : "# Withheld: this object does not parse.\n");
+  });
+  return documents.map((document) => `---\n${document}`).join("");
+}
+
+/** The plain values of the Secrets that a release rendered. */
+export function renderedSecretsOf(release: Release): string[] {
+  const manifests = [release.manifest, ...(release.hooks ?? []).map((hook) => hook.manifest)];
+  return (
+    manifests
+      .flatMap((manifest) => splitDocuments(manifest ?? ""))
+      .filter((document) => identify(document)?.kind === "Secret")
+      .flatMap((document) => {
+        const { data, stringData } = parseDocument(document) ?? {};
+        const decoded = mapValues(isMap(data) ? data : {}, (value) => fromBase64(String(value)));
+        return Object.entries({ ...decoded, ...mapValues(isMap(stringData) ? stringData : {}, String) });
+      })
+      // Secrets also hold host and user names, which would garble other text if masked there.
+      .filter(([key, value]) => !value.includes("\n") && (isSecretScalarKey(key) || !/^([a-z.]+|\d+)$/.test(value)))
+      .map(([, value]) => value)
+  );
+}
+
+type ChartFiles = NonNullable<Release["chart"]>["files"];
+
+function maskChartFiles(files: ChartFiles, masker: Masker): ChartFiles {
+  return files?.flatMap((file) => {
+    const masked = maskChartFile(file.name, Buffer.from(file.data ?? "", "base64"), masker);
+    return masked ? [{ ...file, data: masked.toString("base64") }] : [];
+  });
+}
+
+export function maskRelease(release: Release, masker: Masker): Release {
+  const { info, chart } = release;
+  return {
+    ...release,
+    // Helm can store live copies of the release's objects under `resources`.
+    info: info && {
+      ...info,
+      resources: undefined,
+      description: masker.text(info.description ?? ""),
+      notes: masker.text(info.notes ?? ""),
+    },
+    chart: chart && {
+      metadata: chart.metadata && {
+        ...chart.metadata,
+        // A dependency's repository address can hold a login.
+        dependencies: chart.metadata.dependencies?.map(({ name, alias, condition }) => ({ name, alias, condition })),
+      },
+      values: maskMap(chart.values ?? {}, masker),
+      templates: maskChartFiles(chart.templates, masker),
+      files: maskChartFiles(chart.files, masker),
+      schema: chart.schema,
+    },
+    config: maskMap(release.config ?? {}, masker),
+    manifest: maskManifest(release.manifest ?? "", masker),
+    hooks: release.hooks?.map((hook) => ({ ...hook, manifest: maskManifest(hook.manifest ?? "", masker) })),
+  };
+}

@@ -1,0 +1,84 @@
+import { isSecretKey, isSecretScalarKey, isSecretSetting } from "./keys";
+
+export const MASK = "********";
+
+/** Gives what stands in for a secret. Callers pass their own to learn which secrets were met. */
+export type Hide = (secret: string) => string;
+export const hideAll: Hide = () => MASK;
+
+const QUOTED = String.raw`\\"[^"\n]*?\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`;
+const URL_LOGIN = /(:\/\/)([^\s"<>/]{1,1024}|[^\s"<>/:]{1,256}:(?!\d+\/)[^\s"<>]{1,1024})@(?!sha\d+:)/g;
+const URL_QUERY = /([?&][\w-]{0,40}(?:token|key|sig|signature|secret|password|credential|auth)=)([^\s&"'<>]+)/gi;
+const SET_FLAG = /(--set(?:-[a-z]+)?[ =])(?:(\$?')([^=\s']+)=((?:[^'\n]|'\\'')*)|([^=\s']+)=(\S*))/g;
+const FLAG = new RegExp(String.raw`(?<![\w-])(--?([\w-]{2,60})[ ]+)(?!-)(${QUOTED}|[^\s"']+)`, "g");
+const WHOLE_LINE = /^([ \t]*(?:- |export )?([\w.-]{2,80})(?::[ \t]+|[ \t]*=[ \t]*))([^\s"'].*)$/gm;
+const KEY = /(?<![\w.-])([\w.-]{2,80})(?:\\?["'])?(?:[ \t]*=[ \t]*|:[ \t]*| is:?[ \t]+)/g;
+const VALUE = new RegExp(String.raw`(?:(?:Bearer|Basic) )?(${QUOTED}|[^\s"',;&]+)`, "y");
+const PRIVATE_KEY = /(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)([\s\S]*?)(?=-----END|$)/g;
+const KNOWN_TOKEN =
+  /\b(?:eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|(?:AKIA|ASIA)[A-Z\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk_live_|hvs\.)[\w-]{16,}|K10[\da-f]{64}::\S+)|(?<=\bBearer )[\w.~+/=-]{12,}|(?<=hooks\.slack\.com\/services\/)[\w/]+/g;
+/** After `token:` in an error message comes more of the message, not a token. */
+const PROSE =
+  /^(?:get|post|head|failed|unexpected|invalid|required|not|no|must|cannot|missing|empty|expired|unauthorized|forbidden|denied|error|got|too|incorrect|wrong|authentication|authorization|response|context|dial|true|false|null|the|an?|set|stored|secrets?|[|>][-+]?|[{[].*|\$[({].*)[:.]?$/i;
+
+function hideValue(value: string, hide: Hide): string {
+  const [, quote = "", inner = value] = /^(\\?["'])(.*)\1$/s.exec(value) ?? [];
+  if (inner === "" || inner.startsWith(MASK) || (!quote && PROSE.test(inner))) return value;
+  return quote + hide(inner) + quote;
+}
+
+function maskAssignments(text: string, hide: Hide): string {
+  let result = "";
+  let copied = 0;
+  for (const { 0: prefix, 1: key = "", index } of text.matchAll(KEY)) {
+    const last = key.slice(key.lastIndexOf(".") + 1);
+    if (index < copied || !(isSecretKey(last) || (prefix.includes("=") && last !== "key" && isSecretScalarKey(last))))
+      continue;
+    // `templates/secret.yaml:5` and `token://` are not assignments.
+    if (prefix.endsWith(`${key}:`)) continue;
+    VALUE.lastIndex = index + prefix.length;
+    const value = VALUE.exec(text)?.[1];
+    if (!value) continue;
+    result += text.slice(copied, VALUE.lastIndex - value.length) + hideValue(value, hide);
+    copied = VALUE.lastIndex;
+  }
+  return result + text.slice(copied);
+}
+
+/** Masks what looks like a secret in free text. Line numbers stay as they were. */
+export function maskText(text: string, hide: Hide = hideAll): string {
+  if (!/[:=]|--| is |\w{16}|eyJ|Bearer/.test(text)) return text;
+  const masked = text
+    .replace(
+      PRIVATE_KEY,
+      (_, begin: string, body: string) => begin + body.replace(/\S[^\n]*/g, (line) => hideValue(line, hide)),
+    )
+    .replace(URL_LOGIN, (_, scheme: string, login: string) => {
+      if (login.startsWith(MASK)) return `${scheme}${login}@`;
+      return `${scheme}${hide(login.slice(login.indexOf(":") + 1))}@`;
+    })
+    .replace(URL_QUERY, (_, name: string, value: string) => name + hideValue(value, hide))
+    .replace(
+      SET_FLAG,
+      (whole, flag: string, quote = "", quotedKey?: string, quoted?: string, bareKey = "", bare = "") => {
+        const [key, value] = [quotedKey ?? bareKey, quoted ?? bare];
+        return isSecretSetting(key, value) && !value.startsWith(MASK) ? `${flag}${quote}${key}=${hide(value)}` : whole;
+      },
+    )
+    .replace(FLAG, (whole, flag: string, name: string, value: string) =>
+      isSecretFlag(name) ? flag + hideValue(value, hide) : whole,
+    )
+    .replace(WHOLE_LINE, (whole, prefix: string, key: string, value: string) =>
+      isSecretKey(key) && !PROSE.test(value.split(" ")[0] ?? "") ? prefix + hideValue(value, hide) : whole,
+    );
+  return maskAssignments(masked, hide).replace(KNOWN_TOKEN, (token) => hide(token));
+}
+
+/** Whether the word after this command-line flag is a secret. */
+export function isSecretFlag(name: string): boolean {
+  return (
+    name === "username" ||
+    name === "datastore-endpoint" ||
+    (isSecretKey(name) && !/stdin$|pass-credentials$/.test(name))
+  );
+}

@@ -1,0 +1,72 @@
+import { isAlias, isCollection, isMap as isYamlMap, isScalar, isSeq, type Document, visit } from "yaml";
+import { isWithheld, withheldValues } from "@/lib/helm/values";
+import { getIn, jsonEqual } from "@/lib/kube/json";
+import type { Json } from "@/lib/kube/types";
+import { parseYaml, type YamlProblem } from "@/lib/yaml/parse";
+import { documentToYaml } from "@/lib/yaml/write";
+import { type Masker, maskTree } from "./tree";
+
+/**
+ * Masks a YAML text, keeping its order and comments. Text that does not parse cannot be masked safely, so only its
+ * error and line are given.
+ */
+export function maskYaml(
+  text: string,
+  masker: Masker,
+  mask: (value: Json) => Json = (value) => maskTree(value, masker),
+): string {
+  if (isWithheld(text)) return text;
+  const { documents, problem } = parseYaml(text);
+  if (problem) return withheldValues(problem);
+  let isChanged = false;
+  for (const { document, value } of documents) {
+    const masked = mask(value as Json);
+    const commentsChanged = maskComments(document, masker);
+    if (jsonEqual(value, masked) && !commentsChanged) continue;
+    isChanged = true;
+    copyMasks(document, document.contents, value, masked);
+  }
+  return isChanged
+    ? documents.map(({ document }) => documentToYaml(document).replace(/^---\n/, "")).join("---\n")
+    : text;
+}
+
+/** Like `maskYaml`, for a text that must be a mapping. */
+export function maskValuesText(text: string, problem: YamlProblem | undefined, masker: Masker): string {
+  return problem ? withheldValues(problem) : maskYaml(text, masker);
+}
+
+function copyMasks(document: Document, node: unknown, plain: unknown, masked: Json | undefined): void {
+  if (masked === undefined || jsonEqual(plain, masked)) return;
+  // The secret itself stands at the anchor, perhaps under a harmless key.
+  const target = isAlias(node) ? node.resolve(document) : node;
+  if (isScalar(target)) {
+    target.value = masked;
+    if (!String(masked).includes("\n")) target.type = undefined;
+  } else if (isSeq(target)) {
+    target.items.forEach((item, i) => copyMasks(document, item, getIn(plain, [i]), getIn(masked, [i])));
+  } else if (isYamlMap(target)) {
+    for (const { key, value } of target.items) {
+      const name = isScalar(key) ? key.value : undefined;
+      if (typeof name !== "symbol")
+        copyMasks(document, value, getIn(plain, [String(name)]), getIn(masked, [String(name)]));
+      else for (const merged of isSeq(value) ? value.items : [value]) copyMasks(document, merged, plain, masked);
+    }
+  }
+}
+
+/** Old passwords linger in comments. */
+function maskComments(document: Document, masker: Masker): boolean {
+  let isChanged = false;
+  const clean = (holder: { comment?: string | null; commentBefore?: string | null }): void => {
+    for (const field of ["comment", "commentBefore"] as const) {
+      const comment = holder[field];
+      if (!comment) continue;
+      holder[field] = masker.text(comment);
+      isChanged ||= holder[field] !== comment;
+    }
+  };
+  clean(document);
+  visit(document, (_, node) => void ((isScalar(node) || isCollection(node) || isAlias(node)) && clean(node)));
+  return isChanged;
+}
