@@ -1,9 +1,9 @@
+import { YAML_LIMITS } from "@/lib/yaml/parse";
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { YAML_LIMITS } from "@/lib/yaml/parse";
 import { runLint } from "./lint";
 
 const CHART =

@@ -1,8 +1,5 @@
-import { createReadStream } from "node:fs";
-import { readdir, realpath, stat } from "node:fs/promises";
-import { join } from "node:path";
 import { Failure, messageOf } from "@/lib/kube/failure";
-import { countOf, formatBytes, plainText } from "@/lib/kube/text";
+import { countOf, plainText } from "@/lib/kube/text";
 import type { JsonMap } from "@/lib/kube/types";
 import type { SpecSchemas } from "@/lib/manifest/builtin-schema";
 import { dryRunCandidates } from "@/lib/manifest/dry-run";
@@ -12,6 +9,9 @@ import { maskText } from "@/lib/redact/text";
 import { lintFile } from "@/lib/site/lint-file";
 import { decodeText, normalizeText } from "@/lib/yaml/decode";
 import { YAML_LIMITS } from "@/lib/yaml/parse";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { readInput, STDIN } from "./input";
 
 export interface LintCluster {
   schemas: SpecSchemas;
@@ -26,7 +26,6 @@ export interface LintCommandOptions {
 
 type OnFailure = (path: string, error: unknown) => void;
 
-const STDIN = "-";
 const EXCERPT_WIDTH = 120;
 const READ_FAILURES: Record<string, string> = {
   ENOENT: "There is no such file or folder.",
@@ -47,7 +46,7 @@ export async function runLint(paths: string[], { json, cluster }: LintCommandOpt
 
   for (const path of await filesOf(paths, onFailure)) {
     try {
-      const [file, text] = [labelOf(path), await readText(path)];
+      const [file, text] = [labelOf(path), decodeText(await readInput(path, YAML_LIMITS.length))];
       const problems = lintFile(text, { fileName: path === STDIN ? undefined : path, schemas: cluster?.schemas });
       if (cluster) await addRejections(text, problems, cluster).catch((error: unknown) => onFailure(path, error));
       checked++;
@@ -110,18 +109,6 @@ async function scan(folder: string, visited: Set<string>, onFailure: OnFailure):
     onFailure(folder, error);
   }
   return files;
-}
-
-async function readText(path: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of (path === STDIN ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > YAML_LIMITS.length)
-      throw new Failure("invalid", `It is over the limit of ${formatBytes(YAML_LIMITS.length)}.`);
-    chunks.push(chunk);
-  }
-  return decodeText(Buffer.concat(chunks));
 }
 
 function formatProblems(file: string, text: string, problems: Problem[]): string {

@@ -84,7 +84,9 @@ export class Feed {
       } catch (error) {
         if (this.stopper.signal.aborted) return;
         const phase = isFailure(error, "forbidden") ? "forbidden" : isFailure(error, "not-found") ? "absent" : "broken";
-        if (phase === "absent") this.replace([]);
+        // Once a right is taken away, so is what it showed.
+        if (phase !== "broken" && this.hasListed) this.replace([]);
+        this.hasListed &&= phase === "broken";
         this.enter(phase, failureInfoOf(error));
       }
       if (!watch) return;

@@ -25,7 +25,7 @@ export interface Evidence {
 
 /** A page of the dashboard that helps with a step. */
 export type Tool =
-  "editor" | "paste" | "registries" | "hosts" | "nodes" | "job-images" | "values" | "history" | "adopt";
+  "editor" | "paste" | "registries" | "hosts" | "nodes" | "job-images" | "values" | "history" | "adopt" | "fork";
 
 /** Something for the user to do. */
 export interface Step {

@@ -11,9 +11,10 @@ const EVERYDAY_WORDS = new Set(
 );
 
 /** Runs a masking function only to learn which secrets it meets. */
-export function collectSecrets(mask: (masker: Masker) => unknown): string[] {
+export function collectSecrets(mask: (masker: Masker, hide: Hide) => unknown): string[] {
   const secrets: string[] = [];
-  mask(patternMasker((secret) => (secrets.push(secret), MASK)));
+  const hide: Hide = (secret) => (secrets.push(secret), MASK);
+  mask(patternMasker(hide), hide);
   return secrets;
 }
 

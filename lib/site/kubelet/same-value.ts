@@ -1,16 +1,9 @@
 import { getIn, isMap } from "@/lib/kube/json";
+import { parseQuantity } from "@/lib/kube/quantity";
 import { parseDuration } from "@/lib/kube/time";
 import type { Json } from "@/lib/kube/types";
 
-const QUANTITY = /^([-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)([numkMGTPE]|[KMGTPE]i)?$/;
 const DURATION_SETTING = /Frequency|Period|TTL|Timeout|Age$|Interval/;
-
-function parseQuantity(text: string): number | undefined {
-  const [, amount, unit = ""] = QUANTITY.exec(text) ?? [];
-  if (amount === undefined) return undefined;
-  if (unit.endsWith("i")) return Number(amount) * 1024 ** ("KMGTPE".indexOf(unit.charAt(0)) + 1);
-  return Number(amount) * 1000 ** ("num kMGTPE".indexOf(unit || " ") - 3);
-}
 
 /** `5m` is five minutes or five thousandths, so the setting's name decides. */
 function magnitudeOf(setting: string, value: Json): number | undefined {

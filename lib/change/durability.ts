@@ -1,0 +1,145 @@
+import type { Step } from "@/lib/diagnose/finding";
+import { fileNameOf } from "@/lib/diagnose/subjects/addon";
+import { formatPath, getIn, isMap, leavesOf } from "@/lib/kube/json";
+import { addonOf, annotationOf, MARKS } from "@/lib/kube/marks";
+import { isRancherFile } from "@/lib/kube/nodes";
+import { isPackagedName } from "@/lib/kube/packaged";
+import type { Addon, JsonMap, KubeObject } from "@/lib/kube/types";
+import { declaredObjectOf } from "@/lib/redact/object";
+import { toYaml } from "@/lib/yaml/write";
+import type { Owner } from "./ownership";
+import { operationOf, patchOf, type Write } from "./plan";
+
+export interface FieldFate {
+  field: string;
+  /** `unknown` where the evidence of what the file sets is gone. */
+  fate: "lasts" | "reverts" | "unknown";
+  by?: string;
+  when?: string;
+}
+
+/** Whether an edit will last, and if not, how to make it. */
+export interface Durability {
+  fields: FieldFate[];
+  lastingWay?: Step;
+}
+
+interface Reverter {
+  by: string;
+  when: string;
+  /** Undefined if it cannot be told. */
+  sets(path: string[]): boolean | undefined;
+  way(lines: string, paths: string[][]): Step;
+}
+
+/** A re-apply restores a field that the file has, and a whole list or text that holds it. */
+function declares(declared: JsonMap, path: string[]): boolean {
+  return path.some((_, i) => {
+    const value = getIn(declared, path.slice(0, i + 1));
+    return value !== undefined && (i === path.length - 1 || !isMap(value));
+  });
+}
+
+function fileReverter(object: KubeObject, name: string, addon: Addon | undefined): Reverter {
+  const declared = annotationOf(object, MARKS.applied) ? declaredObjectOf(object) : undefined;
+  const sets = (path: string[]): boolean | undefined => declared && declares(declared, path);
+  const [file, path] = [
+    addon ? fileNameOf(addon) : `${name}.yaml`,
+    addon?.spec?.source ?? `the file of the Addon ${name}`,
+  ];
+  if (addon && isRancherFile(addon)) {
+    const place =
+      object.kind === "HelmChartConfig"
+        ? `spec.rkeConfig.chartValues.${object.metadata.name}`
+        : "spec.rkeConfig.additionalManifest";
+    const text = `Rancher writes ${file}. Make the change in Rancher, in the cluster's ${place}:`;
+    return {
+      by: "Rancher",
+      when: "at the next restart, or when Rancher next applies its plan",
+      sets,
+      way: (lines) => ({ text, command: lines }),
+    };
+  }
+  if (isPackagedName(name)) {
+    const way = (_: string, paths: string[][]): Step =>
+      paths.every(([, field]) => field === "valuesContent" || field === "values" || field === "failurePolicy")
+        ? { text: `Each start overwrites ${file}, so do not edit it. Put this in a HelmChartConfig of the same name.` }
+        : {
+            text: `Each start overwrites ${file}, so do not edit it. To change this field for good, fork the chart.`,
+            tool: object.kind === "HelmChart" ? "fork" : undefined,
+          };
+    return { by: `the packaged file ${file}`, when: "at the next restart", sets, way };
+  }
+  const text = `Change these lines in ${path} on every server, and leave the rest of the file as it is: an object left out of it is deleted.`;
+  return {
+    by: `the manifest file ${file}`,
+    when: "at the next restart, or when the file changes",
+    sets,
+    way: (lines) => ({ text, command: lines }),
+  };
+}
+
+function toolReverter(object: KubeObject, owner: Owner, when: string): Reverter {
+  const claims = (object.metadata.managedFields ?? []).filter(({ manager = "" }) => owner.managers?.test(manager));
+  const sets = (path: string[]): boolean =>
+    claims.length === 0 ||
+    claims.some(
+      ({ fieldsV1 }) =>
+        getIn(
+          fieldsV1,
+          path.slice(0, 3).map((key) => `f:${key}`),
+        ) !== undefined,
+    );
+  const header = toYaml({ apiVersion: object.apiVersion, kind: object.kind });
+  return {
+    by: owner.description,
+    when,
+    sets,
+    way: (lines) => ({ text: `${owner.advice} This patch holds the change:`, command: header + lines }),
+  };
+}
+
+export function changedPathsOf(write: Write): string[][] {
+  return leavesOf(patchOf(write)).map(({ path }) => path);
+}
+
+/** `maskedPatch` is the write's patch with secrets masked, for the lines to copy. */
+export function durabilityOf(
+  write: Write,
+  owner: Owner | undefined,
+  addon: Addon | undefined,
+  maskedPatch: JsonMap,
+): Durability {
+  const { before } = write;
+  const addonName = before && addonOf(before);
+  const reverter = addonName
+    ? fileReverter(before, addonName, addon)
+    : before && owner?.reverts
+      ? toolReverter(before, owner, owner.reverts)
+      : undefined;
+  if (operationOf(write) === "create") return { fields: [{ field: "the new object", fate: "lasts" }] };
+  if (operationOf(write) === "delete") {
+    if (!reverter) return { fields: [{ field: "the deletion", fate: "lasts" }] };
+    const text = addonName ? `It comes back unless you also remove it from ${reverter.by}.` : (owner?.advice ?? "");
+    return {
+      fields: [{ field: "the deletion", fate: "reverts", by: reverter.by, when: reverter.when }],
+      lastingWay: { text },
+    };
+  }
+
+  const fates = changedPathsOf(write).map((path) => ({ path, isSet: reverter ? reverter.sets(path) : false }));
+  const reverted = fates.filter(({ isSet }) => isSet !== false).map(({ path }) => path);
+  const identity = { name: write.ref.name, ...(write.ref.namespace && { namespace: write.ref.namespace }) };
+  const lines = addonName
+    ? maskedPatch
+    : { ...maskedPatch, metadata: { ...identity, ...(isMap(maskedPatch.metadata) && maskedPatch.metadata) } };
+  return {
+    fields: fates.map(({ path, isSet }) => {
+      const field = path[0] === "spec" ? formatPath(path) : path.join(".");
+      return isSet === false
+        ? { field, fate: "lasts" }
+        : { field, fate: isSet ? "reverts" : "unknown", by: reverter?.by, when: reverter?.when };
+    }),
+    lastingWay: reverted.length > 0 ? reverter?.way(toYaml(lines), reverted) : undefined,
+  };
+}

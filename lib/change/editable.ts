@@ -1,0 +1,31 @@
+import { asJson } from "@/lib/kube/json";
+import { MARKS, WRANGLER_PREFIX } from "@/lib/kube/marks";
+import type { HelmChart, JsonMap, KubeObject, Labels } from "@/lib/kube/types";
+import { RERUN_MARK } from "./outcome";
+
+const BOOKKEEPING: string[] = [
+  MARKS.lastApplied,
+  MARKS.claimedBy,
+  MARKS.snapshotFacts,
+  RERUN_MARK,
+  "kapp.k14s.io/original",
+];
+
+function ownKeys(map: Labels | undefined): Labels | undefined {
+  const entries = Object.entries(map ?? {}).filter(
+    ([key]) => !key.startsWith(WRANGLER_PREFIX) && !BOOKKEEPING.includes(key),
+  );
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** The part of an object that people write, unmasked. What is left out here, an edit leaves alone. */
+export function editableOf({ apiVersion, kind, metadata, spec }: KubeObject & Pick<HelmChart, "spec">): JsonMap {
+  const { name, namespace } = metadata;
+  const editable = {
+    apiVersion,
+    kind,
+    metadata: { name, namespace, labels: ownKeys(metadata.labels), annotations: ownKeys(metadata.annotations) },
+    spec: spec ?? {},
+  };
+  return asJson(JSON.parse(JSON.stringify(editable)) as object);
+}

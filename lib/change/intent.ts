@@ -1,0 +1,68 @@
+import { SUBJECT_KINDS } from "@/lib/kube/kinds";
+import { z } from "zod/mini";
+
+/** What the user asks for. The server turns it into a Plan, once for the preview and again for the apply. */
+
+const name = z.object({ namespace: z.string(), name: z.string() });
+const subject = z.extend(name, { kind: z.enum(SUBJECT_KINDS) });
+const flag = z.optional(z.boolean());
+
+const intentSchema = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("edit"),
+    text: z.string(),
+    /** The text that the editor opened with. Absent for a new object. */
+    base: z.optional(z.string()),
+    /** Write a values-only change to the HelmChart, even if a file would revert it. */
+    keepOnChart: flag,
+  }),
+  z.object({
+    type: z.literal("fix"),
+    subject,
+    code: z.string(),
+    fix: z.string(),
+    answers: z.optional(z.record(z.string(), z.string())),
+  }),
+  z.object({ type: z.literal("chart"), chart: name, action: z.enum(["rerun", "unmanage", "keep-release"]) }),
+  z.object({
+    type: z.literal("job-image"),
+    charts: z.array(name),
+    /** One of the two: a registry that keeps each chart's image name and tag, or a whole image. Neither removes the override. */
+    registry: z.optional(z.string()),
+    image: z.optional(z.string()),
+  }),
+  z.object({
+    type: z.literal("adopt"),
+    release: name,
+    /** `NAMESPACE/KIND/NAME` entries, one a line, or a rendered manifest. */
+    objects: z.string(),
+    detach: flag,
+    rerun: flag,
+    /** Remove this release's marks instead. */
+    disown: flag,
+  }),
+  z.object({
+    type: z.literal("hosts"),
+    entries: z.array(z.object({ address: z.string(), names: z.array(z.string()) })),
+  }),
+  z.object({ type: z.literal("undo"), sealed: z.string() }),
+]);
+
+export const changeRequestSchema = z.object({
+  intent: intentSchema,
+  /** Set the safest failure policy in the same write. */
+  saferPolicy: flag,
+});
+
+export const applyRequestSchema = z.extend(changeRequestSchema, {
+  /** From the preview that the user saw. */
+  fingerprint: z.string(),
+  overrideOwner: flag,
+  /** The names of the charts that may be uninstalled. */
+  allowUninstall: z.optional(z.array(z.string())),
+});
+
+export type Intent = z.infer<typeof intentSchema>;
+export type IntentOf<Type extends Intent["type"]> = Extract<Intent, { type: Type }>;
+export type ChangeRequest = z.infer<typeof changeRequestSchema>;
+export type ApplyRequest = z.infer<typeof applyRequestSchema>;

@@ -1,0 +1,61 @@
+import { isImageTooOld } from "@/lib/diagnose/job-image";
+import { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { envOf, imageOfJob } from "@/lib/diagnose/subjects/run";
+import type { Inspector } from "@/lib/inspect/inspector";
+import { firstOf } from "@/lib/kube/collections";
+import { type Distribution, distributionOf, flagValues, isServer, nodeArgsOf } from "@/lib/kube/nodes";
+import type { NamespacedName } from "@/lib/kube/refs";
+
+export interface JobImageRow extends NamespacedName {
+  image?: string;
+  /** The setting that decides it. */
+  reason: "spec.jobImage" | "helm-controller-arg" | "--helm-job-image" | "system-default-registry" | "built in";
+  isTooOld: boolean;
+  /** It provides the network or DNS. */
+  isVital: boolean;
+  release?: string;
+}
+
+export interface JobImages {
+  rows: JobImageRow[];
+  /** What a chart gets without an override, if any Job shows it. */
+  expected?: string;
+  distribution: Distribution;
+}
+
+/** Which image each chart's Job uses, and why. */
+export function jobImagesOf(inspector: Inspector): JobImages {
+  const { state } = inspector.source;
+  const charts = inspector
+    .all()
+    .flatMap(({ subject }) => (subject instanceof ChartSubject && !subject.isIgnored ? [subject] : []));
+  const args = state.list("Node").filter(isServer).flatMap(nodeArgsOf);
+  const expected = firstOf(charts, (chart) => (chart.spec.jobImage ? undefined : imageOfJob(chart.job)));
+  const settings: [JobImageRow["reason"], boolean][] = [
+    ["helm-controller-arg", flagValues(args, "helm-controller-arg").some((arg) => arg.includes("default-job-image="))],
+    ["--helm-job-image", flagValues(args, "helm-job-image").length > 0],
+    ["system-default-registry", flagValues(args, "system-default-registry").length > 0],
+  ];
+  const clusterReason = settings.find(([, isSet]) => isSet)?.[0] ?? "built in";
+
+  const rows = charts.map((chart): JobImageRow => {
+    const { jobImage } = chart.spec;
+    const image = jobImage || (imageOfJob(chart.job) ?? expected);
+    // A controller that passes CONFIG_HASH needs an image that writes it.
+    const isBelowFloor = image !== undefined && envOf(chart.job, "CONFIG_HASH") !== undefined && isImageTooOld(image);
+    return {
+      namespace: chart.ref.namespace,
+      name: chart.ref.name,
+      image,
+      reason: jobImage ? "spec.jobImage" : clusterReason,
+      isTooOld: isBelowFloor || Boolean(jobImage && expected && isImageTooOld(jobImage, expected)),
+      isVital: chart.roles().length > 0,
+      release: chart.newest?.status,
+    };
+  });
+  return {
+    rows: rows.sort((a, b) => a.name.localeCompare(b.name)),
+    expected,
+    distribution: distributionOf(state.list("Node"), state.list("Addon")) ?? "k3s",
+  };
+}

@@ -1,0 +1,198 @@
+import { listPages } from "@/lib/cluster/list";
+import type { Step } from "@/lib/diagnose/finding";
+import { wayOutOfAbort } from "@/lib/diagnose/offers";
+import { type RenderedObject, renderedObjectsOf } from "@/lib/helm/rendered";
+import { recordKindOf, REINSTALLED_STATUSES, type Revision, toRevisions } from "@/lib/helm/revisions";
+import { failurePolicyOf, releaseNameOf, sourceTypeOf } from "@/lib/helm/source";
+import { unreadable } from "@/lib/inspect/chart-values";
+import { uniqueBy } from "@/lib/kube/collections";
+import { ignoring } from "@/lib/kube/failure";
+import { jsonEqual } from "@/lib/kube/json";
+import { resourceOf } from "@/lib/kube/kinds";
+import { annotationOf, isUnmanaged, labelOf, MARKS } from "@/lib/kube/marks";
+import { keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs";
+import type { HelmChart, HelmChartConfig, KubeObject } from "@/lib/kube/types";
+import type { Draft } from "./draft";
+import { isJobRemoval, type Write } from "./plan";
+import { configWithDefaults, safestPolicyOf } from "./policy";
+
+/** What the controller and Helm will do about a plan. */
+export interface Outcome {
+  chart: NamespacedName;
+  /** `blocked`: a Job runs, and does nothing. `unknown`: the release cannot be read. */
+  action: "nothing" | "install" | "upgrade" | "reinstall" | "uninstall" | "blocked" | "unknown";
+  summary: string;
+  ifItFails?: string;
+  /** The user must type the chart's name. */
+  mayUninstall: boolean;
+  /** What an uninstall would delete, volumes and CRDs first. */
+  deletes: { kind: string; name: string; isVital: boolean }[];
+  /** A policy that would keep the release, or let it move on. */
+  saferPolicy?: string;
+  wayOut?: Step;
+}
+
+interface Declaration {
+  chart?: HelmChart;
+  config?: HelmChartConfig;
+}
+
+/** Changing it makes the controller look at a chart whose Job it would not miss. */
+export const RERUN_MARK = "refloat.io/rerun";
+
+const VITAL = ["PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition", "Namespace", "StatefulSet"];
+const IF_IT_FAILS: Record<string, string> = {
+  reinstall:
+    "If Helm fails part way, the next try uninstalls the release and installs it anew, because the failure policy is reinstall.",
+  abort: "If Helm fails part way, the release stays as it is until you step in, because the failure policy is abort.",
+  retry: "If Helm fails part way, it is tried again and nothing is uninstalled, because the failure policy is retry.",
+};
+
+/** The charts that these writes can set running. */
+export function chartsTouchedBy(writes: readonly Write[]): NamespacedName[] {
+  const names = writes.flatMap((write) => {
+    const name = /^HelmChart(Config)?$/.test(write.ref.kind)
+      ? write.ref.name
+      : isJobRemoval(write) && write.before && labelOf(write.before, MARKS.chart);
+    return name && write.resource.apiVersion.match(/^(helm\.cattle\.io|batch)\//)
+      ? [{ namespace: write.ref.namespace, name }]
+      : [];
+  });
+  return uniqueBy(names, pathOf);
+}
+
+function isActedOn(chart: HelmChart): boolean {
+  return !isUnmanaged(chart) && sourceTypeOf(chart) !== "none";
+}
+
+/** All that goes into the Job. The controller replaces the Job when any of it changes. */
+function jobInputsOf({ chart, config }: Declaration): unknown {
+  const { failurePolicy: _, ...overrides } = config?.spec ?? {};
+  return (
+    chart &&
+    isActedOn(chart) && [
+      { ...chart.spec, failurePolicy: failurePolicyOf(chart, config) },
+      overrides,
+      annotationOf(chart, MARKS.claimedBy),
+    ]
+  );
+}
+
+async function declarationsOf(draft: Draft, name: NamespacedName): Promise<[Declaration, Declaration]> {
+  const before = {
+    chart: await draft.original("HelmChart", name),
+    config: await draft.original("HelmChartConfig", name),
+  };
+  const config = await configWithDefaults(draft, await draft.read("HelmChartConfig", name));
+  return [before, { chart: await draft.read("HelmChart", name), config }];
+}
+
+export async function startsRun(draft: Draft, name: NamespacedName): Promise<boolean> {
+  const [before, after] = await declarationsOf(draft, name);
+  return after.chart !== undefined && isActedOn(after.chart) && !jsonEqual(jobInputsOf(before), jobInputsOf(after));
+}
+
+/** From the API server and not the cache, with the plan's own changes. Undefined if the records may not be read. */
+export async function liveRevisionsOf(draft: Draft, chart: HelmChart): Promise<Revision[] | undefined> {
+  const kind = recordKindOf(chart);
+  const { namespace, name } = releaseNameOf(chart);
+  const selection = { namespace, labels: { matchLabels: { owner: "helm", name } }, metadataOnly: true };
+  const records: KubeObject[] = [];
+  const version = await listPages(draft.context.client, resourceOf(kind), selection, (page) =>
+    records.push(...page),
+  ).catch(ignoring("forbidden"));
+  const planned = records.flatMap((record) => {
+    const write = draft.writes.find(({ ref }) => keyOf(ref) === keyOf({ kind, namespace, name: record.metadata.name }));
+    return write ? (write.after ?? []) : record;
+  });
+  return version === undefined ? undefined : toRevisions(planned, kind);
+}
+
+async function deletesOf(draft: Draft, newest: Revision | undefined): Promise<Outcome["deletes"]> {
+  const release = newest && (await (await draft.context.inspector()).evidence.releases.read(newest).catch(unreadable));
+  const rank = ({ kind }: RenderedObject): number => (VITAL.includes(kind) ? VITAL.indexOf(kind) : VITAL.length);
+  return renderedObjectsOf(release?.manifest ?? "")
+    .filter(({ isKept }) => !isKept)
+    .sort((a, b) => rank(a) - rank(b))
+    .map(({ kind, name }) => ({ kind, name, isVital: VITAL.includes(kind) }));
+}
+
+export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Outcome> {
+  const [before, after] = await declarationsOf(draft, name);
+  const harmless = { chart: name, mayUninstall: false, deletes: [] };
+  const nothing = (summary: string): Outcome => ({ ...harmless, action: "nothing", summary });
+  // A chart that the plan deletes is acted on as it was last written.
+  const chart: HelmChart | undefined =
+    after.chart ?? draft.writes.findLast(({ ref }) => keyOf(ref) === keyOf({ kind: "HelmChart", ...name }))?.before;
+  if (!chart) return nothing(`No Job runs: there is no HelmChart ${pathOf(name)}.`);
+  if (!isActedOn(chart)) {
+    return nothing(
+      `No Job runs, and any release stays as it is: the chart ${isUnmanaged(chart) ? "is unmanaged" : "has no source"}.`,
+    );
+  }
+  const isLeaving = !after.chart || Boolean(chart.metadata.deletionTimestamp);
+  const isRerun = draft.writes.some((write) => isJobRemoval(write) || changesRerunMark(write));
+  if (!isLeaving && !isRerun && !(await startsRun(draft, name)))
+    return nothing("No Job runs: nothing that goes into the Job changes.");
+
+  const release = releaseNameOf(chart);
+  const revisions = await liveRevisionsOf(draft, chart);
+  const [newest] = revisions ?? [];
+  if (isLeaving) {
+    const summary =
+      newest || !revisions
+        ? `A Job uninstalls the release ${pathOf(release)}.`
+        : "A Job runs, and finds no release to uninstall.";
+    return {
+      chart: name,
+      action: "uninstall",
+      summary,
+      mayUninstall: Boolean(newest ?? !revisions),
+      deletes: await deletesOf(draft, newest),
+    };
+  }
+
+  const policy = failurePolicyOf(chart, after.config);
+  const safest = await safestPolicyOf(draft);
+  const run = { ...harmless, ifItFails: IF_IT_FAILS[policy], saferPolicy: policy === "reinstall" ? safest : undefined };
+  if (!revisions) {
+    const risk = policy === "reinstall" ? " If it has failed, the Job uninstalls it first." : "";
+    return {
+      ...run,
+      action: "unknown",
+      summary: `A Job runs, but you may not read the release's records.${risk}`,
+      mayUninstall: Boolean(risk),
+    };
+  }
+  if (!newest) {
+    const old = before.chart && releaseNameOf(before.chart).namespace;
+    const leftBehind =
+      old && old !== release.namespace ? ` A release in ${old} stays there, and is no longer managed.` : "";
+    return { ...run, action: "install", summary: `A Job installs the release ${pathOf(release)}.${leftBehind}` };
+  }
+  if (!REINSTALLED_STATUSES.includes(newest.status) || policy === "retry") {
+    return {
+      ...run,
+      action: "upgrade",
+      summary: `A Job upgrades the release ${pathOf(release)} from revision ${newest.number}.`,
+    };
+  }
+  if (policy === "reinstall") {
+    const summary = `The release is ${newest.status} and the failure policy is reinstall, so the Job uninstalls it first and then installs it anew.`;
+    return { ...run, action: "reinstall", summary, mayUninstall: true, deletes: await deletesOf(draft, newest) };
+  }
+  return {
+    ...harmless,
+    action: "blocked",
+    summary: `The release is ${newest.status} and the failure policy is ${policy}, so the Job does nothing. This change alone has no effect.`,
+    saferPolicy: safest === "retry" ? safest : undefined,
+    wayOut:
+      safest === "retry" ? undefined : wayOutOfAbort({ revisions, release }, "This controller has no retry policy."),
+  };
+}
+
+function changesRerunMark({ before, after }: Write): boolean {
+  return (
+    before !== undefined && after !== undefined && annotationOf(before, RERUN_MARK) !== annotationOf(after, RERUN_MARK)
+  );
+}

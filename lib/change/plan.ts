@@ -1,0 +1,67 @@
+import type { KubeClient } from "@/lib/cluster/client";
+import type { Step } from "@/lib/diagnose/finding";
+import type { Inspector } from "@/lib/inspect/inspector";
+import { asJson } from "@/lib/kube/json";
+import type { ApiResource } from "@/lib/kube/kinds";
+import { createMergePatch } from "@/lib/kube/merge-patch";
+import type { NamespacedName, ObjectRef, SubjectRef } from "@/lib/kube/refs";
+import type { JsonMap, KubeObject } from "@/lib/kube/types";
+
+/** What planning, previewing and applying need. */
+export interface ChangeContext {
+  client: KubeClient;
+  /** For people: the context's name. */
+  cluster: string;
+  /** Opened on first use: an adoption needs none, and works on any cluster. */
+  inspector(): Promise<Inspector>;
+  /** Signs fingerprints and seals undo data, so that the server keeps no state. */
+  secret: string;
+  /** Receives one line for each write. */
+  audit(line: string): void;
+}
+
+/** One request. No `before` is a create, and no `after` a delete. Objects are whole and unmasked. */
+export interface Write {
+  resource: ApiResource;
+  ref: ObjectRef;
+  before?: KubeObject;
+  after?: KubeObject;
+  /** First wait until this Job has no pod left. */
+  afterPodsOf?: NamespacedName;
+  /** Go on only once this chart's run has succeeded. */
+  isGated?: boolean;
+  /** An owner that is no reason to refuse: the release that an adoption names. */
+  expectedOwner?: NamespacedName;
+}
+
+export interface Note extends Step {
+  /** `redirected`: the values go to the HelmChartConfig, and the user may choose otherwise. */
+  id?: "redirected";
+  isWarning?: boolean;
+}
+
+export interface Plan {
+  title: string;
+  writes: Write[];
+  notes: Note[];
+  /** The subject on which the outcome shows. */
+  subject?: SubjectRef;
+  /** No write could take it back. */
+  isFinal?: boolean;
+}
+
+export type Operation = "create" | "patch" | "delete";
+
+export function operationOf({ before, after }: Write): Operation {
+  if (!before) return "create";
+  return after ? "patch" : "delete";
+}
+
+export function patchOf({ before, after }: Write): JsonMap {
+  return createMergePatch(asJson(before ?? {}), asJson(after ?? {}));
+}
+
+/** Deleting a chart's Job is how it is run again. */
+export function isJobRemoval(write: Write): boolean {
+  return write.ref.kind === "Job" && !write.after;
+}

@@ -1,0 +1,52 @@
+import type { Draft } from "@/lib/change/draft";
+import type { IntentOf } from "@/lib/change/intent";
+import { liveRevisionsOf } from "@/lib/change/outcome";
+import { jobNameOf } from "@/lib/helm/source";
+import { HELM_FINALIZERS, MARKS } from "@/lib/kube/marks";
+import { type NamespacedName, subjectRef } from "@/lib/kube/refs";
+import { planRerun } from "./rerun";
+
+function markUnmanaged(draft: Draft, name: NamespacedName): Promise<void> {
+  return draft.patch("HelmChart", name, { metadata: { annotations: { [MARKS.unmanaged]: "true" } } });
+}
+
+/** Removes the HelmChart, or ends its deletion, in the one order in which no uninstall can start. */
+export async function planKeepRelease(draft: Draft, name: NamespacedName): Promise<void> {
+  const chart = await draft.require("HelmChart", name);
+  const isDeleting = Boolean(chart.metadata.deletionTimestamp);
+  const deleteJob = { ...name, name: jobNameOf(chart, "delete") };
+  draft.isFinal = true;
+  // Otherwise the controller would bring the Job and the finalizer straight back.
+  await markUnmanaged(draft, name);
+  if (isDeleting) await draft.remove("Job", deleteJob);
+  const finalizers = chart.metadata.finalizers?.filter((finalizer) => !HELM_FINALIZERS.includes(finalizer));
+  if (finalizers)
+    await draft.patch(
+      "HelmChart",
+      name,
+      { metadata: { finalizers: finalizers.length > 0 ? finalizers : null } },
+      { afterPodsOf: isDeleting ? deleteJob : undefined },
+    );
+  if (!isDeleting) await draft.remove("HelmChart", name);
+
+  const [newest] = (await liveRevisionsOf(draft, chart)) ?? [];
+  if (newest?.status === "uninstalling")
+    draft.notes.push({
+      text: "The uninstall has already begun, so some of the release's objects may be gone.",
+      isWarning: true,
+    });
+  else if (newest)
+    draft.notes.push({
+      text: "The release stays installed. Manage it with helm, or create a HelmChart of the same name to take it back.",
+    });
+}
+
+export async function planChartAction(draft: Draft, { chart, action }: IntentOf<"chart">): Promise<void> {
+  if (action === "keep-release") {
+    draft.title = `Delete the HelmChart ${chart.name} and keep its release`;
+    return planKeepRelease(draft, chart);
+  }
+  draft.subject = subjectRef("HelmChart", chart);
+  draft.title = action === "rerun" ? `Run ${chart.name} again` : `Stop managing ${chart.name}`;
+  return action === "rerun" ? planRerun(draft, chart) : markUnmanaged(draft, chart);
+}

@@ -1,0 +1,152 @@
+import { newNullsIn } from "@/lib/change/checks";
+import type { Draft } from "@/lib/change/draft";
+import { editableOf } from "@/lib/change/editable";
+import type { IntentOf } from "@/lib/change/intent";
+import { createConfig } from "@/lib/change/policy";
+import { changesBetween, setInConfig } from "@/lib/change/values-edit";
+import { layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
+import { chartDefaultsOf } from "@/lib/inspect/chart-values";
+import { Failure } from "@/lib/kube/failure";
+import { getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
+import { resourceOf } from "@/lib/kube/kinds";
+import { ADDON_NAMESPACE, addonOf, labelOf, MARKS } from "@/lib/kube/marks";
+import { applyMergePatch, createMergePatch } from "@/lib/kube/merge-patch";
+import { describeRef, keyOf, type SubjectRef } from "@/lib/kube/refs";
+import { listOf } from "@/lib/kube/text";
+import type { HelmChart, JsonMap } from "@/lib/kube/types";
+import { lintManifest } from "@/lib/manifest/lint";
+import { parseYaml } from "@/lib/yaml/parse";
+
+interface Edited {
+  ref: SubjectRef & { kind: "HelmChart" | "HelmChartConfig" };
+  object: JsonMap;
+}
+
+/** Faults that the later checks, which see the object and not the text, would miss. */
+const TEXT_FAULTS = ["manifest-unparsable", "placeholder-left", "field-unknown", "field-invalid"];
+
+function readEdited(text: string): Edited {
+  const { documents, problem } = parseYaml(text);
+  if (problem) throw new Failure("invalid", `Line ${problem.line}: ${problem.message}.`);
+  const values = documents.map(({ value }) => value).filter((value) => value !== null);
+  const [value] = values;
+  if (values.length > 1) {
+    throw new Failure("invalid", `The text holds ${values.length} objects, and Refloat applies one at a time.`, {
+      cure: "Download it as a file for a server, or keep only one object.",
+    });
+  }
+  const [kind, name, namespace = ADDON_NAMESPACE] = [
+    getIn(value, ["kind"]),
+    getIn(value, ["metadata", "name"]),
+    getIn(value, ["metadata", "namespace"]),
+  ];
+  if (
+    !isMap(value) ||
+    (kind !== "HelmChart" && kind !== "HelmChartConfig") ||
+    value.apiVersion !== resourceOf(kind).apiVersion
+  ) {
+    throw new Failure("invalid", "The editor applies only a HelmChart or HelmChartConfig of helm.cattle.io/v1.");
+  }
+  if (typeof name !== "string" || !name || typeof namespace !== "string")
+    throw new Failure("invalid", "The object needs a metadata.name.");
+  const metadata = { ...(isMap(value.metadata) && value.metadata), name, namespace };
+  const spec = Object.fromEntries(
+    Object.entries(isMap(value.spec) ? value.spec : {}).filter(([, field]) => field !== null),
+  );
+  return {
+    ref: { kind, namespace, name },
+    object: editableOf({ apiVersion: resourceOf(kind).apiVersion, kind, metadata, spec }),
+  };
+}
+
+async function refuseTextFaults(draft: Draft, { kind }: Edited["ref"], text: string, base = ""): Promise<void> {
+  const schemas = { [kind]: await draft.schema(kind) };
+  const faultsIn = (one: string): ReturnType<typeof lintManifest> =>
+    lintManifest(one, { schemas, target: "api" }).filter(
+      ({ severity, code }) => severity === "error" && TEXT_FAULTS.includes(code),
+    );
+  const known = base ? faultsIn(base).map(({ message }) => message) : [];
+  const fault = faultsIn(text).find(({ message }) => !known.includes(message));
+  if (fault) throw new Failure("invalid", `Line ${fault.line}: ${fault.message}`, { cure: fault.suggestion });
+}
+
+/** A file would revert new values on its own chart, but never touches a HelmChartConfig that it does not hold. */
+async function redirectValues(draft: Draft, ref: SubjectRef, live: HelmChart, edited: HelmChart): Promise<boolean> {
+  if (valuesContentOf(live).problem || valuesContentOf(edited).problem) return false;
+  const ownValuesOf = (chart: HelmChart): JsonMap =>
+    mergeLayers(layersOf({ ...chart, spec: { ...chart.spec, set: undefined } }, undefined));
+  const changes = changesBetween(ownValuesOf(live), ownValuesOf(edited));
+  if (changes.length === 0) return false;
+  const removes = changes.some(({ value }) => value === undefined);
+  const defaults = removes ? (await chartDefaultsOf(await draft.context.inspector(), live))?.values : undefined;
+  // A higher layer cannot take a key away, so it restates the chart's default.
+  for (const { path, value } of changes)
+    await setInConfig(draft, ref, { path, value: value === undefined ? (getIn(defaults, path) ?? null) : value });
+  draft.notes.push({
+    id: "redirected",
+    text: `A file on the servers defines this HelmChart, so the new values go to its HelmChartConfig, where they last.`,
+  });
+  return true;
+}
+
+export async function planEdit(draft: Draft, { text, base, keepOnChart }: IntentOf<"edit">): Promise<void> {
+  const { ref, object } = readEdited(text);
+  await refuseTextFaults(draft, ref, text, base);
+  const live = await draft.original(ref.kind, ref);
+  draft.subject = ref;
+  draft.title = `${base === undefined ? "Create" : "Edit"} ${describeRef(ref)}`;
+  if (base === undefined) {
+    if (live)
+      throw new Failure("conflict", `${describeRef(ref)} exists already.`, {
+        cure: "Choose another name, or compare the two and edit the one that exists.",
+      });
+    return ref.kind === "HelmChart" ? draft.create(ref.kind, ref, object) : createConfig(draft, ref, object);
+  }
+
+  const opened = readEdited(base);
+  if (keyOf(opened.ref) !== keyOf(ref)) {
+    throw new Failure("invalid", `The kind, name and namespace cannot change: this is ${describeRef(opened.ref)}.`, {
+      cure: "To make a copy, paste the text into a new chart.",
+    });
+  }
+  if (!live)
+    throw new Failure("not-found", `${describeRef(ref)} has been deleted since you opened it.`, {
+      cure: "To bring it back, paste your text into a new chart.",
+    });
+  const patch = createMergePatch(opened.object, object);
+  const current = editableOf(live);
+  const isTouched = leavesOf(patch).some(({ path }) => !jsonEqual(getIn(current, path), getIn(opened.object, path)));
+  if (!jsonEqual(current.spec, opened.object.spec) || isTouched) {
+    if (jsonEqual(current, object)) return;
+    throw new Failure("conflict", `Someone else changed ${describeRef(ref)} while you were editing it.`);
+  }
+  const nulls = newNullsIn(opened.object, object);
+  if (nulls.length > 0)
+    throw new Failure("invalid", `An edit cannot store null at ${listOf(nulls)}.`, {
+      cure: "Put it in valuesContent instead.",
+    });
+
+  const label = labelOf(live, MARKS.managedBy);
+  // Removing all labels or annotations must spare those that the editor does not show.
+  const safe = createMergePatch(
+    withEmptyMaps(opened.object),
+    applyMergePatch(withEmptyMaps(object), label ? { metadata: { labels: { [MARKS.managedBy]: label } } } : {}),
+  );
+  const isValuesOnly = leavesOf(safe).every(
+    ({ path: [part, field] }) => part === "spec" && (field === "valuesContent" || field === "values"),
+  );
+  const edited = { ...live, spec: isMap(object.spec) ? object.spec : {} };
+  if (
+    ref.kind === "HelmChart" &&
+    addonOf(live) &&
+    isValuesOnly &&
+    !keepOnChart &&
+    (await redirectValues(draft, ref, live, edited))
+  )
+    return;
+  await draft.patch(ref.kind, ref, safe);
+}
+
+function withEmptyMaps(object: JsonMap): JsonMap {
+  return { ...object, metadata: { labels: {}, annotations: {}, ...(isMap(object.metadata) && object.metadata) } };
+}

@@ -1,0 +1,134 @@
+import { unreadable } from "@/lib/inspect/chart-values";
+import { asJson } from "@/lib/kube/json";
+import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
+import { createMergePatch } from "@/lib/kube/merge-patch";
+import { describeRef, keyOf, type ObjectRef, pathOf, type SubjectRef } from "@/lib/kube/refs";
+import { plainText } from "@/lib/kube/text";
+import type { HelmChart, KubeObject } from "@/lib/kube/types";
+import { type SecretHolders, secretsOf, subjectMasker } from "@/lib/redact/subject";
+import { toYaml } from "@/lib/yaml/write";
+import { createHmac } from "node:crypto";
+import { valuesProblemsOf, writeProblemsOf } from "./checks";
+import { type DiffLine, diffLines, displayOf, maskBoth } from "./diff";
+import type { Draft } from "./draft";
+import { type Durability, durabilityOf } from "./durability";
+import { chartsTouchedBy, type Outcome, outcomeOf } from "./outcome";
+import { type Owner, ownerOf } from "./ownership";
+import { isJobRemoval, type Note, type Operation, operationOf, patchOf, type Plan, type Write } from "./plan";
+import { dryRun, seenOf } from "./send";
+
+export interface WritePreview {
+  operation: Operation;
+  object: ObjectRef;
+  /** Masked. */
+  diff: DiffLine[];
+  owner?: Pick<Owner, "tool" | "description" | "stance" | "advice">;
+  /** The Addon that applies the object. */
+  addon?: string;
+  durability: Durability;
+}
+
+/** All that the user sees before a write. */
+export interface Preview {
+  title: string;
+  cluster: string;
+  subject?: SubjectRef;
+  writes: WritePreview[];
+  outcomes: Outcome[];
+  notes: Note[];
+  /** Why it cannot be applied: the checks' and the dry run's refusals. */
+  problems: string[];
+  /** Apply refuses if the plan no longer matches this. */
+  fingerprint: string;
+}
+
+export function ownerOfWrite({ before, expectedOwner }: Write): Owner | undefined {
+  const owner = before && ownerOf(before);
+  return owner?.release && expectedOwner && pathOf(owner.release) === pathOf(expectedOwner) ? undefined : owner;
+}
+
+function holdersOf({ before, after, ref }: Write): SecretHolders {
+  const isDeclaration = ref.kind === "HelmChart" || ref.kind === "HelmChartConfig";
+  return isDeclaration ? { chart: after ?? before, others: before ? secretsOf({ chart: before }) : [] } : {};
+}
+
+async function previewWrite(draft: Draft, write: Write): Promise<WritePreview> {
+  const { before, after, ref } = write;
+  const owner = ownerOfWrite(write);
+  const shown = {
+    operation: operationOf(write),
+    object: ref,
+    owner: owner && { tool: owner.tool, description: owner.description, stance: owner.stance, advice: owner.advice },
+  };
+  if (isJobRemoval(write)) return { ...shown, diff: [], durability: { fields: [] } };
+
+  const addonName = before && addonOf(before);
+  const addon = addonName
+    ? await draft.original("Addon", { namespace: ADDON_NAMESPACE, name: addonName }).catch(unreadable)
+    : undefined;
+  const [old, next] = maskBoth<KubeObject | undefined, HelmChart | undefined>(
+    before,
+    after,
+    holdersOf(write),
+    (object, masker) => {
+      // A release record's body is in a ConfigMap's data as readily as in a Secret's.
+      const isRecord = object?.metadata.name.includes("sh.helm.release.v1.");
+      return (
+        object && {
+          ...displayOf(isRecord ? { ...object, kind: "Secret" } : object, masker),
+          kind: object.kind,
+          status: undefined,
+        }
+      );
+    },
+  );
+  return {
+    ...shown,
+    addon: addonName,
+    diff: diffLines(old ? toYaml(old) : "", next ? toYaml(next) : ""),
+    durability: durabilityOf(write, owner, addon, createMergePatch(asJson(old ?? {}), asJson(next ?? {}))),
+  };
+}
+
+async function problemsOf(draft: Draft, write: Write): Promise<string[]> {
+  const own = await writeProblemsOf(draft, write);
+  const refusal = own.length > 0 ? undefined : await dryRun(draft.context.client, write);
+  const { text } = subjectMasker(holdersOf(write));
+  return [
+    ...own,
+    ...(refusal ? [`The API server refuses the change to ${describeRef(write.ref)}: ${refusal}`] : []),
+  ].map((problem) => text(plainText(problem)));
+}
+
+/** Jobs come and go between the preview and the apply, and what they lead to is checked again by itself. */
+function fingerprintOf({ writes }: Plan, secret: string): string {
+  const seen = writes
+    .filter((write) => !isJobRemoval(write))
+    .map((write) => [keyOf(write.ref), write.after && patchOf(write), write.before && seenOf(write, write.before)]);
+  return createHmac("sha256", secret).update(JSON.stringify(seen)).digest("hex");
+}
+
+export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
+  const charts = chartsTouchedBy(plan.writes);
+  const [writes, outcomes, problems] = [[], [], []] as [WritePreview[], Outcome[], string[]];
+  // One at a time: a plan can hold hundreds of objects, and the API server may be struggling.
+  for (const write of plan.writes) {
+    writes.push(await previewWrite(draft, write));
+    problems.push(...(await problemsOf(draft, write)));
+  }
+  for (const chart of charts) {
+    outcomes.push(await outcomeOf(draft, chart));
+    if (problems.length === 0) problems.push(...(await valuesProblemsOf(draft, chart)));
+  }
+  const { title, subject, notes } = plan;
+  return {
+    title,
+    cluster: draft.context.cluster,
+    subject,
+    writes,
+    outcomes,
+    notes,
+    problems,
+    fingerprint: fingerprintOf(plan, draft.context.secret),
+  };
+}

@@ -1,0 +1,102 @@
+import { layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
+import { parseSetKey } from "@/lib/helm/set";
+import { Failure } from "@/lib/kube/failure";
+import { formatPath, getIn, isMap, jsonEqual, leavesOf, startsWithPath } from "@/lib/kube/json";
+import { addonOf } from "@/lib/kube/marks";
+import type { NamespacedName } from "@/lib/kube/refs";
+import type { HelmChart, Json, JsonMap } from "@/lib/kube/types";
+import { setInYaml, toYaml } from "@/lib/yaml/write";
+import type { Draft } from "./draft";
+import { createConfig } from "./policy";
+
+/** Changes single values of a chart, in the layer where the change takes effect and lasts. */
+
+type Holder = "HelmChart" | "HelmChartConfig";
+
+export interface ValueChange {
+  path: string[];
+  /** Undefined removes the key. */
+  value?: Json;
+}
+
+function nest(path: string[], value: Json): JsonMap {
+  return path.reduceRight<Json>((child, key) => ({ [key]: child }), value) as JsonMap;
+}
+
+export function changesBetween(before: JsonMap, after: JsonMap): ValueChange[] {
+  const added = leavesOf(after).filter(({ path, value }) => !jsonEqual(value, getIn(before, path)));
+  const removed = leavesOf(before).filter(
+    ({ path }) => getIn(after, path) === undefined && !added.some((one) => startsWithPath(path, one.path)),
+  );
+  return [...removed.map(({ path }) => ({ path })), ...added];
+}
+
+function editText(text: string, { path, value }: ValueChange, values: JsonMap): string | undefined {
+  if (value !== undefined && !/^\s*[^#\s]/m.test(text))
+    return `${text.trim() ? `${text.trimEnd()}\n` : ""}${toYaml(nest(path, value))}`;
+  // Removing a map's only key would leave `{}` behind, so the map goes too.
+  let removed = path;
+  while (
+    value === undefined &&
+    removed.length > 1 &&
+    Object.keys(getIn(values, removed.slice(0, -1)) ?? {}).length === 1
+  )
+    removed = removed.slice(0, -1);
+  return setInYaml(text, removed, value)?.replace(/^\{\}\n$/, "");
+}
+
+async function editIn(draft: Draft, kind: Holder, name: NamespacedName, change: ValueChange): Promise<void> {
+  if (!(await draft.read(kind, name))) await createConfig(draft, name);
+  const object = await draft.require(kind, name);
+  const { path, value } = change;
+  if (getIn(object.spec?.values, path) !== undefined)
+    await draft.patch(kind, name, { spec: { values: nest(path, value ?? null) } });
+  const { values } = valuesContentOf(object);
+  const isInText = getIn(values, path) !== undefined;
+  if (!isInText && (value === undefined || (value !== null && getIn(object.spec?.values, path) !== undefined))) return;
+  const valuesContent = values && editText(object.spec?.valuesContent ?? "", change, values);
+  if (valuesContent === undefined) {
+    throw new Failure("invalid", `${formatPath(path)} cannot be set in the values of the ${kind}.`, {
+      cure: "Change it in the editor.",
+    });
+  }
+  await draft.patch(kind, name, { spec: { valuesContent: valuesContent || null } });
+}
+
+function setKeysAt(chart: HelmChart, path: string[]): string[] {
+  return Object.keys(chart.spec?.set ?? {}).filter((key) => startsWithPath(parseSetKey(key), path));
+}
+
+export function setInConfig(draft: Draft, name: NamespacedName, change: ValueChange): Promise<void> {
+  return editIn(draft, "HelmChartConfig", name, change);
+}
+
+export async function changeValue(draft: Draft, name: NamespacedName, change: ValueChange): Promise<void> {
+  const [chart, config] = [await draft.require("HelmChart", name), await draft.read("HelmChartConfig", name)];
+  // `set` beats every file of values, so it must give way.
+  const shadowing = setKeysAt(chart, change.path);
+  if (shadowing.length > 0)
+    await draft.patch("HelmChart", name, { spec: { set: Object.fromEntries(shadowing.map((key) => [key, null])) } });
+  if (change.value === undefined) {
+    await editIn(draft, "HelmChart", name, change);
+    if (config) await editIn(draft, "HelmChartConfig", name, change);
+    return;
+  }
+  const isInConfig = config && getIn(mergeLayers(layersOf(config, undefined)), change.path) !== undefined;
+  await editIn(draft, isInConfig || addonOf(chart) ? "HelmChartConfig" : "HelmChart", name, change);
+}
+
+/** Makes the chart's values equal those that a revision stored. */
+export async function restoreValues(draft: Draft, name: NamespacedName, stored: JsonMap): Promise<void> {
+  const [chart, config] = [await draft.require("HelmChart", name), await draft.read("HelmChartConfig", name)];
+  const current = mergeLayers(layersOf(chart, config));
+  const usesSecrets = [chart, config].some((object) => object?.spec?.valuesSecrets?.length);
+  // A stored value that no visible layer has may come from a Secret, and must not be copied out of it.
+  const changes = changesBetween(current, stored).filter(
+    ({ path }) => !usesSecrets || getIn(current, path) !== undefined,
+  );
+  if (usesSecrets) draft.notes.push({ text: "Values that may come from a Secret are left as they are." });
+  for (const change of changes) {
+    if (!isMap(change.value) || getIn(current, change.path) === undefined) await changeValue(draft, name, change);
+  }
+}

@@ -1,0 +1,138 @@
+import { parseDuration } from "@/lib/kube/time";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { readFileSync } from "node:fs";
+import { printFailure } from "./output";
+
+/** Declares the commands. Each loads its code only when it runs, which keeps start-up short. */
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function duration(text: string): number {
+  const milliseconds = parseDuration(/^\d+$/.test(text) ? `${text}s` : text);
+  if (milliseconds === undefined) throw new InvalidArgumentError("Write a duration such as 90s or 5m.");
+  return milliseconds;
+}
+
+function port(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Write a number from 0 to 65535.");
+  return Number(text);
+}
+
+function withCluster(command: Command): Command {
+  return command
+    .option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG, ~/.kube/config, then k3s's or RKE2's own)")
+    .option("--context <name>", "the kubeconfig's context");
+}
+
+function withSource(command: Command): Command {
+  return withCluster(command)
+    .option("-n, --namespace <name>", "only the subjects in this namespace")
+    .addOption(
+      new Option("--snapshot <path>", "read a saved cluster: a folder, a .tar.gz or a kubectl dump").conflicts([
+        "kubeconfig",
+        "context",
+      ]),
+    );
+}
+
+function withWrites(command: Command): Command {
+  return withSource(command)
+    .option("-y, --yes", "apply the change; without this it is only previewed")
+    .option("--dry-run", "only preview, even with --yes")
+    .option("--override-owner", "write to an object that another tool manages")
+    .option("--allow-uninstall <name>", "allow this chart to be uninstalled (repeatable)", collect)
+    .option("--safer-policy", "also set the safest failure policy that the cluster has")
+    .option("--json", "print the preview and the result as JSON");
+}
+
+function programOf(root: URL, finish: (exitCode: number) => void): Command {
+  const { version } = JSON.parse(readFileSync(new URL("package.json", root), "utf8")) as { version: string };
+  const program = new Command("refloat")
+    .description("Tells you why a k3s or RKE2 addon is stuck, and writes the fix.")
+    .version(version)
+    .exitOverride()
+    .addHelpText(
+      "after",
+      "\nExit codes: 0 fine; 1 something is stuck, invalid or refused; 2 Refloat could not do or finish its job.",
+    );
+
+  withSource(program.command("serve", { isDefault: true }).description("serve the dashboard and print its address"))
+    .option("--port <number>", "the port; 0 takes any free one (default: 7447)", port)
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--allow-host <name>", "another name under which browsers reach it (repeatable)", collect)
+    .option("--read-only", "refuse every write")
+    .addOption(new Option("--demo", "show the bundled demo snapshot").conflicts(["snapshot", "kubeconfig", "context"]))
+    .addOption(
+      new Option("--in-cluster", "run in a pod; each user signs in with a Kubernetes token").conflicts([
+        "demo",
+        "snapshot",
+        "kubeconfig",
+        "context",
+      ]),
+    )
+    .option(
+      "--ca-file <file>",
+      "with --in-cluster, the API server's CA",
+      "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt",
+    )
+    .action(async (options) => (await import("./serve")).runServe(options, root));
+
+  withSource(program.command("check").description("print the verdict on every addon"))
+    .option("--json", "print JSON")
+    .option("--wait <duration>", "wait until nothing is working or stuck, as in 5m", duration)
+    .addOption(new Option("--all-contexts", "check every context of the kubeconfig").conflicts(["context", "snapshot"]))
+    .option("--reinstall-risk", "also list the charts that a failed upgrade would uninstall")
+    .action(async (options) => finish(await (await import("./check")).runCheck(options)));
+
+  withCluster(program.command("lint").description("check manifests, registries.yaml and kind files; needs no cluster"))
+    .argument("<file...>", "files, folders, or - for standard input")
+    .option("--json", "print JSON")
+    .action(async (paths: string[], options) => {
+      const cluster =
+        options.kubeconfig || options.context
+          ? await (await import("./lint-cluster")).lintClusterOf(options)
+          : undefined;
+      finish(await (await import("./lint")).runLint(paths, { json: options.json, cluster }));
+    });
+
+  withSource(program.command("snapshot").description("save the cluster's addons, with secrets masked"))
+    .argument("<out>", "a new folder, or a file ending in .tar.gz")
+    .option("--configz", "also save each kubelet's settings (needs nodes/proxy)")
+    .action(async (out: string, options) => finish(await (await import("./snapshot")).runSnapshot(out, options)));
+
+  withWrites(program.command("fix").description("preview the fix for a subject's first finding; --yes applies it"))
+    .argument("<subject>", "[KIND/]NAMESPACE/NAME; a HelmChart by default")
+    .option("--fix <id>", "another of the fixes on offer")
+    .option("--answer <id=value>", "answer one of the fix's questions; id=@FILE reads a file (repeatable)", collect)
+    .option("--wait <duration>", "how long to follow the chart afterwards; 0 does not (default: 10m)", duration)
+    .action(async (subject: string, options) => finish(await (await import("./fix")).runFix(subject, options)));
+
+  withWrites(
+    program.command("adopt").description("preview marking existing objects as a Helm release's; --yes applies it"),
+  )
+    .argument("[object...]", "NAMESPACE/KIND/NAME, KIND/NAME, or - for a list or rendered manifest on standard input")
+    .requiredOption("--release <namespace/name>", "the release that is to own them")
+    .option("-f, --file <file>", "read a list or a rendered manifest from a file (repeatable)", collect)
+    .option("--detach", "also remove the marks of the Addon that applied them")
+    .option("--rerun", "then run the release's HelmChart again")
+    .option("--undo", "take this release's marks off them again")
+    .action(async (objects: string[], options) => finish(await (await import("./adopt")).runAdopt(objects, options)));
+  return program;
+}
+
+export async function main(argv: string[], root: URL): Promise<void> {
+  // A reader such as `head` may leave early.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || printFailure(error));
+  // Kept-alive sockets would hold the process; output is flushed first.
+  const finish = (exitCode: number): void =>
+    void process.stdout.write("", () => process.stderr.write("", () => process.exit(exitCode)));
+  try {
+    await programOf(root, finish).parseAsync(argv);
+  } catch (error) {
+    if (error instanceof CommanderError) return finish(error.exitCode === 0 ? 0 : 2);
+    printFailure(error);
+    finish(2);
+  }
+}

@@ -1,0 +1,59 @@
+import type { DiffLine } from "@/lib/change/diff";
+import type { Outcome } from "@/lib/change/outcome";
+import type { Preview, WritePreview } from "@/lib/change/preview";
+import { describeRef } from "@/lib/kube/refs";
+import { listOf } from "@/lib/kube/text";
+import { formatSteps } from "./check-text";
+import { indent, paint } from "./output";
+
+const VERBS = { create: "Create", patch: "Change", delete: "Delete" } as const;
+
+function formatDiffLine({ type, text }: DiffLine): string {
+  if (type === "added") return paint("green", `  + ${text}`);
+  return type === "removed" ? paint("red", `  - ${text}`) : paint("dim", type === "gap" ? "    …" : `    ${text}`);
+}
+
+function formatWrite({ operation, object, diff, owner, durability }: WritePreview): string[] {
+  const reverting = durability.fields.filter(({ fate }) => fate !== "lasts");
+  const lasts = reverting.map(
+    ({ field, fate, by, when }) => `No: ${field} ${fate === "unknown" ? "may be" : "is"} reverted by ${by} ${when}.`,
+  );
+  return [
+    paint("bold", `${VERBS[operation]} ${describeRef(object)}`),
+    ...diff.map(formatDiffLine),
+    ...(durability.fields.length > 0 ? [indent(`Will it last? ${lasts.join(" ") || "Yes."}`, "  ")] : []),
+    ...formatSteps(durability.lastingWay ? [durability.lastingWay] : [], "  "),
+    ...(owner ? [indent(`Whose is it? It is managed by ${owner.description}. ${owner.advice}`, "  ")] : []),
+    "",
+  ];
+}
+
+function formatOutcome({ summary, ifItFails, deletes, saferPolicy, wayOut, mayUninstall }: Outcome): string[] {
+  return [
+    paint(mayUninstall ? "red" : "bold", `What happens next? ${summary}`),
+    ...(deletes.length > 0
+      ? [
+          indent(
+            `That deletes ${listOf(
+              deletes.map(({ kind, name }) => `${kind} ${name}`),
+              30,
+            )}.`,
+            "  ",
+          ),
+        ]
+      : []),
+    ...(ifItFails ? [indent(ifItFails, "  ")] : []),
+    ...(saferPolicy ? [`  --safer-policy sets the policy to ${saferPolicy} in the same write.`] : []),
+    ...formatSteps(wayOut ? [wayOut] : [], "  "),
+  ];
+}
+
+export function formatPreview({ title, cluster, writes, outcomes, notes }: Preview): string[] {
+  return [
+    paint("bold", `${title}, on ${cluster}`),
+    "",
+    ...writes.flatMap(formatWrite),
+    ...outcomes.flatMap(formatOutcome),
+    ...formatSteps(notes, ""),
+  ];
+}

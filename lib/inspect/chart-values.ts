@@ -1,0 +1,84 @@
+import { readChartContent } from "@/lib/helm/archive";
+import { type Layer, layersOf } from "@/lib/helm/layers";
+import { fromBase64 } from "@/lib/helm/record";
+import { referencesOf } from "@/lib/helm/references";
+import { revisionsOf } from "@/lib/helm/revisions";
+import { type ValueUse, valueUseOf } from "@/lib/helm/value-use";
+import { parseValues } from "@/lib/helm/values";
+import { isPresent } from "@/lib/kube/collections";
+import { ignoring, isFailure } from "@/lib/kube/failure";
+import type { HelmChart, HelmChartConfig, JsonMap } from "@/lib/kube/types";
+import type { Inspector } from "./inspector";
+
+/** What a chart itself says about its values. Nothing here is masked. */
+export interface ChartDefaults {
+  /** For people: `web 1.0.0, from revision 3`. */
+  origin: string;
+  values: JsonMap;
+  schema?: string;
+  /** Known only from a release. */
+  use?: ValueUse;
+  /** The user's values in that release. */
+  applied?: JsonMap;
+}
+
+export const unreadable = ignoring("forbidden", "unavailable", "not-found", "invalid");
+
+function defaultsInArchive(content: string): ChartDefaults | undefined {
+  try {
+    const { name, version, files } = readChartContent(content);
+    const values = parseValues(files.get("values.yaml")?.toString() ?? "").values ?? {};
+    return {
+      origin: `${name} ${version}, from chartContent`,
+      values,
+      schema: files.get("values.schema.json")?.toString(),
+    };
+  } catch (error) {
+    if (isFailure(error, "invalid")) return undefined;
+    throw error;
+  }
+}
+
+/** From the newest release, or else the inline archive. Refloat never fetches a chart. `chart` must be whole. */
+export async function chartDefaultsOf(
+  inspector: Inspector,
+  chart: HelmChart,
+  { preferArchive = false } = {},
+): Promise<ChartDefaults | undefined> {
+  const content = chart.spec?.chartContent;
+  const [newest] = preferArchive ? [] : revisionsOf(inspector.source.state, chart);
+  const release = newest && (await inspector.evidence.releases.read(newest).catch(unreadable));
+  if (!release) return content ? defaultsInArchive(content) : undefined;
+  const { metadata, values, schema } = release.chart ?? {};
+  return {
+    origin: `${metadata?.name} ${metadata?.version}, from revision ${newest.number}`,
+    values: values ?? {},
+    schema: schema ? fromBase64(schema) : undefined,
+    use: valueUseOf(release),
+    applied: release.config ?? {},
+  };
+}
+
+/** Every layer, those in Secrets included. `unread` names the Secrets that could not be read. */
+export async function allLayersOf(
+  { source }: Inspector,
+  chart: HelmChart,
+  config?: HelmChartConfig,
+): Promise<{ layers: Layer[]; unread: string[] }> {
+  const unread: string[] = [];
+  const bySecret = new Map<HelmChart | HelmChartConfig, Layer[]>();
+  for (const owner of [chart, config].filter(isPresent)) {
+    const references = referencesOf(owner).filter(({ field }) => field === "valuesSecrets");
+    const layers = references.map(async (reference) => {
+      const secret = await source.get("Secret", reference).catch(unreadable);
+      return reference.keys.flatMap((key): Layer[] => {
+        const stored = secret?.data?.[key];
+        const values = stored === undefined || !source.client ? undefined : parseValues(fromBase64(stored)).values;
+        if (!values) unread.push(`${reference.name} (${key})`);
+        return values ? [{ name: `${owner.kind} Secret ${reference.name}`, values, isSecret: true }] : [];
+      });
+    });
+    bySecret.set(owner, (await Promise.all(layers)).flat());
+  }
+  return { layers: layersOf(chart, config, (owner) => bySecret.get(owner) ?? []), unread };
+}

@@ -1,0 +1,105 @@
+import { reduceObject } from "@/lib/cluster/reduce";
+import type { Source } from "@/lib/cluster/source";
+import { digestLog } from "@/lib/diagnose/log-digest";
+import type { Answer, Fetched, Want } from "@/lib/diagnose/wants";
+import { releaseFactsOf } from "@/lib/helm/release-facts";
+import { isFailure, messageOf } from "@/lib/kube/failure";
+import { SECOND } from "@/lib/kube/time";
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
+import { Logs } from "./logs";
+import { Releases } from "./releases";
+
+type AnyAnswer = Answer[Want["type"]];
+
+const CONCURRENCY = 8;
+const RETRY_AFTER = 20 * SECOND;
+/** Answers that no verdict needs just now, kept since a want often comes back a moment later. */
+const SPARE_ANSWERS = 100;
+
+export function topicOfWant(want: Want): string {
+  const { version } = want;
+  if (want.type === "object") return `want:${want.kind}/${want.name.namespace}/${want.name.name}@${version}`;
+  return `want:${JSON.stringify(want)}`;
+}
+
+/** Fetches what rules want, a few at a time and once per version, and keeps it in reduced form. */
+export class EvidenceStore {
+  readonly logs: Logs;
+  readonly releases: Releases;
+  private readonly held = new Map<string, Fetched<AnyAnswer>>();
+  private readonly spare = new LRUCache<string, Fetched<AnyAnswer>>({ max: SPARE_ANSWERS });
+  // Logs have their own lane, so that a silent kubelet holds up nothing else.
+  private readonly lanes = { log: pLimit(CONCURRENCY), other: pLimit(CONCURRENCY) };
+
+  constructor(
+    private readonly source: Source,
+    private readonly onAnswer: (topic: string) => void,
+  ) {
+    this.logs = new Logs(source);
+    this.releases = new Releases(source);
+  }
+
+  /** The answer, or `pending` once the request is under way. */
+  ask<Wanted extends Want>(want: Wanted, topic: string): Fetched<Answer[Wanted["type"]]> {
+    const answer = this.held.get(topic) ?? this.spare.get(topic) ?? this.request(want, topic);
+    this.held.set(topic, answer);
+    return answer as Fetched<Answer[Wanted["type"]]>;
+  }
+
+  /** The answer if it is already here. Asks for nothing. */
+  known<Wanted extends Want>(want: Wanted): Answer[Wanted["type"]] | undefined {
+    const answer = this.held.get(topicOfWant(want));
+    return answer?.status === "ready" ? (answer.value as Answer[Wanted["type"]]) : undefined;
+  }
+
+  /** No verdict depends on this topic any more. */
+  release(topic: string): void {
+    const answer = this.held.get(topic);
+    if (answer?.status === "ready") this.spare.set(topic, answer);
+    this.held.delete(topic);
+  }
+
+  close(): void {
+    this.held.clear();
+  }
+
+  private request(want: Want, topic: string): Fetched<AnyAnswer> {
+    const pending: Fetched<AnyAnswer> = { status: "pending" };
+    void this.lanes[want.type === "log" ? "log" : "other"](() => this.fulfil(want, topic, pending));
+    return pending;
+  }
+
+  /** `awaited` is what is held for the topic now. If that has changed, nobody waits for this answer. */
+  private async fulfil(want: Want, topic: string, awaited: Fetched<AnyAnswer>): Promise<void> {
+    if (this.held.get(topic) !== awaited) return;
+    let answer: Fetched<AnyAnswer>;
+    try {
+      answer = { status: "ready", value: await this.load(want) };
+    } catch (error) {
+      const isDamaged = want.type === "release" && isFailure(error, "invalid");
+      answer = { status: "failed", reason: messageOf(error), isDamaged };
+      const mayPass = this.source.client && isFailure(error, "unreachable", "unavailable", "unauthorized");
+      if (mayPass) setTimeout(() => void this.lanes.log(() => this.fulfil(want, topic, answer)), RETRY_AFTER).unref();
+    }
+    if (this.held.get(topic) !== awaited) return;
+    this.held.set(topic, answer);
+    this.onAnswer(topic);
+  }
+
+  private async load(want: Want): Promise<AnyAnswer> {
+    switch (want.type) {
+      case "log":
+        // The copy lets go of the log that the excerpts were cut from.
+        return structuredClone(digestLog(await this.logs.read(want)));
+      case "release":
+        return releaseFactsOf(await this.releases.read({ record: want.record, resourceVersion: want.version }));
+      case "object": {
+        const object = await this.source.get(want.kind, want.name);
+        return object ? reduceObject(object) : null;
+      }
+      case "objects":
+        return (await this.source.list(want.kind, want)).map((object) => reduceObject(object));
+    }
+  }
+}

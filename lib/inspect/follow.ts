@@ -1,0 +1,61 @@
+import type { Judgement } from "@/lib/diagnose/judge";
+import { RULES } from "@/lib/diagnose/registry";
+import { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { jobOf, lastExitOf } from "@/lib/diagnose/subjects/run";
+import { keyOf, type SubjectRef } from "@/lib/kube/refs";
+import { MINUTE, SECOND } from "@/lib/kube/time";
+import type { Inspector } from "./inspector";
+
+/** How long the old cause may linger after a write before it counts as still there. */
+const LINGER = 45 * SECOND;
+export const FOLLOW_TIMEOUT = 10 * MINUTE;
+
+export interface Followed {
+  /** Undefined if the subject is gone. */
+  judgement?: Judgement;
+  isTimedOut: boolean;
+}
+
+export type Follow = (options: {
+  expectsRun: boolean;
+  timeout?: number;
+  onChange?: (judgement: Judgement) => void;
+}) => Promise<Followed>;
+
+/** Call this before a write. The result waits until the subject shows what that write led to. */
+export function prepareToFollow(inspector: Inspector, ref: SubjectRef): Follow {
+  const key = keyOf(ref);
+  const { state } = inspector.source;
+  const chart = ref.kind === "HelmChart" ? state.get("HelmChart", ref) : undefined;
+  const jobBefore = chart && jobOf(state, chart)?.metadata.uid;
+  const causeBefore = inspector.get(key)?.verdict.findings[0];
+
+  const isConclusive = ({ verdict, subject }: Judgement, expectsRun: boolean, hasLingered: boolean): boolean => {
+    const run =
+      subject instanceof ChartSubject && subject.job && subject.job.metadata.uid !== jobBefore ? subject : undefined;
+    const [cause] = verdict.findings;
+    if (verdict.state === "working") return false;
+    if (verdict.state !== "stuck")
+      return hasLingered || (expectsRun ? Boolean(run) : cause?.summary !== causeBefore?.summary || !causeBefore);
+    // Until the new run has ended once, the record and the log still tell of the old one.
+    if (run && lastExitOf(run.pod) && cause?.code !== "helm-failed") return true;
+    const stage = RULES.find(({ code }) => code === cause?.code)?.stage;
+    const isFresh = stage === "declaration" || stage === "file" || (stage === "pod" && (Boolean(run) || !expectsRun));
+    return (isFresh && cause?.summary !== causeBefore?.summary) || (hasLingered && !run?.waitingOn("helm"));
+  };
+
+  return async ({ expectsRun, timeout = FOLLOW_TIMEOUT, onChange }) => {
+    const startedAt = Date.now();
+    const isDone = (): boolean => {
+      const judgement = inspector.get(key);
+      if (judgement) onChange?.(judgement);
+      return judgement
+        ? isConclusive(judgement, expectsRun, Date.now() - startedAt >= LINGER)
+        : Boolean(causeBefore ?? chart);
+    };
+    const isInTime =
+      (await inspector.until(isDone, Math.min(LINGER + SECOND, timeout))) ||
+      (await inspector.until(isDone, Math.max(0, timeout - LINGER)));
+    return { judgement: inspector.get(key), isTimedOut: !isInTime };
+  };
+}

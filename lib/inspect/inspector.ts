@@ -1,0 +1,194 @@
+import type { Source } from "@/lib/cluster/source";
+import { judge, type Judgement } from "@/lib/diagnose/judge";
+import type { EvidenceReader } from "@/lib/diagnose/wants";
+import { isSubjectKind, SUBJECT_KINDS } from "@/lib/kube/kinds";
+import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
+import { recordingView, TOPIC } from "@/lib/kube/state";
+import { Dependencies } from "./dependencies";
+import { EvidenceStore, topicOfWant } from "./evidence-store";
+import { relatedEventsOf } from "./related";
+
+/** Changes that arrive together are judged together. */
+const BATCH_MS = 20;
+/** After this long, judging yields so that requests are answered. */
+const SLICE_MS = 40;
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** Keeps a verdict for every subject: judges, fetches the evidence that the rules want, and judges again. */
+export class Inspector {
+  readonly evidence: EvidenceStore;
+  /** Resolves once every subject has a first verdict, perhaps with evidence still on its way. */
+  readonly started: Promise<void>;
+  private readonly judgements = new Map<string, Judgement>();
+  private readonly dependencies: Dependencies;
+  private readonly dirty = new Set<string>();
+  private readonly awaitingEvidence = new Set<string>();
+  private readonly deadlines = new Map<string, NodeJS.Timeout>();
+  private readonly focused = new Set<string>();
+  private readonly listeners = new Set<(keys: string[]) => void>();
+  private flushTimer?: NodeJS.Timeout;
+  private isThorough = false;
+  private isClosed = false;
+
+  /** With a `namespace`, subjects elsewhere are still read as evidence but get no verdict. */
+  constructor(
+    readonly source: Source,
+    private readonly namespace?: string,
+  ) {
+    this.evidence = new EvidenceStore(source, (topic) => this.outdate(this.dependencies.readersOf(topic), 0));
+    this.dependencies = new Dependencies((topic) => this.evidence.release(topic));
+    this.started = source.ready().then(() => this.start());
+  }
+
+  all(): Judgement[] {
+    return [...this.judgements.values()];
+  }
+
+  get(key: string): Judgement | undefined {
+    return this.judgements.get(key);
+  }
+
+  /** Calls back with the keys of subjects that were judged again or are gone. Returns the way to stop. */
+  subscribe(listener: (keys: string[]) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Resolves when no verdict (or not this one) waits for evidence, or after `patience` milliseconds. */
+  async settled({ key, patience }: { key?: string; patience?: number } = {}): Promise<void> {
+    await this.started;
+    const isBusy = (): boolean =>
+      key ? this.dirty.has(key) || this.awaitingEvidence.has(key) : this.dirty.size + this.awaitingEvidence.size > 0;
+    await this.until(() => !isBusy(), patience);
+  }
+
+  /** Resolves to whether the condition came true in time. It is tested after each round of judging. */
+  until(condition: () => boolean, patience = LONGEST_TIMER): Promise<boolean> {
+    if (condition()) return Promise.resolve(true);
+    return new Promise((resolve) => {
+      const finish = (result: boolean): void => (clearTimeout(timer), unsubscribe(), resolve(result));
+      const timer = setTimeout(finish, Math.min(patience, LONGEST_TIMER), false);
+      const unsubscribe = this.subscribe(() => (this.isClosed || condition()) && finish(!this.isClosed));
+    });
+  }
+
+  /** One subject's verdict with all its evidence. From now on its release is read, and its Events are followed. */
+  async inspect(ref: SubjectRef, patience?: number): Promise<Judgement | undefined> {
+    await this.started;
+    const key = keyOf(ref);
+    if (!this.source.state.get(ref.kind, ref)) return undefined;
+    if (!this.focused.has(key)) this.outdate([key], 0);
+    this.focused.add(key);
+    await this.settled({ key, patience });
+    return this.judgements.get(key);
+  }
+
+  /** Reads the release of every chart, which finding all that a reinstall would endanger takes. */
+  beThorough(): void {
+    if (!this.isThorough) this.outdate(this.judgements.keys(), 0);
+    this.isThorough = true;
+  }
+
+  /** No verdict at all, and HelmCharts could not be listed: silence here is not health. */
+  isBlind(): boolean {
+    return this.judgements.size === 0 && this.source.state.gapOf("HelmChart", this.namespace) !== undefined;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const timer of [this.flushTimer, ...this.deadlines.values()]) clearTimeout(timer);
+    for (const listener of this.listeners) listener([]);
+    this.evidence.close();
+    this.source.close();
+  }
+
+  private start(): void {
+    const { state } = this.source;
+    state.subscribe((topics) => {
+      const [changed = ""] = topics;
+      if (changed === TOPIC.coverage) return this.outdate(this.judgements.keys());
+      if (isSubjectKind(changed.slice(0, changed.indexOf("/")))) this.outdate([changed]);
+      for (const topic of topics) this.outdate(this.dependencies.readersOf(topic));
+    });
+    // Time stood still while the data was stale.
+    let { phase } = this.source.status();
+    this.source.onStatus(() => {
+      const was = phase;
+      ({ phase } = this.source.status());
+      if (phase === "live" && was !== "live") this.outdate(this.judgements.keys());
+      if (phase !== was && this.dirty.size === 0) for (const listener of this.listeners) listener([]);
+    });
+    for (const kind of SUBJECT_KINDS)
+      for (const { metadata } of state.list(kind)) this.dirty.add(keyOf(subjectRef(kind, metadata)));
+    this.flush(Infinity);
+  }
+
+  private outdate(keys: Iterable<string>, delay = BATCH_MS): void {
+    for (const key of keys) this.dirty.add(key);
+    if (this.dirty.size > 0 && !this.isClosed) this.flushTimer ??= setTimeout(() => this.flush(SLICE_MS), delay);
+  }
+
+  private flush(budget: number): void {
+    this.flushTimer = undefined;
+    const { phase, asOf } = this.source.status();
+    // Nothing is seen to happen during an outage, so no wait may run out because of it.
+    const now = phase === "stale" && asOf ? asOf : this.source.now();
+    const startedAt = performance.now();
+    const changed: string[] = [];
+    for (const key of this.dirty) {
+      if (performance.now() - startedAt > budget) break;
+      this.dirty.delete(key);
+      if (this.judgeAgain(key, now)) changed.push(key);
+    }
+    this.outdate([], 0);
+    for (const listener of this.listeners) listener(changed);
+  }
+
+  /** Returns whether the verdict that others see was replaced. */
+  private judgeAgain(key: string, now: number): boolean {
+    const [kind = "", namespace = "", name = ""] = key.split("/");
+    if (!isSubjectKind(kind) || (this.namespace && namespace !== this.namespace)) return false;
+    const topics = new Set<string>();
+    const view = recordingView(this.source.state, topics);
+    const isFocused = this.focused.has(key);
+    let [deadline, isPending, isJudging] = [Infinity, false, true];
+    const evidence: EvidenceReader = (want) => {
+      // Pages read on through a subject's joins, but must start no request that nothing would release.
+      if (!isJudging) return this.knownEvidence(want);
+      const topic = topicOfWant(want);
+      topics.add(topic);
+      const answer = this.evidence.ask(want, topic);
+      isPending ||= answer.status === "pending";
+      return answer;
+    };
+    const onDeadline = (time: number): void => void (deadline = Math.min(deadline, time));
+    const judgement = judge(
+      { kind, namespace, name },
+      { view, now, evidence, onDeadline, isThorough: this.isThorough || isFocused },
+    );
+    if (isFocused && judgement?.subject) relatedEventsOf(judgement.subject);
+    isJudging = false;
+
+    this.dependencies.set(key, judgement ? new Set(topics) : new Set());
+    this.schedule(key, deadline - now);
+    if (isPending) this.awaitingEvidence.add(key);
+    else this.awaitingEvidence.delete(key);
+    if (!judgement) return (this.focused.delete(key), this.judgements.delete(key));
+    // The last full verdict stands until the evidence for a new one is in, so that nothing flickers.
+    if (isPending && this.judgements.has(key)) return false;
+    this.judgements.set(key, judgement);
+    return true;
+  }
+
+  private readonly knownEvidence: EvidenceReader = (want) => {
+    const value = this.evidence.known(want);
+    return value === undefined ? { status: "pending" } : { status: "ready", value };
+  };
+
+  private schedule(key: string, delay: number): void {
+    clearTimeout(this.deadlines.get(key));
+    this.deadlines.delete(key);
+    if (delay > LONGEST_TIMER || !this.source.client) return;
+    this.deadlines.set(key, setTimeout(() => this.outdate([key]), delay).unref());
+  }
+}

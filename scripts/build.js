@@ -1,0 +1,41 @@
+// Builds dist/: the command line with esbuild, and the dashboard as Next's standalone server.
+import { execFileSync } from "node:child_process";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+import { ROOT, sourceStamp, STAMP_FILE } from "./stamp.js";
+
+process.chdir(ROOT);
+const stamp = sourceStamp();
+
+rmSync("dist/cli", { recursive: true, force: true });
+await build({
+  entryPoints: ["lib/cli/main.ts"],
+  outdir: "dist/cli",
+  bundle: true,
+  // Each command loads only its own code.
+  splitting: true,
+  minify: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  mainFields: ["module", "main"],
+  alias: { "@": "." },
+  banner: {
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+  },
+  logLevel: "warning",
+});
+
+if (!process.argv.includes("--cli-only")) {
+  const env = { ...process.env, NEXT_TELEMETRY_DISABLED: "1" };
+  execFileSync(process.execPath, ["node_modules/next/dist/bin/next", "build"], { stdio: ["ignore", 2, 2], env });
+  rmSync("dist/server", { recursive: true, force: true });
+  // npm drops symbolic links when it packs.
+  cpSync(".next/standalone", "dist/server", { recursive: true, dereference: true });
+  cpSync(".next/static", "dist/server/.next/static", { recursive: true });
+  // Next records where it was built. It never reads that path again, and a package should not carry it.
+  for (const file of ["dist/server/server.js", "dist/server/.next/required-server-files.json"]) {
+    writeFileSync(file, readFileSync(file, "utf8").replaceAll(JSON.stringify(ROOT).slice(1, -1), "."));
+  }
+  writeFileSync(STAMP_FILE, stamp);
+}
