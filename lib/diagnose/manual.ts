@@ -1,0 +1,94 @@
+import type { Severity, State } from "./finding";
+
+/** The text of docs/causes.md and of the Causes page that belongs to no rule. */
+
+export const STATE_MEANINGS: Record<State, string> = {
+  stuck: "Something has failed, or a wait has run out. The first finding says what to mend.",
+  warning: "Nothing is failing, but a setting has no effect or is likely to surprise you.",
+  working: "A step is under way and still within its time. Nothing needs doing yet.",
+  unknown: "Evidence that the verdict needs is forbidden or absent. The subject says which, and what would settle it.",
+  healthy: "Every step has been seen to succeed, down to ready workloads.",
+};
+
+export const VERDICT_NOTES: string[] = [
+  "Each Addon, HelmChart and HelmChartConfig is a subject with a verdict of its own. An Addon is judged on its file and its plain workloads, not on the charts that the file declares.",
+  "Findings come root cause first. An error makes the subject stuck, a warning makes an otherwise healthy one a warning, and an info changes nothing.",
+  "A HelmChart is healthy only when the Job for its current spec is done, its newest release record says deployed, and its workloads are ready. A Completed Job is not enough.",
+  "Waiting has limits: two minutes for a Job, a node or a mount, the chart's timeout for Helm, and the progress deadline for a rollout. A known failure is reported without waiting.",
+  "A subject that is held up by another names it as blockedBy. Mend that one, and the rest follow. Subjects that wait for each other are reported as a cycle.",
+  "Evidence that a later success has overtaken is ignored, such as an old Warning or the pod of an earlier Job.",
+];
+
+export interface LintCode {
+  code: string;
+  severity: Severity;
+  title: string;
+  meaning: string;
+  remedy: string;
+}
+
+/** Faults that only a file shows: once it is applied, nothing in the cluster tells of them. */
+export const LINT_CODES: LintCode[] = [
+  {
+    code: "placeholder-left",
+    severity: "error",
+    title: "A placeholder was never filled in",
+    meaning:
+      "The file still holds a template placeholder. A server applies your files as they are, and fills in variables only in the ones that it ships.",
+    remedy: "Write the real value, or render the template before copying the file to the server.",
+  },
+  {
+    code: "field-unknown",
+    severity: "error",
+    title: "The key does not exist",
+    meaning:
+      "The kind has no such field, so the API server drops it without a word. The same goes for an unknown key in registries.yaml.",
+    remedy: "Use the suggested key, or check the indentation.",
+  },
+  {
+    code: "field-invalid",
+    severity: "error",
+    title: "The value has the wrong type or form",
+    meaning:
+      "The field cannot take this value. Often YAML has read text as something else: 1.10 as a number, or yes as a boolean.",
+    remedy: "Put quotes around text, or correct the value as the message says.",
+  },
+  {
+    code: "field-repeated",
+    severity: "warning",
+    title: "A key is given twice",
+    meaning: "Only the last of the two counts, so whatever stands under the first is lost.",
+    remedy: "Merge the two. If they belong to two objects, put a line of --- between them.",
+  },
+  {
+    code: "file-name-invalid",
+    severity: "error",
+    title: "No Addon can have the file's name",
+    meaning:
+      "A server names each Addon after its file. With a capital or an underscore that fails, and only the server's own log says so.",
+    remedy: "Rename the file, using lower-case letters, digits and hyphens.",
+  },
+  {
+    code: "file-name-reserved",
+    severity: "warning",
+    title: "The server claims this file name",
+    meaning:
+      "The name belongs to a packaged or disabled component, or carries RKE2's own prefix. The server overwrites or deletes such a file.",
+    remedy: "Give the file a name of your own.",
+  },
+  {
+    code: "too-large-to-apply",
+    severity: "warning",
+    title: "The object is too large for kubectl apply",
+    meaning: "kubectl apply keeps a copy of the object in an annotation, and annotations hold at most 256 KiB.",
+    remedy: "Use kubectl apply --server-side, or put the file in a server's manifests folder.",
+  },
+  {
+    code: "kubelet-patch-ignored",
+    severity: "error",
+    title: "A joining node ignores this kubelet patch",
+    meaning:
+      "In a kind Cluster file, only the first control-plane node reads a KubeletConfiguration patch. The others download the cluster's shared settings.",
+    remedy: "Move the patch to the top level for all nodes, or set kubeletExtraArgs in a JoinConfiguration patch.",
+  },
+];
