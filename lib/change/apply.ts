@@ -79,10 +79,10 @@ async function sendGated(draft: Draft, write: Write, consent: Consent, carryOut:
   const report = judgement && reportOf(inspector, judgement);
   const [cause] = report?.state === "stuck" ? report.findings : [];
   // One that waits for the network or DNS is waiting for a chart that comes later.
-  if (!isTimedOut && (!cause || cause.blockedBy)) return;
+  if (!isTimedOut && report?.state !== "unknown" && (!cause || cause.blockedBy)) return;
   throw new Failure(
     "refused",
-    `Stopped after ${write.ref.name}: ${cause?.summary ?? "its run did not finish in time"}.`,
+    `Stopped after ${write.ref.name}: ${cause?.summary ?? (isTimedOut ? "its run did not finish in time" : "how its run ended cannot be seen")}.`,
   );
 }
 

@@ -2,14 +2,14 @@ import { Failure } from "@/lib/kube/failure";
 import { type Applied, carryOut, refusalOf } from "./apply";
 import { Draft } from "./draft";
 import type { ApplyRequest, ChangeRequest, Intent } from "./intent";
-import { chartsTouchedBy, outcomeOf } from "./outcome";
+import { chartsAffectedBy, outcomeOf } from "./outcome";
 import type { ChangeContext, Plan } from "./plan";
 import { planAdoption } from "./plans/adopt";
 import { planChartAction } from "./plans/chart";
 import { planEdit } from "./plans/edit";
 import { planFix } from "./plans/fix";
 import { planHosts } from "./plans/hosts";
-import { planJobImage } from "./plans/job-image";
+import { planJobImage, warnOfOldImages } from "./plans/job-image";
 import { dropNeedlessRerun } from "./plans/rerun";
 import { planUndo } from "./plans/undo";
 import { setPolicy } from "./policy";
@@ -42,10 +42,11 @@ async function prepare(
 ): Promise<{ draft: Draft; plan: Plan; preview: Preview }> {
   const draft = new Draft(context);
   await planIntent(draft, intent);
-  for (const chart of saferPolicy ? chartsTouchedBy(draft.finish().writes) : []) {
+  for (const chart of saferPolicy ? chartsAffectedBy(draft) : []) {
     if ((await outcomeOf(draft, chart)).saferPolicy) await setPolicy(draft, chart);
   }
   await dropNeedlessRerun(draft);
+  await warnOfOldImages(draft);
   const plan = draft.finish();
   return { draft, plan, preview: await previewOf(draft, plan) };
 }

@@ -1,9 +1,9 @@
-import { layerOf, mergeLayers } from "@/lib/helm/layers";
+import { layerOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
 import { coalesceValues } from "@/lib/helm/values";
 import { allLayersOf, chartDefaultsOf } from "@/lib/inspect/chart-values";
 import { asJson, formatPath, getIn, jsonEqual, leavesOf } from "@/lib/kube/json";
 import type { NamespacedName } from "@/lib/kube/refs";
-import type { HelmChart, JsonMap, KubeObject } from "@/lib/kube/types";
+import type { HelmChart, JsonMap } from "@/lib/kube/types";
 import { lintManifest } from "@/lib/manifest/lint";
 import { checkValuesSchema } from "@/lib/manifest/values-schema";
 import { MASK } from "@/lib/redact/text";
@@ -13,21 +13,29 @@ import { patchOf, type Write } from "./plan";
 
 /** Reasons not to write, beyond the API server's own. A fault that the object has already stops no other repair. */
 
+export const MASK_PROBLEM = `The change holds ${MASK}, which stands for a masked secret. Put the real value there.`;
+
+/** A row of stars in a comment of the values is no mask. */
+function masksIn(object: HelmChart | undefined): number {
+  const values = object?.spec?.valuesContent ? valuesContentOf(object).values : undefined;
+  const content = values ? { ...object, spec: { ...object?.spec, valuesContent: values } } : object;
+  return JSON.stringify(content ?? {}).split(MASK).length - 1;
+}
+
 export async function writeProblemsOf(draft: Draft, write: Write): Promise<string[]> {
   const { before, after, ref } = write;
-  if (!after) return [];
-  const masksIn = (object: KubeObject | undefined): number => JSON.stringify(object ?? {}).split(MASK).length;
-  if (masksIn(after) > masksIn(before))
-    return [`The change holds ${MASK}, which stands for a masked secret. Put the real value there.`];
+  if (!after || draft.isRestoring) return [];
+  if (masksIn(after) > masksIn(before)) return [MASK_PROBLEM];
   if (ref.kind !== "HelmChart" && ref.kind !== "HelmChartConfig") return [];
+  if (before && getIn(patchOf(write), ["spec"]) === undefined) return [];
 
   const schemas = { [ref.kind]: await draft.schema(ref.kind) };
   const errorsOf = ({ apiVersion, kind, metadata: { name, namespace }, spec }: HelmChart): string[] =>
     lintManifest(toYaml({ apiVersion, kind, metadata: { name, namespace }, spec }), { schemas, target: "api" })
       .filter(({ severity }) => severity === "error")
       .map(({ message, suggestion }) => [message, suggestion].filter(Boolean).join(" "));
-  const known = before && getIn(patchOf(write), ["spec"]) === undefined ? undefined : before ? errorsOf(before) : [];
-  return known ? errorsOf(after).filter((error) => !known.includes(error)) : [];
+  const known = before ? errorsOf(before) : [];
+  return errorsOf(after).filter((error) => !known.includes(error));
 }
 
 /** A merge patch reads null as "remove this key", so it cannot store one. */

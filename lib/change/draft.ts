@@ -26,7 +26,11 @@ export class Draft {
   title = "";
   subject?: SubjectRef;
   isFinal = false;
+  /** It puts back what was there before, faults and all. */
+  isRestoring = false;
   readonly notes: Note[] = [];
+  /** Charts whose Job is waiting for what the plan supplies, and then runs with no write to the chart. */
+  readonly released: NamespacedName[] = [];
   writes: Write[] = [];
   private readonly live = new Map<string, Promise<KubeObject | undefined>>();
   private readonly schemas = new Map<string, Promise<Schema | undefined>>();
@@ -93,10 +97,12 @@ export class Draft {
     if (before) this.writes.push({ resource: toResource(resource), ref: refTo(resource, name), before });
   }
 
-  /** Moves the write to an object ahead of all others. */
-  putFirst(resource: Resource, name: NamespacedName): void {
+  /** Moves the write to an object ahead of the earlier writes that must not go before it. */
+  putAhead(resource: Resource, name: NamespacedName, mustFollow: (other: Write) => boolean): void {
     const write = this.lastWriteTo(resource, name);
-    if (write) this.writes = [write, ...this.writes.filter((other) => other !== write)];
+    if (!write) return;
+    const [from, to] = [this.writes.indexOf(write), this.writes.findIndex(mustFollow)];
+    if (to !== -1 && to < from) this.writes = this.writes.toSpliced(from, 1).toSpliced(to, 0, write);
   }
 
   finish(): Plan {

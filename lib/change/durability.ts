@@ -6,6 +6,7 @@ import { isRancherFile } from "@/lib/kube/nodes";
 import { isPackagedName } from "@/lib/kube/packaged";
 import type { Addon, JsonMap, KubeObject } from "@/lib/kube/types";
 import { declaredObjectOf } from "@/lib/redact/object";
+import { MASK } from "@/lib/redact/text";
 import { toYaml } from "@/lib/yaml/write";
 import type { Owner } from "./ownership";
 import { operationOf, patchOf, type Write } from "./plan";
@@ -80,16 +81,15 @@ function fileReverter(object: KubeObject, name: string, addon: Addon | undefined
 }
 
 function toolReverter(object: KubeObject, owner: Owner, when: string): Reverter {
-  const claims = (object.metadata.managedFields ?? []).filter(({ manager = "" }) => owner.managers?.test(manager));
-  const sets = (path: string[]): boolean =>
-    claims.length === 0 ||
-    claims.some(
-      ({ fieldsV1 }) =>
-        getIn(
-          fieldsV1,
-          path.slice(0, 3).map((key) => `f:${key}`),
-        ) !== undefined,
-    );
+  const claims = object.metadata.managedFields ?? [];
+  const isTools = ({ manager = "" }: (typeof claims)[number]): boolean => owner.managers?.test(manager) ?? false;
+  const sets = (path: string[]): boolean | undefined => {
+    const keys = path.slice(0, 3).map((key) => `f:${key}`);
+    const holders = claims.filter(({ fieldsV1 }) => getIn(fieldsV1, keys) !== undefined);
+    if (!claims.some(isTools) || holders.some(isTools)) return true;
+    // An earlier live edit takes the field from the tool, which may well still set it.
+    return holders.length > 0 ? undefined : false;
+  };
   const header = toYaml({ apiVersion: object.apiVersion, kind: object.kind });
   return {
     by: owner.description,
@@ -133,6 +133,8 @@ export function durabilityOf(
   const lines = addonName
     ? maskedPatch
     : { ...maskedPatch, metadata: { ...identity, ...(isMap(maskedPatch.metadata) && maskedPatch.metadata) } };
+  const way = reverted.length > 0 ? reverter?.way(toYaml(lines), reverted) : undefined;
+  const hasStandIns = way?.command?.includes(MASK) || (way?.command && getIn(lines, ["spec", "chartContent"]));
   return {
     fields: fates.map(({ path, isSet }) => {
       const field = path[0] === "spec" ? formatPath(path) : path.join(".");
@@ -140,6 +142,9 @@ export function durabilityOf(
         ? { field, fate: "lasts" }
         : { field, fate: isSet ? "reverts" : "unknown", by: reverter?.by, when: reverter?.when };
     }),
-    lastingWay: reverted.length > 0 ? reverter?.way(toYaml(lines), reverted) : undefined,
+    lastingWay:
+      way && hasStandIns
+        ? { ...way, text: `${way.text} Secrets and archives are left out here: put in the real ones.` }
+        : way,
   };
 }

@@ -1,7 +1,7 @@
 import { asJson } from "@/lib/kube/json";
 import { MARKS, WRANGLER_PREFIX } from "@/lib/kube/marks";
 import type { HelmChart, JsonMap, KubeObject, Labels } from "@/lib/kube/types";
-import { RERUN_MARK } from "./outcome";
+import { RERUN_MARK } from "./plan";
 
 const BOOKKEEPING: string[] = [
   MARKS.lastApplied,
@@ -25,7 +25,8 @@ export function editableOf({ apiVersion, kind, metadata, spec }: KubeObject & Pi
     apiVersion,
     kind,
     metadata: { name, namespace, labels: ownKeys(metadata.labels), annotations: ownKeys(metadata.annotations) },
-    spec: spec ?? {},
+    // Older CRDs store a field that a file left empty as null, which means the same as no field.
+    spec: Object.fromEntries(Object.entries(spec ?? {}).filter(([, field]) => field !== null)),
   };
   return asJson(JSON.parse(JSON.stringify(editable)) as object);
 }

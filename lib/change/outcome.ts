@@ -9,11 +9,11 @@ import { uniqueBy } from "@/lib/kube/collections";
 import { ignoring } from "@/lib/kube/failure";
 import { jsonEqual } from "@/lib/kube/json";
 import { resourceOf } from "@/lib/kube/kinds";
-import { annotationOf, isUnmanaged, labelOf, MARKS } from "@/lib/kube/marks";
+import { annotationOf, isUnmanaged, MARKS } from "@/lib/kube/marks";
 import { keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs";
 import type { HelmChart, HelmChartConfig, KubeObject } from "@/lib/kube/types";
 import type { Draft } from "./draft";
-import { isJobRemoval, type Write } from "./plan";
+import { chartOfWrite, concernsChart, isJobRemoval, RERUN_MARK, type Write } from "./plan";
 import { configWithDefaults, safestPolicyOf } from "./policy";
 
 /** What the controller and Helm will do about a plan. */
@@ -37,8 +37,7 @@ interface Declaration {
   config?: HelmChartConfig;
 }
 
-/** Changing it makes the controller look at a chart whose Job it would not miss. */
-export const RERUN_MARK = "refloat.io/rerun";
+export { RERUN_MARK };
 
 const VITAL = ["PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition", "Namespace", "StatefulSet"];
 const IF_IT_FAILS: Record<string, string> = {
@@ -50,15 +49,16 @@ const IF_IT_FAILS: Record<string, string> = {
 
 /** The charts that these writes can set running. */
 export function chartsTouchedBy(writes: readonly Write[]): NamespacedName[] {
-  const names = writes.flatMap((write) => {
-    const name = /^HelmChart(Config)?$/.test(write.ref.kind)
-      ? write.ref.name
-      : isJobRemoval(write) && write.before && labelOf(write.before, MARKS.chart);
-    return name && write.resource.apiVersion.match(/^(helm\.cattle\.io|batch)\//)
-      ? [{ namespace: write.ref.namespace, name }]
-      : [];
-  });
-  return uniqueBy(names, pathOf);
+  return uniqueBy(
+    writes.flatMap((write) => chartOfWrite(write) ?? []),
+    pathOf,
+  );
+}
+
+/** Those, and the charts whose waiting Job the plan lets go on. */
+export function chartsAffectedBy(draft: Draft): NamespacedName[] {
+  const { writes } = draft.finish();
+  return writes.length > 0 ? uniqueBy([...chartsTouchedBy(writes), ...draft.released], pathOf) : [];
 }
 
 function isActedOn(chart: HelmChart): boolean {
@@ -119,7 +119,7 @@ async function deletesOf(draft: Draft, newest: Revision | undefined): Promise<Ou
 
 export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Outcome> {
   const [before, after] = await declarationsOf(draft, name);
-  const harmless = { chart: name, mayUninstall: false, deletes: [] };
+  const harmless = { chart: { namespace: name.namespace, name: name.name }, mayUninstall: false, deletes: [] };
   const nothing = (summary: string): Outcome => ({ ...harmless, action: "nothing", summary });
   // A chart that the plan deletes is acted on as it was last written.
   const chart: HelmChart | undefined =
@@ -131,7 +131,9 @@ export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Out
     );
   }
   const isLeaving = !after.chart || Boolean(chart.metadata.deletionTimestamp);
-  const isRerun = draft.writes.some((write) => isJobRemoval(write) || changesRerunMark(write));
+  const isRerun =
+    draft.released.some((one) => pathOf(one) === pathOf(name)) ||
+    draft.writes.some((write) => concernsChart(write, name) && (isJobRemoval(write) || changesRerunMark(write)));
   if (!isLeaving && !isRerun && !(await startsRun(draft, name)))
     return nothing("No Job runs: nothing that goes into the Job changes.");
 
@@ -144,7 +146,7 @@ export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Out
         ? `A Job uninstalls the release ${pathOf(release)}.`
         : "A Job runs, and finds no release to uninstall.";
     return {
-      chart: name,
+      ...harmless,
       action: "uninstall",
       summary,
       mayUninstall: Boolean(newest ?? !revisions),
@@ -164,7 +166,7 @@ export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Out
       mayUninstall: Boolean(risk),
     };
   }
-  if (!newest) {
+  if (!newest || newest.status === "uninstalled") {
     const old = before.chart && releaseNameOf(before.chart).namespace;
     const leftBehind =
       old && old !== release.namespace ? ` A release in ${old} stays there, and is no longer managed.` : "";

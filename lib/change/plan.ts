@@ -1,8 +1,9 @@
 import type { KubeClient } from "@/lib/cluster/client";
 import type { Step } from "@/lib/diagnose/finding";
 import type { Inspector } from "@/lib/inspect/inspector";
-import { asJson } from "@/lib/kube/json";
+import { asJson, leavesOf } from "@/lib/kube/json";
 import type { ApiResource } from "@/lib/kube/kinds";
+import { labelOf, MARKS } from "@/lib/kube/marks";
 import { createMergePatch } from "@/lib/kube/merge-patch";
 import type { NamespacedName, ObjectRef, SubjectRef } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
@@ -50,6 +51,9 @@ export interface Plan {
   isFinal?: boolean;
 }
 
+/** Changing it makes the controller look at a chart whose Job it would not miss. */
+export const RERUN_MARK = "refloat.io/rerun";
+
 export type Operation = "create" | "patch" | "delete";
 
 export function operationOf({ before, after }: Write): Operation {
@@ -64,4 +68,24 @@ export function patchOf({ before, after }: Write): JsonMap {
 /** Deleting a chart's Job is how it is run again. */
 export function isJobRemoval(write: Write): boolean {
   return write.ref.kind === "Job" && !write.after;
+}
+
+/** It only asks for another run, and so leaves nothing to review or to take back. */
+export function isRerun(write: Write): boolean {
+  if (operationOf(write) !== "patch") return isJobRemoval(write);
+  const changes = leavesOf(patchOf(write));
+  return changes.length > 0 && changes.every(({ path }) => path.at(-1) === RERUN_MARK);
+}
+
+/** The chart that this write can set running. */
+export function chartOfWrite(write: Write): NamespacedName | undefined {
+  const { resource, ref, before } = write;
+  const isDeclaration = resource.apiVersion.startsWith("helm.cattle.io/");
+  const name = isDeclaration ? ref.name : isJobRemoval(write) && before && labelOf(before, MARKS.chart);
+  return name ? { namespace: ref.namespace, name } : undefined;
+}
+
+export function concernsChart(write: Write, { namespace, name }: NamespacedName): boolean {
+  const chart = chartOfWrite(write);
+  return chart?.namespace === namespace && chart.name === name;
 }

@@ -2,6 +2,7 @@ import { Failure } from "@/lib/kube/failure";
 import type { NamespacedName } from "@/lib/kube/refs";
 import type { HelmChartConfig, JsonMap } from "@/lib/kube/types";
 import type { Draft } from "./draft";
+import { concernsChart } from "./plan";
 
 /** `retry` where the controller has it, else `abort`. Undefined on controllers that have no policy at all. */
 export async function safestPolicyOf(draft: Draft): Promise<string | undefined> {
@@ -19,14 +20,19 @@ export async function configWithDefaults(
   return typeof filled === "string" ? { ...config, spec: { ...config.spec, failurePolicy: filled } } : config;
 }
 
-/** Sets the policy on whichever object wins. A config goes first, so that no run starts under the old policy. */
+/** Sets the policy on whichever object wins, ahead of any write that could start a run under the old one. */
 export async function setPolicy(draft: Draft, chart: NamespacedName, wanted?: string): Promise<void> {
   const failurePolicy = wanted ?? (await safestPolicyOf(draft));
   if (!failurePolicy) throw new Failure("refused", "This cluster's controller has no failure policy to set.");
   const config = await configWithDefaults(draft, await draft.read("HelmChartConfig", chart));
-  const kind = config?.spec?.failurePolicy ? "HelmChartConfig" : "HelmChart";
+  // A config that is written anyway takes it along, which spares a second run.
+  const takesItAlong =
+    config &&
+    draft.writes.some((write) => write.ref.kind === "HelmChartConfig" && concernsChart(write, chart)) &&
+    (await draft.schema("HelmChartConfig"))?.properties?.failurePolicy;
+  const kind = config?.spec?.failurePolicy || takesItAlong ? "HelmChartConfig" : "HelmChart";
   await draft.patch(kind, chart, { spec: { failurePolicy } });
-  if (kind === "HelmChartConfig") draft.putFirst(kind, chart);
+  draft.putAhead(kind, chart, (other) => concernsChart(other, chart) || other.expectedOwner !== undefined);
 }
 
 /** Creates a HelmChartConfig that repeats its chart's policy, which the API server's default would otherwise beat. */

@@ -12,9 +12,9 @@ import { valuesProblemsOf, writeProblemsOf } from "./checks";
 import { type DiffLine, diffLines, displayOf, maskBoth } from "./diff";
 import type { Draft } from "./draft";
 import { type Durability, durabilityOf } from "./durability";
-import { chartsTouchedBy, type Outcome, outcomeOf } from "./outcome";
+import { chartsAffectedBy, type Outcome, outcomeOf } from "./outcome";
 import { type Owner, ownerOf } from "./ownership";
-import { isJobRemoval, type Note, type Operation, operationOf, patchOf, type Plan, type Write } from "./plan";
+import { isJobRemoval, isRerun, type Note, type Operation, operationOf, patchOf, type Plan, type Write } from "./plan";
 import { dryRun, seenOf } from "./send";
 
 export interface WritePreview {
@@ -103,13 +103,13 @@ async function problemsOf(draft: Draft, write: Write): Promise<string[]> {
 /** Jobs come and go between the preview and the apply, and what they lead to is checked again by itself. */
 function fingerprintOf({ writes }: Plan, secret: string): string {
   const seen = writes
-    .filter((write) => !isJobRemoval(write))
+    .filter((write) => !isRerun(write))
     .map((write) => [keyOf(write.ref), write.after && patchOf(write), write.before && seenOf(write, write.before)]);
   return createHmac("sha256", secret).update(JSON.stringify(seen)).digest("hex");
 }
 
 export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
-  const charts = chartsTouchedBy(plan.writes);
+  const charts = chartsAffectedBy(draft);
   const [writes, outcomes, problems] = [[], [], []] as [WritePreview[], Outcome[], string[]];
   // One at a time: a plan can hold hundreds of objects, and the API server may be struggling.
   for (const write of plan.writes) {
@@ -118,7 +118,7 @@ export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
   }
   for (const chart of charts) {
     outcomes.push(await outcomeOf(draft, chart));
-    if (problems.length === 0) problems.push(...(await valuesProblemsOf(draft, chart)));
+    if (problems.length === 0 && !draft.isRestoring) problems.push(...(await valuesProblemsOf(draft, chart)));
   }
   const { title, subject, notes } = plan;
   return {

@@ -1,9 +1,10 @@
-import { layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
+import { layerOf, layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
 import { parseSetKey } from "@/lib/helm/set";
 import { Failure } from "@/lib/kube/failure";
 import { formatPath, getIn, isMap, jsonEqual, leavesOf, startsWithPath } from "@/lib/kube/json";
 import { addonOf } from "@/lib/kube/marks";
 import type { NamespacedName } from "@/lib/kube/refs";
+import { listOf } from "@/lib/kube/text";
 import type { HelmChart, Json, JsonMap } from "@/lib/kube/types";
 import { setInYaml, toYaml } from "@/lib/yaml/write";
 import type { Draft } from "./draft";
@@ -24,7 +25,10 @@ function nest(path: string[], value: Json): JsonMap {
 }
 
 export function changesBetween(before: JsonMap, after: JsonMap): ValueChange[] {
-  const added = leavesOf(after).filter(({ path, value }) => !jsonEqual(value, getIn(before, path)));
+  // Setting `{}` over a map clears nothing, so its keys count as removed one by one.
+  const added = leavesOf(after).filter(({ path, value }) =>
+    isMap(value) ? !isMap(getIn(before, path)) : !jsonEqual(value, getIn(before, path)),
+  );
   const removed = leavesOf(before).filter(
     ({ path }) => getIn(after, path) === undefined && !added.some((one) => startsWithPath(path, one.path)),
   );
@@ -65,6 +69,19 @@ async function editIn(draft: Draft, kind: Holder, name: NamespacedName, change: 
 
 function setKeysAt(chart: HelmChart, path: string[]): string[] {
   return Object.keys(chart.spec?.set ?? {}).filter((key) => startsWithPath(parseSetKey(key), path));
+}
+
+/** Warns of each new value that a higher layer hides. */
+export async function warnOfShadowed(draft: Draft, name: NamespacedName, changes: ValueChange[]): Promise<void> {
+  const chart = await draft.read("HelmChart", name);
+  const layers = chart ? layersOf(chart, await draft.read("HelmChartConfig", name)) : [];
+  const hidden = changes.flatMap(({ path, value }) => {
+    const winner = value === undefined || isMap(value) ? undefined : layerOf(layers, path);
+    return winner && !jsonEqual(getIn(winner.values, path), value) ? [`${formatPath(path)} (${winner.name})`] : [];
+  });
+  if (hidden.length === 0) return;
+  const text = `No effect, since a higher layer sets it too: ${listOf(hidden, 6)}. Change it there.`;
+  draft.notes.push({ text, isWarning: true, tool: "values" });
 }
 
 export function setInConfig(draft: Draft, name: NamespacedName, change: ValueChange): Promise<void> {

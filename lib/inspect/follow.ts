@@ -2,6 +2,7 @@ import type { Judgement } from "@/lib/diagnose/judge";
 import { RULES } from "@/lib/diagnose/registry";
 import { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { jobOf, lastExitOf } from "@/lib/diagnose/subjects/run";
+import { isTrue } from "@/lib/kube/nodes";
 import { keyOf, type SubjectRef } from "@/lib/kube/refs";
 import { MINUTE, SECOND } from "@/lib/kube/time";
 import type { Inspector } from "./inspector";
@@ -27,7 +28,10 @@ export function prepareToFollow(inspector: Inspector, ref: SubjectRef): Follow {
   const key = keyOf(ref);
   const { state } = inspector.source;
   const chart = ref.kind === "HelmChart" ? state.get("HelmChart", ref) : undefined;
-  const jobBefore = chart && jobOf(state, chart)?.metadata.uid;
+  const job = chart && jobOf(state, chart);
+  const jobBefore = job?.metadata.uid;
+  // A Job that was waiting for a Secret or an adoption goes on, and is not replaced.
+  const wasOpen = job !== undefined && !isTrue(job, "Complete");
   const causeBefore = inspector.get(key)?.verdict.findings[0];
 
   const isConclusive = ({ verdict, subject }: Judgement, expectsRun: boolean, hasLingered: boolean): boolean => {
@@ -35,8 +39,9 @@ export function prepareToFollow(inspector: Inspector, ref: SubjectRef): Follow {
       subject instanceof ChartSubject && subject.job && subject.job.metadata.uid !== jobBefore ? subject : undefined;
     const [cause] = verdict.findings;
     if (verdict.state === "working") return false;
+    const hasRun = Boolean(run) || (wasOpen && subject instanceof ChartSubject && subject.isJobComplete);
     if (verdict.state !== "stuck")
-      return hasLingered || (expectsRun ? Boolean(run) : cause?.summary !== causeBefore?.summary || !causeBefore);
+      return hasLingered || (expectsRun ? hasRun : cause?.summary !== causeBefore?.summary || !causeBefore);
     // Until the new run has ended once, the record and the log still tell of the old one.
     if (run && lastExitOf(run.pod) && cause?.code !== "helm-failed") return true;
     const stage = RULES.find(({ code }) => code === cause?.code)?.stage;

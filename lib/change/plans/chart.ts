@@ -4,7 +4,8 @@ import { liveRevisionsOf } from "@/lib/change/outcome";
 import { jobNameOf } from "@/lib/helm/source";
 import { HELM_FINALIZERS, MARKS } from "@/lib/kube/marks";
 import { type NamespacedName, subjectRef } from "@/lib/kube/refs";
-import { planRerun } from "./rerun";
+import { sh } from "@/lib/kube/text";
+import { hasOpenJob, planRerun } from "./rerun";
 
 function markUnmanaged(draft: Draft, name: NamespacedName): Promise<void> {
   return draft.patch("HelmChart", name, { metadata: { annotations: { [MARKS.unmanaged]: "true" } } });
@@ -19,6 +20,8 @@ export async function planKeepRelease(draft: Draft, name: NamespacedName): Promi
   // Otherwise the controller would bring the Job and the finalizer straight back.
   await markUnmanaged(draft, name);
   if (isDeleting) await draft.remove("Job", deleteJob);
+  // Its next try could uninstall a failed release, and older controllers leave it running.
+  else if (await hasOpenJob(draft, chart)) await draft.remove("Job", { ...name, name: jobNameOf(chart, "install") });
   const finalizers = chart.metadata.finalizers?.filter((finalizer) => !HELM_FINALIZERS.includes(finalizer));
   if (finalizers)
     await draft.patch(
@@ -41,6 +44,18 @@ export async function planKeepRelease(draft: Draft, name: NamespacedName): Promi
     });
 }
 
+async function planUnmanage(draft: Draft, name: NamespacedName): Promise<void> {
+  const chart = await draft.require("HelmChart", name);
+  await markUnmanaged(draft, name);
+  if (!(await hasOpenJob(draft, chart))) return;
+  // Deleting it unasked could cut off a Helm that is half way.
+  draft.notes.push({
+    text: "Its present Job has not finished and goes on trying, under its failure policy. To end that too:",
+    command: sh`kubectl delete job ${jobNameOf(chart, "install")} -n ${name.namespace}`,
+    isWarning: true,
+  });
+}
+
 export async function planChartAction(draft: Draft, { chart, action }: IntentOf<"chart">): Promise<void> {
   if (action === "keep-release") {
     draft.title = `Delete the HelmChart ${chart.name} and keep its release`;
@@ -48,5 +63,5 @@ export async function planChartAction(draft: Draft, { chart, action }: IntentOf<
   }
   draft.subject = subjectRef("HelmChart", chart);
   draft.title = action === "rerun" ? `Run ${chart.name} again` : `Stop managing ${chart.name}`;
-  return action === "rerun" ? planRerun(draft, chart) : markUnmanaged(draft, chart);
+  return action === "rerun" ? planRerun(draft, chart) : planUnmanage(draft, chart);
 }

@@ -3,7 +3,7 @@ import type { Draft } from "@/lib/change/draft";
 import { editableOf } from "@/lib/change/editable";
 import type { IntentOf } from "@/lib/change/intent";
 import { createConfig } from "@/lib/change/policy";
-import { changesBetween, setInConfig } from "@/lib/change/values-edit";
+import { changesBetween, setInConfig, type ValueChange, warnOfShadowed } from "@/lib/change/values-edit";
 import { layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
 import { chartDefaultsOf } from "@/lib/inspect/chart-values";
 import { Failure } from "@/lib/kube/failure";
@@ -50,9 +50,7 @@ function readEdited(text: string): Edited {
   if (typeof name !== "string" || !name || typeof namespace !== "string")
     throw new Failure("invalid", "The object needs a metadata.name.");
   const metadata = { ...(isMap(value.metadata) && value.metadata), name, namespace };
-  const spec = Object.fromEntries(
-    Object.entries(isMap(value.spec) ? value.spec : {}).filter(([, field]) => field !== null),
-  );
+  const spec = isMap(value.spec) ? value.spec : {};
   return {
     ref: { kind, namespace, name },
     object: editableOf({ apiVersion: resourceOf(kind).apiVersion, kind, metadata, spec }),
@@ -70,13 +68,16 @@ async function refuseTextFaults(draft: Draft, { kind }: Edited["ref"], text: str
   if (fault) throw new Failure("invalid", `Line ${fault.line}: ${fault.message}`, { cure: fault.suggestion });
 }
 
-/** A file would revert new values on its own chart, but never touches a HelmChartConfig that it does not hold. */
-async function redirectValues(draft: Draft, ref: SubjectRef, live: HelmChart, edited: HelmChart): Promise<boolean> {
-  if (valuesContentOf(live).problem || valuesContentOf(edited).problem) return false;
+/** What the edit does to the object's own values. Nothing, where either version does not parse. */
+function valueChangesOf(live: HelmChart, edited: HelmChart): ValueChange[] {
+  if (valuesContentOf(live).problem || valuesContentOf(edited).problem) return [];
   const ownValuesOf = (chart: HelmChart): JsonMap =>
     mergeLayers(layersOf({ ...chart, spec: { ...chart.spec, set: undefined } }, undefined));
-  const changes = changesBetween(ownValuesOf(live), ownValuesOf(edited));
-  if (changes.length === 0) return false;
+  return changesBetween(ownValuesOf(live), ownValuesOf(edited));
+}
+
+/** A file would revert new values on its own chart, but never touches a HelmChartConfig that it does not hold. */
+async function redirectValues(draft: Draft, ref: SubjectRef, live: HelmChart, changes: ValueChange[]): Promise<void> {
   const removes = changes.some(({ value }) => value === undefined);
   const defaults = removes ? (await chartDefaultsOf(await draft.context.inspector(), live))?.values : undefined;
   // A higher layer cannot take a key away, so it restates the chart's default.
@@ -84,9 +85,8 @@ async function redirectValues(draft: Draft, ref: SubjectRef, live: HelmChart, ed
     await setInConfig(draft, ref, { path, value: value === undefined ? (getIn(defaults, path) ?? null) : value });
   draft.notes.push({
     id: "redirected",
-    text: `A file on the servers defines this HelmChart, so the new values go to its HelmChartConfig, where they last.`,
+    text: `A file on the servers defines this HelmChart, so the new values go to its HelmChartConfig.`,
   });
-  return true;
 }
 
 export async function planEdit(draft: Draft, { text, base, keepOnChart }: IntentOf<"edit">): Promise<void> {
@@ -100,7 +100,9 @@ export async function planEdit(draft: Draft, { text, base, keepOnChart }: Intent
       throw new Failure("conflict", `${describeRef(ref)} exists already.`, {
         cure: "Choose another name, or compare the two and edit the one that exists.",
       });
-    return ref.kind === "HelmChart" ? draft.create(ref.kind, ref, object) : createConfig(draft, ref, object);
+    // A pasted copy can carry the label of the tool that made the original.
+    const fields = applyMergePatch(object, labelled("refloat"));
+    return ref.kind === "HelmChart" ? draft.create(ref.kind, ref, fields) : createConfig(draft, ref, fields);
   }
 
   const opened = readEdited(base);
@@ -130,21 +132,19 @@ export async function planEdit(draft: Draft, { text, base, keepOnChart }: Intent
   // Removing all labels or annotations must spare those that the editor does not show.
   const safe = createMergePatch(
     withEmptyMaps(opened.object),
-    applyMergePatch(withEmptyMaps(object), label ? { metadata: { labels: { [MARKS.managedBy]: label } } } : {}),
+    applyMergePatch(withEmptyMaps(object), label ? labelled(label) : {}),
   );
   const isValuesOnly = leavesOf(safe).every(
     ({ path: [part, field] }) => part === "spec" && (field === "valuesContent" || field === "values"),
   );
-  const edited = { ...live, spec: isMap(object.spec) ? object.spec : {} };
-  if (
-    ref.kind === "HelmChart" &&
-    addonOf(live) &&
-    isValuesOnly &&
-    !keepOnChart &&
-    (await redirectValues(draft, ref, live, edited))
-  )
-    return;
-  await draft.patch(ref.kind, ref, safe);
+  const changes = valueChangesOf(live, { ...live, spec: isMap(object.spec) ? object.spec : {} });
+  const isRedirected = ref.kind === "HelmChart" && addonOf(live) && isValuesOnly && !keepOnChart && changes.length > 0;
+  await (isRedirected ? redirectValues(draft, ref, live, changes) : draft.patch(ref.kind, ref, safe));
+  await warnOfShadowed(draft, ref, changes);
+}
+
+function labelled(manager: string): JsonMap {
+  return { metadata: { labels: { [MARKS.managedBy]: manager } } };
 }
 
 function withEmptyMaps(object: JsonMap): JsonMap {

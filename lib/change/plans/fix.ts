@@ -1,3 +1,4 @@
+import { MASK_PROBLEM } from "@/lib/change/checks";
 import type { Draft } from "@/lib/change/draft";
 import { editableOf } from "@/lib/change/editable";
 import type { IntentOf } from "@/lib/change/intent";
@@ -12,6 +13,7 @@ import { Failure } from "@/lib/kube/failure";
 import { leavesOf } from "@/lib/kube/json";
 import { describeRef, type SubjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
+import { MASK } from "@/lib/redact/text";
 import { adoptObjects } from "./adopt";
 import { planKeepRelease } from "./chart";
 import { planFreeRelease } from "./free-release";
@@ -59,6 +61,7 @@ async function planAction(draft: Draft, subject: SubjectRef, action: Action): Pr
       return draft.patch(action.object.kind, action.object, action.patch);
     case "ensure": {
       const { object, fields } = action;
+      if (subject.kind === "HelmChart") draft.released.push(subject);
       return (await draft.read(object.kind, object))
         ? draft.patch(object.kind, object, fields)
         : draft.create(object.kind, object, fields);
@@ -95,6 +98,9 @@ async function planAction(draft: Draft, subject: SubjectRef, action: Action): Pr
 function checkedAnswers({ questions = [] }: FixOffer, given: Answers): Answers {
   const stray = Object.keys(given).find((id) => !questions.some((question) => question.id === id));
   if (stray) throw new Failure("invalid", `This fix does not ask for ${stray}.`);
+  // In a Secret it would be encoded, where the later check cannot see it.
+  if (questions.some(({ id, input }) => input !== "multiline" && given[id]?.includes(MASK)))
+    throw new Failure("invalid", MASK_PROBLEM);
   const missing = questions.filter(({ id, isOptional }) => !isOptional && !given[id]?.trim());
   if (missing.length > 0) throw new Failure("invalid", `This fix needs: ${listOf(missing.map(({ label }) => label))}.`);
   return Object.fromEntries(questions.map(({ id, input }) => [id, input === "text" ? given[id]?.trim() : given[id]]));

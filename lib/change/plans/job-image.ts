@@ -2,9 +2,12 @@ import type { Draft } from "@/lib/change/draft";
 import type { IntentOf } from "@/lib/change/intent";
 import { jobImagesOf } from "@/lib/change/job-images";
 import { liveRevisionsOf } from "@/lib/change/outcome";
+import { patchOf } from "@/lib/change/plan";
+import { safestPolicyOf } from "@/lib/change/policy";
 import { isImageTooOld } from "@/lib/diagnose/job-image";
 import { Failure } from "@/lib/kube/failure";
 import { formatImage, parseImage } from "@/lib/kube/image";
+import { getIn } from "@/lib/kube/json";
 import { pathOf, subjectRef } from "@/lib/kube/refs";
 import { countOf, listOf } from "@/lib/kube/text";
 
@@ -36,7 +39,7 @@ export async function planJobImage(draft: Draft, { charts, registry, image }: In
   draft.title = `Change the job image of ${isBulk ? countOf(chosen.length, "chart") : first.name}`;
   draft.subject = isBulk ? undefined : subjectRef("HelmChart", first);
 
-  const [skipped, tooOld]: [string[], string[]] = [[], []];
+  const skipped: string[] = [];
   for (const row of chosen) {
     const chart = await draft.require("HelmChart", row);
     const revisions = isBulk ? await liveRevisionsOf(draft, chart) : [];
@@ -49,7 +52,6 @@ export async function planJobImage(draft: Draft, { charts, registry, image }: In
       continue;
     }
     const jobImage = registry ? onRegistry(expected ?? row.image, registry) : image || null;
-    if (jobImage && isImageTooOld(jobImage, expected ?? jobImage)) tooOld.push(row.name);
     await draft.patch("HelmChart", row, { spec: { jobImage } }, isBulk ? { isGated: true } : undefined);
   }
   if (isBulk)
@@ -61,9 +63,20 @@ export async function planJobImage(draft: Draft, { charts, registry, image }: In
       text: `Left out, since their release is not known to be deployed: ${listOf(skipped, 12)}. Change each by itself.`,
       isWarning: true,
     });
-  if (tooOld.length > 0)
-    draft.notes.push({
-      text: `This image is older than the controller's own, ${expected}. That can make it upgrade the release without end.`,
-      isWarning: true,
-    });
+}
+
+/** For every plan, since the editor and the fixes set jobImage too. */
+export async function warnOfOldImages(draft: Draft): Promise<void> {
+  const images = draft.writes
+    .map((write) => write.ref.kind === "HelmChart" && write.after && getIn(patchOf(write), ["spec", "jobImage"]))
+    .filter((image) => typeof image === "string");
+  if (images.length === 0) return;
+  const { expected } = jobImagesOf(await draft.context.inspector());
+  // With no Job to compare, a controller that knows `retry` is known to need a recent image.
+  if (!expected && (await safestPolicyOf(draft)) !== "retry") return;
+  if (!images.some((image) => isImageTooOld(image, expected))) return;
+  draft.notes.push({
+    text: `This image is older than the controller's own${expected ? `, ${expected}` : ""}. That can make it upgrade the release without end.`,
+    isWarning: true,
+  });
 }
