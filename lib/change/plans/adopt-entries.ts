@@ -30,8 +30,21 @@ function entryOfWord(word: string, line: number): AdoptionEntry {
   return { kind, name, namespace };
 }
 
+function entriesOfList(text: string): AdoptionEntry[] {
+  const wordsOf = (line: string): string[] =>
+    line
+      .replace(/(^|\s)#.*/, "")
+      .split(/[\s,;]+/)
+      .map((word) => word.replace(/^["']|["']$/g, ""))
+      .filter((word) => word && word !== "-" && word !== "---");
+  return text.split("\n").flatMap((line, i) => wordsOf(line).map((word) => entryOfWord(word, i + 1)));
+}
+
 function entriesOfObject(object: unknown): AdoptionEntry[] {
   if (object === null) return [];
+  // Entries that were given beside a manifest.
+  if (typeof object === "string") return entriesOfList(object);
+  if (Array.isArray(object)) return object.flatMap(entriesOfObject);
   const [items, name, namespace] = [
     getIn(object, ["items"]),
     getIn(object, ["metadata", "name"]),
@@ -66,15 +79,7 @@ function entriesOfManifest(text: string): AdoptionEntry[] {
 export function parseAdoptionEntries(input: string): AdoptionEntry[] {
   const text = normalizeText(input);
   const isManifest = /^\s*"?(apiVersion|kind)"?\s*:\s|^\s*\{/m.test(text);
-  const wordsOf = (line: string): string[] =>
-    line
-      .replace(/(^|\s)#.*/, "")
-      .split(/[\s,;]+/)
-      .map((word) => word.replace(/^["']|["']$/g, ""))
-      .filter((word) => word && word !== "-" && word !== "---");
-  const entries = isManifest
-    ? entriesOfManifest(text)
-    : text.split("\n").flatMap((line, i) => wordsOf(line).map((word) => entryOfWord(word, i + 1)));
+  const entries = isManifest ? entriesOfManifest(text) : entriesOfList(text);
   if (entries.length === 0 && !isManifest)
     throw new Failure("invalid", "No objects were named.", {
       cure: "If they come from helm template, check that it succeeded.",

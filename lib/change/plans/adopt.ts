@@ -1,16 +1,17 @@
 import type { Draft } from "@/lib/change/draft";
 import type { IntentOf } from "@/lib/change/intent";
+import { apiPath } from "@/lib/cluster/client";
 import { type DiscoveredResource, discoverResources, matchResources, unknownKind } from "@/lib/cluster/discovery";
+import { releaseNameOf } from "@/lib/helm/source";
 import { unique, uniqueBy } from "@/lib/kube/collections";
-import { Failure, isFailure } from "@/lib/kube/failure";
-import { groupOf } from "@/lib/kube/kinds";
+import { Failure, ignoring, isFailure } from "@/lib/kube/failure";
+import { groupOf, resourceOf } from "@/lib/kube/kinds";
 import { addonOf, MARKS, releaseOf, WRANGLER_PREFIX } from "@/lib/kube/marks";
 import { describeRef, isObjectName, type NamespacedName, pathOf, refOf, subjectRef } from "@/lib/kube/refs";
-import { INDEX } from "@/lib/kube/state";
 import { countOf, listOf } from "@/lib/kube/text";
-import type { JsonMap, KubeObject } from "@/lib/kube/types";
+import type { HelmChart, JsonMap, KubeObject } from "@/lib/kube/types";
 import { type AdoptionEntry, parseAdoptionEntries } from "./adopt-entries";
-import { planRerun } from "./rerun";
+import { hasOpenJob, planRerun } from "./rerun";
 
 interface Found {
   resource: DiscoveredResource;
@@ -95,6 +96,14 @@ function addonWarning(addons: string[], detach: boolean): string {
     : `The Addon ${listOf(addons)} still applies it: a restart reverts Helm's changes, and disabling the Addon deletes it. ${skip}, and detach it (--detach).`;
 }
 
+/** Those who have set more than labels and status, and whose values Helm 4 will not overwrite. */
+function rivalManagersOf({ metadata }: KubeObject): string[] {
+  return (metadata.managedFields ?? []).flatMap(({ manager = "", fieldsV1 }) => {
+    const holdsContent = Object.keys(fieldsV1 ?? {}).some((key) => key !== "f:metadata" && key !== "f:status");
+    return holdsContent && manager !== "helm" ? [manager] : [];
+  });
+}
+
 /** Puts Helm's three marks on each object, or with `disown` takes this release's marks off. */
 export async function adoptObjects(
   draft: Draft,
@@ -125,8 +134,22 @@ export async function adoptObjects(
     ? "If Helm has run since the adoption, its stored manifest still lists them, and an uninstall still deletes them."
     : `Once Helm has run, uninstalling ${release.name} deletes what is adopted here. So does a reinstall after a failed upgrade.`;
   draft.notes.push({ text: consequence, isWarning: true });
+  const rivals = disown ? [] : unique(found.flatMap(({ object }) => rivalManagersOf(object)));
+  if (rivals.length > 0) {
+    draft.notes.push({
+      text: `Fields here were set by ${listOf(rivals)}. Helm 4 fails where the chart gives one of them another value. To let the chart win, pass --force-conflicts, or in a HelmChart set forceConflicts with failurePolicy: retry.`,
+      isWarning: true,
+    });
+  }
   const addons = unique(found.flatMap(({ object }) => addonOf(object) ?? []));
   if (addons.length > 0 && !disown) draft.notes.push({ text: addonWarning(addons, detach), isWarning: true });
+}
+
+/** Undefined also on a cluster with no HelmCharts, or where they may not be listed. */
+async function chartOfRelease({ context }: Draft, release: NamespacedName): Promise<HelmChart | undefined> {
+  const request = { path: apiPath(resourceOf("HelmChart")), query: { fieldSelector: `metadata.name=${release.name}` } };
+  const list = await context.client.json<{ items: HelmChart[] }>(request).catch(ignoring("not-found", "forbidden"));
+  return list?.items.find((chart) => pathOf(releaseNameOf(chart)) === pathOf(release));
 }
 
 export async function planAdoption(draft: Draft, intent: IntentOf<"adopt">): Promise<void> {
@@ -138,11 +161,13 @@ export async function planAdoption(draft: Draft, intent: IntentOf<"adopt">): Pro
     ? `Take objects out of the release ${pathOf(release)}`
     : `Adopt into the release ${pathOf(release)}`;
   await adoptObjects(draft, release, parseAdoptionEntries(objects), intent);
-  const [chart] =
-    rerun && draft.finish().writes.length > 0
-      ? (await draft.context.inspector()).source.state.find("HelmChart", INDEX.release(release))
-      : [];
-  if (!chart) return;
+  if (draft.finish().writes.length === 0) return;
+  const chart = await chartOfRelease(draft, release);
+  if (!chart) {
+    if (rerun) draft.notes.push({ text: "No HelmChart installs this release, so run Helm yourself afterwards." });
+    return;
+  }
   draft.subject = subjectRef("HelmChart", chart.metadata);
-  await planRerun(draft, draft.subject);
+  if (rerun) await planRerun(draft, draft.subject);
+  else if (!disown && (await hasOpenJob(draft, chart))) draft.released.push(draft.subject);
 }
