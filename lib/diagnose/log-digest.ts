@@ -1,3 +1,5 @@
+import { truncateWords } from "@/lib/kube/text";
+
 /** Reads an install pod's log, which is a shell trace mixed with Helm's output. */
 
 export interface LogExcerpt {
@@ -18,7 +20,8 @@ export interface LogDigest {
 const HARMLESS = /^Error: (release: not found|no repositories configured|no repo named "stable" found)\s*$/;
 /** Helm reports the cause of a failed repository update before its Error line. */
 const UPDATE_FAILED = /Unable to get an update from/;
-const MAX_EXCERPT = 8000;
+const AFTER_FAILED_UPDATE = /^Error: .*(no cached repo found|failed to update the following repositories)/;
+export const MAX_EXCERPT = 8000;
 const TAIL_LINES = 4;
 
 export function isTraceLine(line: string): boolean {
@@ -42,7 +45,7 @@ function isErrorLine(line: string): boolean {
 }
 
 function excerpt(lines: readonly string[], from: number, to: number): LogExcerpt {
-  return { text: lines.slice(from, to).join("\n").trim().slice(0, MAX_EXCERPT), line: from + 1 };
+  return { text: truncateWords(lines.slice(from, to).join("\n").trim(), MAX_EXCERPT), line: from + 1 };
 }
 
 function findError(lines: readonly string[]): LogExcerpt | undefined {
@@ -53,7 +56,8 @@ function findError(lines: readonly string[]): LogExcerpt | undefined {
   const start = lines.findIndex((line, i) => i >= outputStart && (isErrorLine(line) || UPDATE_FAILED.test(line)));
   const end = lines.findIndex((line, i) => i > last && isTraceLine(line));
   const error = excerpt(lines, start, end === -1 ? lines.length : end);
-  const update = /no cached repo found/.test(error.text) ? lines.findLastIndex((line) => UPDATE_FAILED.test(line)) : -1;
+  // The cause goes to stdout, so it can stand anywhere among the lines of stderr.
+  const update = AFTER_FAILED_UPDATE.test(error.text) ? lines.findLastIndex((line) => UPDATE_FAILED.test(line)) : -1;
   return update === -1 ? error : excerpt(lines, update, update + 2);
 }
 

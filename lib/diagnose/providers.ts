@@ -23,6 +23,8 @@ const CRD_PROVIDERS: [RegExp, RegExp][] = [
   [/^gateway\.networking\.k8s\.io$/, /gateway-api/],
   [/tigera\.io$|projectcalico\.org$/, /calico|tigera/],
   [/^postgresql\.cnpg\.io$/, /cloudnative-pg/],
+  [/^argoproj\.io$/, /^argo-/],
+  [/\.istio\.io$/, /^(istio-)?base$/],
 ];
 
 /** The HelmChart or Addon that made an object. */

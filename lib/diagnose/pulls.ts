@@ -23,7 +23,7 @@ const CAUSES: [PullCause, RegExp][] = [
   ["plain-http", /server gave HTTP response to HTTPS client|first record does not look like a TLS handshake/i],
   [
     "unreachable",
-    /dial (tcp|udp)|proxyconnect|i\/o timeout|no such host|connection (refused|reset)|network is unreachable|no route to host|deadline ?exceeded|handshake timeout|Client\.Timeout|: EOF\b|\b(502 Bad Gateway|503 Service Unavailable|504 Gateway)/i,
+    /failed to do request|RegistryUnavailable|registry is unavailable|dial (tcp|udp)|proxyconnect|i\/o timeout|no such host|connection (refused|reset)|network is unreachable|no route to host|deadline ?exceeded|handshake timeout|Client\.Timeout|: EOF\b|\b(502 Bad Gateway|503 Service Unavailable|504 Gateway)/i,
   ],
   [
     "unauthorized",
@@ -36,8 +36,11 @@ const PULL_REASONS =
   /^(ErrImagePull|ImagePullBackOff|InvalidImageName|ErrImageNeverPull|RegistryUnavailable|ImageInspectError)$/;
 
 export function pullCauseOf(message: string): PullCause {
-  // Quoted parts are image names and URLs, which can hold any word.
-  const printed = message.replace(/\\?"[^"]*"/g, '""').replace(/\S+\/\S+:\S+: not found/, "not found");
+  // Image names and URLs can hold any word.
+  const printed = message
+    .replace(/\\?"[^"]*"/g, '""')
+    .replace(/https?:\/\/\S+|from host \S+|\[manifests [^\]]*\]/g, "")
+    .replace(/\S+\/\S+:\S+: not found/, "not found");
   return CAUSES.find(([, pattern]) => pattern.test(printed))?.[0] ?? "other";
 }
 

@@ -13,6 +13,8 @@ const CNI_OPERATOR =
 /** These write to the CNI folder too, but chain onto a network and provide none. */
 const CHAINED_PLUGIN = /multus|whereabouts|sriov|istio|linkerd|kuma|consul|spiderpool|cni-plugins|node-exporter/;
 const CLOUD_CONTROLLER = /cloud-controller-manager|cloud-provider|[-/]cpi\b|[-/]ccm\b/;
+/** These tolerate the same taint and name the same provider, but initialise no node. */
+const CLOUD_CLIENT = /\bcsi\b|autoscaler|coredns/;
 
 const WELL_KNOWN: [Role, RegExp][] = [
   [
@@ -40,7 +42,7 @@ export function workloadRolesOf(name: string, kind: string, template: PodTemplat
   const roles: (Role | false | undefined)[] = [
     (writesCniConfig || /tigera\/operator/.test(identity)) && !CHAINED_PLUGIN.test(identity) && "cni",
     template?.metadata?.labels?.["k8s-app"] === "kube-dns" && "dns",
-    startsBeforeCloud && CLOUD_CONTROLLER.test(identity) && "cloud",
+    startsBeforeCloud && CLOUD_CONTROLLER.test(identity) && !CLOUD_CLIENT.test(identity) && "cloud",
   ];
   return roles.filter(isPresent);
 }
@@ -61,12 +63,19 @@ export function contentsOf({ name, version, templates, values = "", plainCrds = 
   // A CRD's descriptions mention anything, so they say nothing about the chart's role.
   const objects = documents.filter((document) => !isCrd(document)).join("\n");
   const text = `${objects}\n${values}`.replace(/^[ \t]*#.*$/gm, "");
+  // A template can build the telling path or toleration from parts, so a well-known name counts with a fitting workload.
+  const byName = wellKnownRolesOf(name);
+  const isCloudByName = byName.includes("cloud") && hasKind(objects, "(?:Deployment|DaemonSet)");
   const roles: (Role | false)[] = [
-    ((hasKind(objects, "DaemonSet") && CNI_FOLDER.test(text)) || CNI_OPERATOR.test(text)) &&
+    ((hasKind(objects, "DaemonSet") &&
+      (CNI_FOLDER.test(text) || (byName.includes("cni") && /hostNetwork/.test(objects)))) ||
+      CNI_OPERATOR.test(text)) &&
       !CHAINED_PLUGIN.test(name) &&
       "cni",
     (/k8s-app"?: "?kube-dns/.test(labelsOnly(objects)) || (/Corefile/.test(objects) && /coredns/.test(name))) && "dns",
-    text.includes(TAINTS.cloudUninitialized) && CLOUD_CONTROLLER.test(`${name} ${text}`) && "cloud",
+    (isCloudByName || (text.includes(TAINTS.cloudUninitialized) && CLOUD_CONTROLLER.test(`${name} ${text}`))) &&
+      !CLOUD_CLIENT.test(name) &&
+      "cloud",
   ];
   return {
     name,
@@ -111,7 +120,7 @@ function isCrd(document: string): boolean {
 }
 
 function crdKindOf(document: string): string | undefined {
-  const group = /^ {2,4}group: *["']?([\w.-]+)/m.exec(document)?.[1];
-  const kind = /^ {2,4}names:[\s\S]{0,400}?\bkind: *["']?(\w+)/m.exec(document)?.[1];
+  const group = /(?:^ {2,4}|[{,] ?)group: *["']?([\w.-]+)/m.exec(document)?.[1];
+  const kind = /(?:^ {2,4}|[{,] ?)names:[\s\S]{0,400}?\bkind: *["']?(\w+)/m.exec(document)?.[1];
   return group && kind ? `${kind}.${group}` : undefined;
 }

@@ -54,7 +54,7 @@ export function layersOf(chart: HelmChart, config: HelmChartConfig | undefined, 
     const listAt = path.findIndex((key) => typeof key === "number");
     const keys = listAt === -1 ? path : path.slice(0, listAt);
     const branch = keys.reduceRight<Json>((child, key) => ({ [key]: child }), getIn(merged, keys) ?? null);
-    return isMap(branch) ? mergeValues(values, branch) : values;
+    return keys.length > 0 && isMap(branch) ? mergeValues(values, branch) : values;
   }, {} as JsonMap);
   return [...files, { name: SET_LAYER, values: setValues }].filter(({ values }) => Object.keys(values).length > 0);
 }

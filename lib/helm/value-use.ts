@@ -1,6 +1,6 @@
 import { unique } from "@/lib/kube/collections";
 import { getIn, isMap, keysOfBoth, mapValues, startsWithPath } from "@/lib/kube/json";
-import { nearest } from "@/lib/kube/nearest";
+import { isTypo, nearest } from "@/lib/kube/nearest";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { fromBase64, type Release } from "./record";
 
@@ -27,6 +27,13 @@ function readsIn(text: string): string[][] {
   return unique([...text.matchAll(VALUES_READ)].map(([, path = ""]) => path)).map((path) => path.split(".").slice(1));
 }
 
+/** A named template that the chart includes and does not define lives in a library chart. */
+function usesForeignTemplate(text: string): boolean {
+  const namesAfter = (pattern: RegExp): string[] => [...text.matchAll(pattern)].map(([, name = ""]) => name);
+  const defined = new Set(namesAfter(/\b(?:define|block) +"([\w.-]+)"/g));
+  return namesAfter(/\b(?:include|template) +"([\w.-]+)"/g).some((name) => !defined.has(name));
+}
+
 function keysOnly(value: Json | undefined): Json {
   return isMap(value) ? mapValues(value, keysOnly) : null;
 }
@@ -50,12 +57,23 @@ function parseSchema(encoded: string | null | undefined): Json {
   }
 }
 
-export function valueUseOf({ chart }: Release): ValueUse {
+/** A subchart that Chart.yaml does not list shows only in what it rendered. */
+function renderedSubchartsOf({ manifest, hooks }: Release): string[] {
+  const sources = [manifest, ...(hooks ?? []).map((hook) => `# Source: ${String(hook.path)}`)].join("\n");
+  return unique([...sources.matchAll(/^# Source: [^/\n]+\/charts\/([^/\n]+)\//gm)].map(([, name = ""]) => name));
+}
+
+export function valueUseOf(release: Release): ValueUse {
+  const { chart } = release;
   const sources = [...(chart?.templates ?? []), ...(chart?.files ?? []).filter(({ name }) => !/\.md$/i.test(name))];
-  const reads = readsIn(
-    [...sources.map(({ data }) => fromBase64(data)), JSON.stringify(chart?.values ?? {})].join("\n"),
-  );
+  const text = [...sources.map(({ data }) => fromBase64(data)), JSON.stringify(chart?.values ?? {})].join("\n");
+  const reads = readsIn(text);
   const dependencies = chart?.metadata?.dependencies ?? [];
+  const subcharts = [
+    ...dependencies.flatMap(({ name, alias }) => alias || name || []),
+    ...renderedSubchartsOf(release),
+  ];
+  const passesValuesOn = reads.some((path) => path.length === 0) || text.includes('"Values"');
   const declared = withSchemaKeys(keysOnly(chart?.values ?? {}), parseSchema(chart?.schema));
   return {
     declared: isMap(declared) ? declared : {},
@@ -63,8 +81,8 @@ export function valueUseOf({ chart }: Release): ValueUse {
       ...reads.filter((path) => path.length > 0),
       ...dependencies.flatMap(({ condition }) => condition?.split(",").map((path) => path.trim().split(".")) ?? []),
     ],
-    delegated: ["global", "tags", ...dependencies.flatMap(({ name, alias }) => alias || name || [])],
-    isPartial: dependencies.length > 0 || !chart?.templates?.length || reads.some((path) => path.length === 0),
+    delegated: unique(["global", "tags", ...subcharts]),
+    isPartial: subcharts.length > 0 || !chart?.templates?.length || passesValuesOn || usesForeignTemplate(text),
   };
 }
 
@@ -86,9 +104,12 @@ export function ignoredValuesOf(values: JsonMap, use: ValueUse): IgnoredValue[] 
         ...Object.keys(declared),
         ...reads.flatMap((read) => (startsWithPath(read, parent) ? (read[parent.length] ?? []) : [])),
       ];
-      const certain = dottedPath(path, use.declared) ?? misspeltPath(path, siblings, given);
-      if (use.isPartial && !(certain && parent.length === 0)) return [];
-      return [{ path, suggestion: certain ?? nestedPath(key, use.declared) }];
+      const dotted = dottedPath(path, use.declared);
+      const misspelt = misspeltPath(path, siblings, given);
+      // `fullnameOverride` beside `nameOverride` is no slip, and a library chart may well read it.
+      const isCertain = dotted ?? (misspelt && isTypo(key, misspelt.at(-1) ?? ""));
+      if (use.isPartial && !(isCertain && parent.length === 0)) return [];
+      return [{ path, suggestion: dotted ?? misspelt ?? nestedPath(key, use.declared) }];
     });
   return walk(values, use.declared, []);
 }

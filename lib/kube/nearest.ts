@@ -11,11 +11,19 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   return best?.candidate;
 }
 
+/** Whether the two differ by a slip of the fingers, rather than by a word added or left out. */
+export function isTypo(word: string, candidate: string): boolean {
+  const [typed, known] = [word.toLowerCase(), candidate.toLowerCase()];
+  const edits = distance(typed, known);
+  const shorter = Math.min(typed.length, known.length);
+  if (edits <= (shorter > 5 ? 2 : 1) + (shorter > 11 ? 1 : 0)) return true;
+  return edits === 2 && [...typed].sort().join() === [...known].sort().join();
+}
+
 function closeness(typed: string, known: string): number {
   const edits = distance(typed, known);
   const shorter = Math.min(typed.length, known.length);
-  if (edits <= (shorter > 5 ? 2 : 1) + (shorter > 11 ? 1 : 0)) return edits;
-  if (edits === 2 && [...typed].sort().join() === [...known].sort().join()) return edits;
+  if (isTypo(typed, known)) return edits;
   // `imageTag` for `tag`, `chartName` for `chart`.
   const overlaps = [typed.startsWith(known), typed.endsWith(known), known.startsWith(typed), known.endsWith(typed)];
   return shorter >= 3 && overlaps.includes(true) ? 10 + edits : Infinity;

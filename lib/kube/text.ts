@@ -32,6 +32,21 @@ export function truncate(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
 
+/** Cuts between words. Use it on text that is masked later: half a secret is no longer recognised. */
+export function truncateWords(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const words = text
+    .slice(0, length)
+    .split(/(?=\s)/)
+    .slice(0, -1);
+  return `${words.join("")}…`;
+}
+
+/** Enough of a message for a headline. */
+export function firstLineOf(text: string): string {
+  return truncateWords(text.trim().split("\n")[0] ?? "", 140);
+}
+
 export function formatBytes(bytes: number): string {
   const mebibytes = bytes / 2 ** 20;
   return mebibytes >= 1 ? `${Number(mebibytes.toFixed(1))} MiB` : `${Math.ceil(bytes / 1024)} KiB`;

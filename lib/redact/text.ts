@@ -16,10 +16,12 @@ const KEY = /(?<![\w.-])([\w.-]{2,80})(?:\\?["'])?(?:[ \t]*=[ \t]*|:[ \t]*| is:?
 const VALUE = new RegExp(String.raw`(?:(?:Bearer|Basic) )?(${QUOTED}|[^\s"',;&]+)`, "y");
 const PRIVATE_KEY = /(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)([\s\S]*?)(?=-----END|$)/g;
 const KNOWN_TOKEN =
-  /\b(?:eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|(?:AKIA|ASIA)[A-Z\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk_live_|hvs\.)[\w-]{16,}|K10[\da-f]{64}::\S+)|(?<=\bBearer )[\w.~+/=-]{12,}|(?<=hooks\.slack\.com\/services\/)[\w/]+/g;
+  /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk_live_|hvs\.)[\w-]{16,}|K10[\da-f]{64}::\S+)|(?<=\bBearer )[\w.~+/=-]{12,}|(?<=hooks\.slack\.com\/services\/)[\w/]+/g;
 /** After `token:` in an error message comes more of the message, not a token. */
 const PROSE =
   /^(?:get|post|head|failed|unexpected|invalid|required|not|no|must|cannot|missing|empty|expired|unauthorized|forbidden|denied|error|got|too|incorrect|wrong|authentication|authorization|response|context|dial|true|false|null|the|an?|set|stored|secrets?|[|>][-+]?|[{[].*|\$[({].*)[:.]?$/i;
+/** In `Kind=Secret: …` and `for  kube-system/sealed-secrets: …`, the server's own error follows. */
+const NAMES_OBJECT = /(?:\bKind=|\bwith kind |\bfor {2}[\w-]+\/)$/;
 
 function hideValue(value: string, hide: Hide): string {
   const [, quote = "", inner = value] = /^(\\?["'])(.*)\1$/s.exec(value) ?? [];
@@ -35,7 +37,7 @@ function maskAssignments(text: string, hide: Hide): string {
     if (index < copied || !(isSecretKey(last) || (prefix.includes("=") && last !== "key" && isSecretScalarKey(last))))
       continue;
     // `templates/secret.yaml:5` and `token://` are not assignments.
-    if (prefix.endsWith(`${key}:`)) continue;
+    if (prefix.endsWith(`${key}:`) || NAMES_OBJECT.test(text.slice(Math.max(0, index - 80), index))) continue;
     VALUE.lastIndex = index + prefix.length;
     const value = VALUE.exec(text)?.[1];
     if (!value) continue;

@@ -1,7 +1,7 @@
 import { decodeRelease, fromBase64, type Release } from "@/lib/helm/record";
 import { referencesOf } from "@/lib/helm/references";
 import { identify } from "@/lib/helm/rendered";
-import { releaseNameOf } from "@/lib/helm/source";
+import { jobNameOf, releaseNameOf } from "@/lib/helm/source";
 import { groupBy, isPresent } from "@/lib/kube/collections";
 import { isWorkloadKind } from "@/lib/kube/kinds";
 import { addonOf, labelOf, MARKS, releaseOf } from "@/lib/kube/marks";
@@ -49,6 +49,8 @@ export function belongingsOf(objects: readonly KubeObject[], hasRole: (ref: Obje
       : releaseOf(object);
     return release && pathOf(release);
   });
+  /** Events outlive the Job that they are about, and verdicts read them. */
+  const jobMaskers = new Map<string, Masker>();
   const byChart = groupBy(objects, (object) => pathOf({ ...refOf(object), name: labelOf(object, MARKS.chart) ?? "" }));
 
   for (const chart of objects.filter(({ kind }) => kind === "HelmChart") as HelmChart[]) {
@@ -78,6 +80,8 @@ export function belongingsOf(objects: readonly KubeObject[], hasRole: (ref: Obje
       .flatMap((hook) => identify(hook.manifest ?? "") ?? [])
       .filter(({ kind }) => kind === "Job" || kind === "Pod")
       .map((hook) => byKey.get(keyOf({ ...hook, namespace: hook.namespace ?? target.namespace })));
+    for (const action of ["install", "delete"] as const)
+      jobMaskers.set(keyOf({ ...refOf(chart), kind: "Job", name: jobNameOf(chart, action) }), masker);
     for (const [record, release] of releases) keep(record, masker, release);
     for (const object of [chart, config, ...runs, ...members, ...hooks, ...referenced]) keep(object, masker);
   }
@@ -101,8 +105,9 @@ export function belongingsOf(objects: readonly KubeObject[], hasRole: (ref: Obje
   }
   for (const event of objects.filter(({ kind }) => kind === "Event") as KubeEvent[]) {
     const { kind = "", namespace = "", name = "" } = event.involvedObject ?? {};
-    const about = kept.get(keyOf({ kind, namespace, name }));
-    if (about) keep(event, about.masker);
+    const about = keyOf({ kind, namespace, name });
+    const masker = kept.get(about)?.masker ?? jobMaskers.get(about);
+    if (masker) keep(event, masker);
   }
   return [...kept.values()];
 }

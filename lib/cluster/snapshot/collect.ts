@@ -47,7 +47,9 @@ export async function collectObjects(source: Source): Promise<Collected> {
           .catch((error) => ignoring("not-found")(error) ?? [])
           .catch(unreadable),
       );
-    const all = await read();
+    // A dump of one namespace answers such a list with what it has, which must not pass for the whole cluster.
+    const isPartialDump = !source.client && resourceOf(kind).namespaced && source.state.gapOf(kind);
+    const all = isPartialDump ? undefined : await read();
     if (all) collected.kinds.push(kind);
     if (all || !resourceOf(kind).namespaced) return all ?? [];
     const parts = await Promise.all(namespaces.map(read));

@@ -8,11 +8,11 @@ import { isWorkloadKind, WORKLOAD_KINDS } from "@/lib/kube/kinds";
 import { HELM_FINALIZERS } from "@/lib/kube/marks";
 import { conditionOf } from "@/lib/kube/nodes";
 import type { ObjectRef } from "@/lib/kube/refs";
-import { createdAt, MINUTE, parseDuration, timeOf } from "@/lib/kube/time";
+import { createdAt, eventTime, MINUTE, parseDuration, timeOf } from "@/lib/kube/time";
 import type { Job } from "@/lib/kube/types";
 import { MASK } from "@/lib/redact/text";
 import type { ChartSubject } from "./chart";
-import { helmContainerOf, podsOf } from "./run";
+import { helmContainerOf, jobEventsOf, podsOf } from "./run";
 import { PATIENCE, type Wait } from "./wait";
 import { rolloutWaitOf } from "./workloads";
 
@@ -42,6 +42,7 @@ function jobWait({ object, world, ref, editedAt, newest, isDeleting }: ChartSubj
     timeOf(object.metadata.deletionTimestamp),
     newest?.changedAt ?? 0,
     world.view.jobRemovedAt({ ...ref, name: jobNameOf(object, action) }),
+    ...jobEventsOf(world.view, object).slice(-1).map(eventTime),
     ...podsOf(world.view, object).map(({ metadata }) => timeOf(metadata.deletionTimestamp)),
   );
   return { on: "job", since, limit: PATIENCE, what: `helm-controller to create the ${action} Job` };

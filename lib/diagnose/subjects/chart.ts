@@ -55,7 +55,10 @@ export class ChartSubject extends Subject<HelmChart> {
 
     const job = this.isIgnored ? undefined : jobOf(view, chart);
     // A webhook may have rewritten the Job, so a difference counts only if the spec is the newer of the two.
-    const isOutdated = job && !this.isDeleting && this.editedAt >= createdAt(job) && differsFromSpec(job, chart);
+    // kubectl leaves the times of edits out of a dump; there, all counts but the image, which webhooks like to change.
+    const mayBeNewer = job && (this.editedAt === 0 || this.editedAt >= createdAt(job));
+    const isOutdated =
+      mayBeNewer && !this.isDeleting && differsFromSpec(job, chart, { comparesImage: this.editedAt > 0 });
     this.job = isOutdated ? undefined : job;
     this.pod = this.job && podOfJob(podsOf(view, chart), this.job);
     this.isJobComplete = Boolean(this.job && isTrue(this.job, "Complete"));
@@ -93,6 +96,9 @@ export class ChartSubject extends Subject<HelmChart> {
   readonly loop = once((): Revision[] | undefined => {
     const { newest } = this;
     if (!newest || this.isIgnored || this.isDeleting) return undefined;
+    // Without the times of edits, their number is the only sign of a person at work.
+    const edits = (this.object.metadata.generation ?? 0) + (this.config?.metadata.generation ?? 0);
+    if (this.editedAt === 0 && edits >= newest.number) return undefined;
     const recent = this.revisions.filter(
       ({ createdAt }) => createdAt > this.editedAt && newest.createdAt - createdAt <= LOOP.within,
     );

@@ -1,9 +1,13 @@
 import { logEvidence } from "@/lib/diagnose/evidence";
 import type { Evidence, LogLocation } from "@/lib/diagnose/finding";
-import type { LogDigest } from "@/lib/diagnose/log-digest";
+import { type LogDigest, MAX_EXCERPT } from "@/lib/diagnose/log-digest";
+import { releaseWant } from "@/lib/diagnose/wants";
+import type { Revision } from "@/lib/helm/revisions";
+import { isTrue } from "@/lib/kube/nodes";
+import { truncateWords } from "@/lib/kube/text";
 import { createdAt, timeOf } from "@/lib/kube/time";
 import type { ChartSubject } from "./chart";
-import { attemptsOf, helmContainerOf, lastExitOf } from "./run";
+import { attemptsOf, type Exit, helmContainerOf, lastExitOf } from "./run";
 
 export interface RunLog extends LogDigest {
   location: LogLocation;
@@ -22,25 +26,39 @@ const PREFIXES =
   /^(?:Error: |(?:INSTALLATION|UPGRADE) FAILED: |(?:Release|Upgrade|Rollback) "[^"]*" failed: |\d+ errors? occurred:\s+\* )+/;
 /** These are what a later run says about the wreck of an earlier one. */
 export const BLOCKED_BY_RECORD =
-  /cannot re-?use a name|another operation \(install\/upgrade\/rollback\) is in progress|has no deployed releases/;
+  /cannot re-?use a name|another operation \(install\/upgrade\/rollback\) is in progress|has no deployed releases|^unknown command "set-status"/;
 const PAST_FETCHING =
   /failed calling webhook|cannot patch|(pre|post)-(install|upgrade|delete)|is invalid|unable to (build|continue)|apply failed|failed to create/i;
 
-/** The log of the last finished attempt, where that attempt has something to explain. */
-export function runLogOf({ pod, newest, isDeleting, isJobComplete, world }: ChartSubject): RunLog | undefined {
-  const container = helmContainerOf(pod);
+/** How the last attempt failed, unless the one that is running has since deployed the release. */
+export function crashOf({ pod, newest, isJobComplete }: ChartSubject): Exit | undefined {
   const exit = lastExitOf(pod);
+  const startedAt = timeOf(helmContainerOf(pod)?.state?.running?.startedAt);
+  const isOvertaken = startedAt > 0 && newest?.status === "deployed" && newest.createdAt >= startedAt;
+  return exit?.exitCode && !isJobComplete && !isOvertaken ? exit : undefined;
+}
+
+/** The log of the last finished attempt, where that attempt has something to explain. */
+export function runLogOf(chart: ChartSubject): RunLog | undefined {
+  const { pod, newest, isDeleting, isJobComplete, world } = chart;
+  const container = helmContainerOf(pod);
+  const crash = crashOf(chart);
   const endedEmptyHanded = isJobComplete && !isDeleting && newest?.status !== "deployed";
-  if (!pod || !container || !exit || (exit.exitCode === 0 && !endedEmptyHanded)) return undefined;
-  const wants = attemptsOf(pod, container)
+  if (!pod || !container || !(crash || endedEmptyHanded)) return undefined;
+  const attempts = attemptsOf(pod, container)
+    // Attempts before one that succeeded are history.
+    .filter(({ log }) => crash || !log.previous)
     .sort((a, b) => Number(a.isRunning) - Number(b.isRunning))
-    .map(({ log, version }) => ({ type: "log", log, version }) as const);
+    .map(({ log, version, isRunning }) => ({ want: { type: "log", log, version } as const, isRunning }));
+  const firstWith = (part: "error" | "tail"): (typeof attempts)[number] | undefined =>
+    attempts.find(({ want, isRunning }) => {
+      if (isRunning && part === "tail") return false;
+      const fetched = world.peek(want);
+      return fetched.status === "pending" || (fetched.status === "ready" && fetched.value[part]);
+    });
   // The kubelet may have lost one of the two logs, or restarted the container since we looked.
-  const useful = wants.find((want) => {
-    const fetched = world.peek(want);
-    return fetched.status === "pending" || (fetched.status === "ready" && (fetched.value.error ?? fetched.value.tail));
-  });
-  const want = useful ?? wants[0];
+  const wasKilled = (crash?.exitCode ?? 0) > 128;
+  const want = ((wasKilled ? undefined : firstWith("error")) ?? firstWith("tail") ?? attempts[0])?.want;
   const digest = want && world.fetch(want);
   return want && digest && { ...digest, location: want.log };
 }
@@ -50,26 +68,42 @@ function toFailure(evidence: Evidence, isFromLog: boolean): HelmFailure {
   return { message, evidence, mayBeFetch: isFromLog && !PAST_FETCHING.test(message) };
 }
 
-/** Whether the newest revision failed, and no run with a newer spec is having its first try. */
-export function hasFailedRelease(chart: ChartSubject): boolean {
+/** The failed revision that stands for the release, unless a run with a newer spec is having its first try. */
+export function failedRevisionOf(chart: ChartSubject): Revision | undefined {
   const { newest, job, pod, policy } = chart;
-  if (newest?.status !== "failed" || chart.isDeleting || chart.isIgnored) return false;
-  const isFirstTry = !chart.isJobComplete && !lastExitOf(pod);
+  if (chart.isDeleting || chart.isIgnored) return undefined;
+  if (newest?.status === "pending-upgrade") {
+    // Under retry, the same upgrade is tried again every few seconds.
+    const before = chart.revisions[1];
+    return before?.status === "failed" && chart.loop() ? before : undefined;
+  }
+  if (newest?.status !== "failed") return undefined;
+  const isFirstTry = !chart.isJobComplete && !lastExitOf(pod) && !(job && isTrue(job, "Failed"));
   const isNewSpec =
     chart.editedAt >= newest.createdAt &&
     (!job || createdAt(job) >= chart.editedAt) &&
     chart.editedAt > createdAt(chart.object);
   const startedAt = timeOf(helmContainerOf(pod)?.state?.running?.startedAt);
   const isOwnFailure = startedAt > 0 && newest.createdAt >= startedAt;
-  return policy === "abort" || !isFirstTry || !isNewSpec || isOwnFailure;
+  return policy === "abort" || !isFirstTry || !isNewSpec || isOwnFailure ? newest : undefined;
+}
+
+export function hasFailedRelease(chart: ChartSubject): boolean {
+  return failedRevisionOf(chart) !== undefined;
 }
 
 export function failureOf(chart: ChartSubject): HelmFailure | undefined {
   const log = chart.log();
   const logged = log?.error && toFailure(logEvidence(log.location, log.error), true);
-  if (!hasFailedRelease(chart) || (logged && !BLOCKED_BY_RECORD.test(logged.message))) return logged;
-  const text = chart.releaseFacts()?.description;
-  return text
-    ? toFailure({ source: `Release ${chart.release.name}, revision ${chart.newest?.number} (failed)`, text }, false)
-    : logged;
+  const failed = failedRevisionOf(chart);
+  if (!failed || (logged && !BLOCKED_BY_RECORD.test(logged.message))) return logged;
+  const description = chart.world.fetch(releaseWant(failed))?.description;
+  if (!description) return logged;
+  const source = `Release ${chart.release.name}, revision ${failed.number} (failed)`;
+  return toFailure({ source, text: truncateWords(description, MAX_EXCERPT) }, false);
+}
+
+/** A crash whose log is gone. Only the objects are left to say why. */
+export function isUnexplainedCrash(chart: ChartSubject): boolean {
+  return crashOf(chart)?.exitCode === 1 && !chart.failure() && !chart.log()?.tail && !hasFailedRelease(chart);
 }

@@ -1,9 +1,10 @@
+import { compareEvents } from "@/lib/diagnose/evidence";
 import type { LogLocation } from "@/lib/diagnose/finding";
 import { jobNameOf } from "@/lib/helm/source";
 import { refOf } from "@/lib/kube/refs";
 import { type ClusterView, INDEX } from "@/lib/kube/state";
-import { createdAt } from "@/lib/kube/time";
-import type { ContainerState, ContainerStatus, HelmChart, Job, Pod } from "@/lib/kube/types";
+import { createdAt, eventTime } from "@/lib/kube/time";
+import type { ContainerState, ContainerStatus, HelmChart, Job, KubeEvent, Pod } from "@/lib/kube/types";
 
 /** One run of Helm: a Job, its pod, and that pod's attempts. */
 
@@ -14,6 +15,17 @@ export function jobOf(view: ClusterView, chart: HelmChart): Job | undefined {
   const name = jobNameOf(chart, chart.metadata.deletionTimestamp ? "delete" : "install");
   const job = view.get("Job", { ...refOf(chart), name });
   return job?.metadata.deletionTimestamp ? undefined : job;
+}
+
+/** Events about the chart's Job and those that it replaced, oldest first. Between two runs, nothing else shows them. */
+export function jobEventsOf(view: ClusterView, chart: HelmChart): KubeEvent[] {
+  const name = jobNameOf(chart, chart.metadata.deletionTimestamp ? "delete" : "install");
+  return view.find("Event", INDEX.about({ ...refOf(chart), kind: "Job", name })).sort(compareEvents);
+}
+
+/** How many of the chart's Jobs have completed since then, as far as Events tell. */
+export function runsCompletedSince(view: ClusterView, chart: HelmChart, since: number): number {
+  return jobEventsOf(view, chart).filter((event) => event.reason === "Completed" && eventTime(event) > since).length;
 }
 
 /** Newest first, those of earlier Jobs included. */
@@ -38,14 +50,14 @@ export function imageOfJob(job: Job | undefined): string | undefined {
 }
 
 /** Whether the Job was plainly made from another spec. What it does not show counts as equal. */
-export function differsFromSpec(job: Job, { spec = {} }: HelmChart): boolean {
+export function differsFromSpec(job: Job, { spec = {} }: HelmChart, { comparesImage = true } = {}): boolean {
   const differs = (name: string, value = ""): boolean => (envOf(job, name) ?? value) !== value;
   return (
     differs("REPO", spec.repo) ||
     differs("VERSION", spec.version) ||
     (Boolean(spec.targetNamespace) && differs("TARGET_NAMESPACE", spec.targetNamespace)) ||
     !(envOf(job, "CHART") ?? spec.chart ?? "").endsWith(spec.chart ?? "") ||
-    (Boolean(spec.jobImage) && imageOfJob(job) !== spec.jobImage) ||
+    (comparesImage && Boolean(spec.jobImage) && imageOfJob(job) !== spec.jobImage?.trim()) ||
     Boolean(spec.bootstrap) !== Boolean(job.spec?.template?.spec?.hostNetwork)
   );
 }

@@ -76,11 +76,17 @@ export function podFailureOf(world: World, pod: Pod): PodFailure | undefined {
       reason === "CrashLoopBackOff" ||
       (!ready &&
         restartCount >= 2 &&
-        Boolean(exit?.exitCode) &&
+        // A server that keeps exiting with 0 is looping too; an init container that did so counts as ready.
+        Boolean(exit) &&
         (!state?.running || world.isWithin(MINUTE, timeOf(state.running.startedAt))));
     if (!isLooping) return undefined;
     const text = `Container ${name} exited with code ${exit?.exitCode ?? "unknown"} (${exit?.reason ?? reason}) and has restarted ${restartCount} times. ${exit?.message ?? ""}`;
-    const verb = exit?.reason === "OOMKilled" ? "keeps running out of memory" : "keeps crashing";
+    const verb =
+      exit?.reason === "OOMKilled"
+        ? "keeps running out of memory"
+        : exit?.exitCode === 0
+          ? "keeps exiting"
+          : "keeps crashing";
     return { pod, reason: `its container ${name} ${verb}`, evidence: statusEvidence(pod, text.trim()) };
   });
 }

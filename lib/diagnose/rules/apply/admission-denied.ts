@@ -1,6 +1,7 @@
 import { EDIT_VALUES_STEP, RERUN_FIX, restoreFixes, valueFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { firstLineOf, onHelmError } from "./helm-error";
+import { firstLineOf } from "@/lib/kube/text";
+import { onHelmError } from "./helm-error";
 
 const DENIED =
   /admission webhook "([^"]+)" denied the request:?([\s\S]*)|ValidatingAdmissionPolicy '([^']+)'.*? denied request:?([\s\S]*)|is forbidden: ((?:exceeded quota|failed quota|violates PodSecurity|(?:maximum|minimum) \w+ usage)[\s\S]*)/;
@@ -13,7 +14,7 @@ export const admissionDenied: Rule = {
   meaning: "An admission webhook, policy or quota looked at one of the chart's objects and said no.",
   remedy: "Change the values so that the object meets the policy, or exempt it.",
   chart: onHelmError(DENIED, ([, webhook, webhookSays, policy, policySays, builtInSays], chart) => ({
-    summary: `${webhook ? `The webhook ${webhook}` : policy ? `The policy ${policy}` : "Admission"} says: ${firstLineOf(webhookSays ?? policySays ?? builtInSays ?? "") || "no"}`,
+    summary: `${webhook ? `The webhook ${webhook}` : policy ? `The policy ${policy}` : "The API server"} says: ${firstLineOf(webhookSays ?? policySays ?? builtInSays ?? "") || "no"}`,
     steps: [EDIT_VALUES_STEP],
     fixes: [valueFix(), ...restoreFixes(chart), RERUN_FIX],
   })),

@@ -22,7 +22,7 @@ export const apiRemoved: Rule = {
     if (!/current release manifest|for delete/.test(input)) {
       const fixes = versionFixes(chart);
       return {
-        summary: `The chart uses ${listOf(kinds, 3)}, which this Kubernetes no longer serves`,
+        summary: `The chart uses ${listOf(kinds, 3)}, which this Kubernetes does not serve`,
         fixes: fixes.length > 0 ? fixes : [archiveFix(chart)],
       };
     }

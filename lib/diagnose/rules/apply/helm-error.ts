@@ -2,7 +2,6 @@ import type { Detection, Evidence } from "@/lib/diagnose/finding";
 import { abortSteps } from "@/lib/diagnose/offers";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { groupOf } from "@/lib/kube/kinds";
-import { truncate } from "@/lib/kube/text";
 
 type Report = Omit<Detection, "evidence"> & { evidence?: Evidence[] };
 
@@ -24,10 +23,6 @@ export function onHelmError(
   };
 }
 
-export function firstLineOf(text: string): string {
-  return truncate(text.trim().split("\n")[0] ?? "", 140);
-}
-
 /** `Service web`, from any of the ways in which Helm and the API server name an object. */
 export function refusedObjectOf(message: string): string {
   const [, name, kind] =
@@ -35,7 +30,12 @@ export function refusedObjectOf(message: string): string {
     /cannot patch "([^"]+)" with kind (\w+)/.exec(message) ??
     [];
   const [, ownKind, ownName] = /(\w+)[\w.]* "([^"]+)" is (?:invalid|forbidden)/.exec(message) ?? [];
-  return kind ? `${kind} ${name}` : ownKind ? `${ownKind} ${ownName}` : "an object";
+  const bareKind = /cannot be handled as an? (\w+)|information about the resource (\w+)/
+    .exec(message)
+    ?.slice(1)
+    .join("");
+  if (kind) return `${kind} ${name}`;
+  return ownKind ? `${ownKind} ${ownName}` : bareKind ? `the chart's ${bareKind}` : "an object";
 }
 
 const BUILT_IN_GROUP =

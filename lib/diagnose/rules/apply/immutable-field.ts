@@ -4,7 +4,7 @@ import { listOf } from "@/lib/kube/text";
 import { onHelmError, refusedObjectOf } from "./helm-error";
 
 const IMMUTABLE =
-  /field is immutable|is immutable after creation|updates to statefulset spec for fields other than|may not change once set|cannot change roleRef|updates to \w+ are forbidden|pod updates may not change|can ?not be less than (previous value|status\.capacity)/;
+  /field is immutable|is immutable after creation|updates to statefulset spec for fields other than|may not change once set|cannot change roleRef|pod updates may not change|only dynamically provisioned pvc can be resized|updates? to \S+ (is|are) forbidden|can ?not be less than (previous value|status\.capacity)/;
 
 export const immutableField: Rule = {
   code: "immutable-field",

@@ -1,6 +1,7 @@
 import { EDIT_VALUES_STEP, valueFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { firstLineOf, onHelmError } from "./helm-error";
+import { firstLineOf } from "@/lib/kube/text";
+import { onHelmError } from "./helm-error";
 
 const TEMPLATE_FAILED =
   /^(?:execution error at \([^)]*\): ?([\s\S]*)|template: |parse error (?:at|in) |render error in |YAML parse error on |\S+\/templates\/\S+:\d+)/;

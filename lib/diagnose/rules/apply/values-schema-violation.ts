@@ -2,7 +2,8 @@ import { EDIT_VALUES_STEP, simpleFix, valueFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { layerOf } from "@/lib/helm/layers";
 import { formatPath } from "@/lib/kube/json";
-import { firstLineOf, onHelmError } from "./helm-error";
+import { firstLineOf } from "@/lib/kube/text";
+import { onHelmError } from "./helm-error";
 
 /** Helm 3.18.5 changed validators, and with them the way a key is written. */
 function keyIn(violation: string): string[] {

@@ -1,8 +1,29 @@
-import { fieldEvidence, statusEvidence } from "@/lib/diagnose/evidence";
+import { eventsAbout, fieldEvidence, statusEvidence } from "@/lib/diagnose/evidence";
 import { serverLogCommand, simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { annotationOf, MARKS } from "@/lib/kube/marks";
 import { conditionOf, flagValues, isServer, isTrue, nodeArgsOf } from "@/lib/kube/nodes";
+import { eventTime, MINUTE } from "@/lib/kube/time";
+
+/** No controller can create a Job in a namespace that is being deleted. */
+function isInClosingNamespace({ isDeleting, world, ref, object }: ChartSubject): boolean {
+  if (!isDeleting) return false;
+  const name = { namespace: "", name: ref.namespace };
+  const namespace = world.peek({
+    type: "object",
+    kind: "Namespace",
+    name,
+    version: `${object.metadata.resourceVersion}`,
+  });
+  return namespace.status === "ready" && Boolean(namespace.value?.metadata.deletionTimestamp);
+}
+
+/** The controller announces a Job before it creates one. Repeated Events come through once in five minutes. */
+function isStillTrying({ world, object }: ChartSubject, since: number): boolean {
+  const event = eventsAbout(world, object).findLast(({ reason }) => reason === "ApplyJob");
+  return event !== undefined && eventTime(event) > since + MINUTE && world.isWithin(10 * MINUTE, eventTime(event));
+}
 
 export const controllerAbsent: Rule = {
   code: "controller-absent",
@@ -14,7 +35,7 @@ export const controllerAbsent: Rule = {
   remedy: "Check the servers for disable-helm-controller, and the chart for another controller's claim.",
   chart(chart) {
     const wait = chart.overdueOn("job");
-    if (!wait || chart.loop()) return;
+    if (!wait || chart.loop() || isInClosingNamespace(chart)) return;
     const servers = chart.world.view.list("Node").filter(isServer);
     const disabled = servers.filter(
       (node) => flagValues(nodeArgsOf(node), "disable-helm-controller").at(-1) === "true",
@@ -27,7 +48,9 @@ export const controllerAbsent: Rule = {
       ? `it is claimed by the controller ${claim}`
       : isOff
         ? "helm-controller is disabled"
-        : "helm-controller does not seem to be running";
+        : isStillTrying(chart, wait.since)
+          ? "helm-controller keeps trying to create one, and fails"
+          : "helm-controller does not seem to be running";
     const distribution = chart.distribution();
     return {
       summary: `No Job for the current spec: ${reason}`,

@@ -7,6 +7,7 @@ import { firstOf, isPresent } from "@/lib/kube/collections";
 import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
 import { isPackagedName } from "@/lib/kube/packaged";
 import { INDEX } from "@/lib/kube/state";
+import { createdAt, SECOND } from "@/lib/kube/time";
 import type { Addon, HelmChart, HelmChartConfig } from "@/lib/kube/types";
 
 /** Another Addon whose file defines this object too. */
@@ -25,6 +26,14 @@ function rivalOf(
   if ((object.metadata.generation ?? 1) < 2 && formerOwners.length === 0 && referenced.every((name) => name === owner))
     return undefined;
 
+  // It is older than its owner, and was created while this other file was being applied.
+  const holder = view.get("Addon", { namespace: ADDON_NAMESPACE, name: owner });
+  const isMadeBy = (addon: Addon): boolean =>
+    holder !== undefined &&
+    createdAt(object) < createdAt(holder) &&
+    createdAt(addon) <= createdAt(object) &&
+    createdAt(object) <= (addon.facts?.specChangedAt ?? createdAt(addon)) + 2 * SECOND;
+
   return view.list("Addon").find((addon) => {
     const { name } = addon.metadata;
     if (name === owner || !addonApplies(addon, kind)) return false;
@@ -34,6 +43,7 @@ function rivalOf(
     return (
       isEmptyHanded &&
       (isLinked(name) ||
+        isMadeBy(addon) ||
         `-${name}-`.includes(`-${object.metadata.name.replace(/^rke2-/, "")}-`) ||
         (name === "managed-chart-config" && kind === "HelmChartConfig"))
     );

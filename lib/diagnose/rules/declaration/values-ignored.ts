@@ -4,6 +4,8 @@ import { readsRelease } from "@/lib/diagnose/subjects/chart-wait";
 import { layerOf, mergeLayers } from "@/lib/helm/layers";
 import { ignoredValuesOf } from "@/lib/helm/value-use";
 import { formatPath, getIn } from "@/lib/kube/json";
+import { addonOf } from "@/lib/kube/marks";
+import { isPackagedName } from "@/lib/kube/packaged";
 import { listOf } from "@/lib/kube/text";
 
 export const valuesIgnored: Rule = {
@@ -24,7 +26,13 @@ export const valuesIgnored: Rule = {
     const values = mergeLayers(chart.layers());
     const text = [chart.object, chart.config].map((object) => object?.spec?.valuesContent ?? "").join("\n");
     const holdsAnchor = (key: string): boolean => text.includes(`${key}: &`);
-    const ignored = ignoredValuesOf(values, use).filter(({ path }) => !holdsAnchor(path.at(-1) ?? ""));
+    // The values that k3s ships with its own charts are not the operator's to mend.
+    const isPackaged = isPackagedName(addonOf(chart.object) ?? "") && chart.spec.chart?.includes("%{KUBERNETES_API}%");
+    const isShipped = (path: string[]): boolean =>
+      Boolean(isPackaged && layerOf(chart.layers(), path)?.name.startsWith("HelmChart "));
+    const ignored = ignoredValuesOf(values, use).filter(
+      ({ path }) => !holdsAnchor(path.at(-1) ?? "") && !isShipped(path),
+    );
     const [first] = ignored;
     if (!first) return;
     const moves = ignored.flatMap(({ path, suggestion }) =>

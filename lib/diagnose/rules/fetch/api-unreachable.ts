@@ -19,13 +19,16 @@ export const apiUnreachable: Rule = {
   chart(chart) {
     const failure = chart.failure();
     const message = failure?.message ?? "";
-    const isApiCall = !message.startsWith("looks like") && API_CALL.test(message) && NO_PATH.test(message);
+    // When a hook outlasts the timeout, the call that was polling it is cut off too.
+    const isHookTimeout = /(pre|post)-(install|upgrade|delete).*context deadline exceeded/s.test(message);
+    const isApiCall =
+      !message.startsWith("looks like") && !isHookTimeout && API_CALL.test(message) && NO_PATH.test(message);
     const isOwnStatic = !message.includes("/static/") || chart.spec.chart?.includes("KUBERNETES_API");
     if (!failure || !(/kubernetes cluster unreachable/i.test(message) || (isApiCall && isOwnStatic))) return;
     const node = chart.pod?.spec?.nodeName;
     const distribution = chart.distribution();
     return {
-      summary: `Pods on ${node ?? "its node"} cannot reach the API server`,
+      summary: node ? `Pods on ${node} cannot reach the API server` : "The install pod could not reach the API server",
       evidence: [failure.evidence],
       blockedBy: chart.spec.bootstrap
         ? undefined
@@ -35,10 +38,14 @@ export const apiUnreachable: Rule = {
           ? {
               text: `The call went to a proxy. Add the service network (10.43.0.0/16 by default) to NO_PROXY in the ${distribution} service's environment file, and restart it.`,
             }
-          : {
-              text: "Check that the CNI and kube-proxy run on that node, and that its firewall admits the pod and service networks.",
-              command: sh`kubectl get pods -n kube-system --field-selector ${`spec.nodeName=${node ?? ""}`}`,
-            },
+          : chart.spec.bootstrap
+            ? {
+                text: "A bootstrap pod calls the API server at 127.0.0.1 on its own node. Check that this node runs one, on the port that the error names.",
+              }
+            : {
+                text: "Check that the CNI and kube-proxy run on that node, and that its firewall admits the pod and service networks.",
+                command: sh`kubectl get pods -n kube-system --field-selector ${`spec.nodeName=${node ?? ""}`}`,
+              },
       ],
       fixes: [RERUN_FIX],
     };

@@ -1,13 +1,26 @@
+import { statusEvidence } from "@/lib/diagnose/evidence";
+import type { Evidence } from "@/lib/diagnose/finding";
 import { patchSpec, RERUN_FIX, simpleFix } from "@/lib/diagnose/offers";
 import { blockerAmong, providersOf, workloadsWithRole } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { isUnexplainedCrash } from "@/lib/diagnose/subjects/helm-failure";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
-import { fetchErrorOf } from "./fetch-error";
+import { fetchErrorOf, hostOf } from "./fetch-error";
 
 const NO_ANSWER =
   /lookup \S+(?: on \S+)?: (?:(?:read|write|dial) (?:udp|tcp) \S+ ?.*?)?(i\/o timeout|connection refused|no route to host|network is unreachable|operation not permitted)/;
 /** The C resolver says this both when the server is silent and when it reports a failure. */
 const UNCLEAR = /lookup \S+ (?:Try again|Temporary failure in name resolution)/;
+
+/** With the log gone: the chart needs a name looked up, and no DNS pod is there to do it. */
+function outageOf(chart: ChartSubject): Evidence | undefined {
+  if (!isUnexplainedCrash(chart) || !/^\S+\.[a-z]+(:\d+)?$/i.test(hostOf(chart))) return undefined;
+  const servers = workloadsWithRole(chart.world, "dns");
+  const [first] = servers;
+  const isDown = first && servers.every((server) => readinessOf(server).ready === 0);
+  return isDown ? statusEvidence(first, "No pod is ready.") : undefined;
+}
 
 export const clusterDnsDown: Rule = {
   code: "cluster-dns-down",
@@ -22,7 +35,7 @@ export const clusterDnsDown: Rule = {
     // A bootstrap pod asks the node's resolver instead.
     const evidence = chart.spec.bootstrap
       ? undefined
-      : (fetchErrorOf(chart, NO_ANSWER) ?? fetchErrorOf(chart, UNCLEAR));
+      : (fetchErrorOf(chart, NO_ANSWER) ?? fetchErrorOf(chart, UNCLEAR) ?? outageOf(chart));
     if (!evidence) return;
     const isServing = workloadsWithRole(world, "dns").some((workload) => readinessOf(workload).ready > 0);
     if (isServing && !NO_ANSWER.test(evidence.text)) return;

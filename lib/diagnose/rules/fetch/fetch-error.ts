@@ -13,6 +13,9 @@ export function fetchErrorOf(chart: ChartSubject, pattern: RegExp): Evidence | u
 /** The host and port that the chart comes from, without any login. */
 export function hostOf({ spec, sourceType }: ChartSubject): string {
   const address = (sourceType === "repo" || sourceType === "inline" ? spec.repo : spec.chart) ?? "";
-  const host = /^\w+:\/\/(?:[^/]*@)?([^/?#]+)/.exec(address)?.[1] ?? "the repository";
-  return host.includes("KUBERNETES_API") ? "the server's static folder" : host;
+  // The job image knows this one repository by itself.
+  if (address.startsWith("stable/")) return "charts.helm.sh";
+  // People leave a slash in a password unescaped.
+  const host = /^\w+:\/\/(?:[^/]*@|[^/:[]*:(?!\d+\/).*@)?([^/?#]+)/.exec(address)?.[1] ?? "The repository";
+  return host.includes("KUBERNETES_API") ? "The server's static folder" : host;
 }

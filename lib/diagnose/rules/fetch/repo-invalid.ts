@@ -5,7 +5,7 @@ import { ociChartOf, repoFaultOf } from "@/lib/helm/source";
 import { fetchErrorOf, hostOf } from "./fetch-error";
 
 const NO_INDEX =
-  /is not a valid chart repository|could not find protocol handler|invalid chart URL format|URLindex\.yaml : 4\d\d|no API version specified|error loading .*index\.yaml|does not appear to be a gzipped archive|invalid[_ ]reference/;
+  /is not a valid chart repository|could not find protocol handler|invalid chart URL format|URLindex\.yaml : 4\d\d|no API version specified|error loading .*index\.yaml|does not appear to be a gzipped archive|invalid[_ ]reference|invalid response `Content-Type`/;
 
 export const repoInvalid: Rule = {
   code: "repo-invalid",

@@ -46,7 +46,7 @@ export const repoUnauthorized: Rule = {
   chart(chart) {
     const evidence = fetchErrorOf(
       chart,
-      /(: |code:? )40[13]\b|basic credential not found|pull access denied|failed to authorize|authentication required|no basic auth credentials|\bunauthorized:|\bdenied: /,
+      /(: |code:? )40[13]\b|basic credential not found|pull access denied|failed to authorize|authentication required|no basic auth credentials|\bunauthorized:|\bdenied: |remote error: tls: (bad )?certificate/,
     );
     if (!evidence) return;
     const field = chart.sourceType === "oci" ? "dockerRegistrySecret" : "authSecret";

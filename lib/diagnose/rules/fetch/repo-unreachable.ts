@@ -1,12 +1,17 @@
-import type { Step } from "@/lib/diagnose/finding";
 import type { FixOffer } from "@/lib/diagnose/fix";
 import { archiveFix, sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { fetchErrorOf, hostOf } from "./fetch-error";
 
 const UNKNOWN_NAME = /lookup ([\w.-]+)(?: on \S+)?: /;
-const NO_PATH =
-  /dial (tcp|udp)|i\/o timeout|connection (refused|reset)|no route to host|network is unreachable|handshake timeout|deadline exceeded|Client\.Timeout|proxyconnect|": EOF|(: |code )(50[0234]|429)\b|Service Unavailable|Bad Gateway/;
+const OUT_OF_SERVICE = /(?:: |code:? )(5\d\d|429)\b/;
+/** Go reports a proxy's answer to CONNECT as bare status text. */
+const PROXY =
+  /proxyconnect|": (Forbidden|Bad Gateway|Service Unavailable|Gateway Time-?out)|Proxy Authentication Required/;
+/** Go writes `Get "URL": …` only where no HTTP answer came. */
+const NO_ANSWER =
+  /\b(Get|Head) "URL[^"]*": (?!unsupported protocol|http: no Host|stopped after|remote error: tls: (bad )?certificate)|dial (tcp|udp)|i\/o timeout|connection (refused|reset)|deadline exceeded|Client\.Timeout/;
+const NO_PATH = new RegExp([NO_ANSWER, PROXY, OUT_OF_SERVICE].map(({ source }) => source).join("|"));
 
 function hostFix(name: string): FixOffer {
   return {
@@ -28,28 +33,39 @@ export const repoUnreachable: Rule = {
   chart(chart) {
     const evidence = fetchErrorOf(chart, NO_PATH) ?? fetchErrorOf(chart, UNKNOWN_NAME);
     if (!evidence) return;
+    const otherSources = [sourceFix(chart), archiveFix(chart)];
+    if (PROXY.test(evidence.text)) {
+      const text =
+        "Check HTTP_PROXY and HTTPS_PROXY on the servers, which pass them on to install pods. Put an internal repository in NO_PROXY.";
+      return {
+        summary: `The proxy does not let the install pod through to ${hostOf(chart)}`,
+        evidence: [evidence],
+        steps: [{ text }],
+        fixes: otherSources,
+      };
+    }
     const name = UNKNOWN_NAME.exec(evidence.text)?.[1];
-    const steps: Step[] = !name
-      ? [
-          {
-            text: "Check that the repository is up, and that pods may reach it. Behind a proxy, the servers need HTTP_PROXY and HTTPS_PROXY, which they pass on to install pods.",
-          },
-        ]
-      : [
-          {
-            text: chart.spec.bootstrap
-              ? `A bootstrap pod uses the node's resolver, so add ${name} to /etc/hosts on each server.`
-              : "See and change the cluster's host entries.",
-            tool: "hosts",
-          },
-        ];
+    if (name) {
+      const text = chart.spec.bootstrap
+        ? `A bootstrap pod uses the node's resolver, so add ${name} to /etc/hosts on each server.`
+        : "See and change the cluster's host entries.";
+      return {
+        summary: `The repository's name ${name} does not resolve`,
+        evidence: [evidence],
+        steps: [{ text, tool: "hosts" }],
+        fixes: chart.spec.bootstrap ? otherSources : [hostFix(name), ...otherSources],
+      };
+    }
+    const status = OUT_OF_SERVICE.exec(evidence.text)?.[1];
+    const text =
+      "Check that the repository is up, and that pods may reach it. Behind a proxy, the servers need HTTP_PROXY and HTTPS_PROXY, which they pass on to install pods.";
     return {
-      summary: name
-        ? `The repository's name ${name} does not resolve`
-        : `Nothing answers at the repository ${hostOf(chart)}`,
+      summary: status
+        ? `${hostOf(chart)} answers with the error ${status}`
+        : `The install pod cannot connect to ${hostOf(chart)}`,
       evidence: [evidence],
-      steps,
-      fixes: [...(name && !chart.spec.bootstrap ? [hostFix(name)] : []), sourceFix(chart), archiveFix(chart)],
+      steps: [{ text }],
+      fixes: otherSources,
     };
   },
 };

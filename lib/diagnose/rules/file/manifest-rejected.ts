@@ -3,7 +3,8 @@ import type { Step } from "@/lib/diagnose/finding";
 import { simpleFix } from "@/lib/diagnose/offers";
 import { blockerAmong, crdProvidersOf } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { truncate } from "@/lib/kube/text";
+import { failedWebhookOf } from "@/lib/diagnose/webhooks";
+import { firstLineOf } from "@/lib/kube/text";
 import { describeFile, fileErrorOf, fileSteps } from "./file-error";
 
 const UNKNOWN_KIND = /could not find the requested resource|failed to discover client|no matches for kind/;
@@ -16,7 +17,7 @@ function reasonOf(error: string): string {
     return `it holds ${kind ? `a ${kind}, which is ` : ""}a kind that this cluster does not have`;
   if (namespace) return `the namespace ${namespace} does not exist`;
   if (field) return `${field} of its ${kind ?? "object"} is not valid`;
-  return truncate(error.replace(/^failed to .*? for {1,2}\S+: /, "").split("\n")[0] ?? "", 110);
+  return firstLineOf(error.replace(/^failed to .*? for {1,2}\S+: /, ""));
 }
 
 export const manifestRejected: Rule = {
@@ -36,13 +37,19 @@ export const manifestRejected: Rule = {
     const hint: Step[] = /must be of type string: "(number|integer|boolean)"/.test(error)
       ? [{ text: 'Put quotes around the value: YAML reads 1.2 as a number, and "1.2" as text.' }]
       : [];
+    const webhook = failedWebhookOf(addon, error, warning.metadata.name);
+    const providers = kind ? crdProvidersOf(addon.world, `${kind}.${group}`) : [];
+    const blocker = webhook?.blocker ?? blockerAmong(addon.world, addon.ref, providers)?.ref;
+    const reason = webhook ? `the webhook ${webhook.name} cannot be called` : reasonOf(error);
+    // The file is not at fault then, so there is nothing to mend in it.
+    const elsewhere = blocker ? `Mend ${blocker.name}` : webhook && "Bring the webhook back";
     return {
-      summary: `${describeFile(addon, warning)} was refused: ${reasonOf(error)}`,
+      summary: `${describeFile(addon, warning)} was refused: ${reason}`,
       evidence: [eventEvidence(warning)],
-      blockedBy: kind
-        ? blockerAmong(addon.world, addon.ref, crdProvidersOf(addon.world, `${kind}.${group}`))?.ref
-        : undefined,
-      steps: [...hint, ...fileSteps(addon, warning)],
+      blockedBy: blocker,
+      steps: elsewhere
+        ? [{ text: `${elsewhere}, and the server applies the file by itself.` }]
+        : [...hint, ...fileSteps(addon, warning)],
       fixes: namespace
         ? [
             simpleFix("create-namespace", `Create the namespace ${namespace}`, {

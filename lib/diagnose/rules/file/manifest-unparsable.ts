@@ -19,9 +19,9 @@ export const manifestUnparsable: Rule = {
     const problem =
       warning.reason === "ReadManifestFailed"
         ? "cannot be read"
-        : /yaml|json/i.test(error)
-          ? "is not valid YAML"
-          : "does not hold Kubernetes objects";
+        : /is missing in|cannot unmarshal/.test(error) || !/yaml|json/i.test(error)
+          ? "holds something that is not a Kubernetes object"
+          : "is not valid YAML";
     const hint: Step[] = /did not find expected key|invalid map key|unsupported map key/.test(error)
       ? [
           {

@@ -14,7 +14,7 @@ export const bootstrapMissing: Rule = {
   title: "The chart that provides the network lacks bootstrap",
   meaning:
     "A node takes ordinary pods only once it has a network, and the pod that installs this chart is an ordinary pod. So each waits for the other. With bootstrap: true the pod runs on a server's own network and need not wait.",
-  remedy: "Set bootstrap: true on this chart, and on no other.",
+  remedy: "Set bootstrap: true on this chart. The charts that wait for it need no change.",
   chart(chart) {
     if (chart.spec.bootstrap || chart.isDeleting || !chart.waitingOn("job", "pod", "node", "start")) return;
     const roles = [

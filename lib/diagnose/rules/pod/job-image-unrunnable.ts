@@ -6,6 +6,7 @@ import { firstOf, isPresent } from "@/lib/kube/collections";
 
 const FAULTS: [RegExp, string][] = [
   [/exec format error/, "it is built for another CPU"],
+  [/non-numeric user/, "its user is a name, so the node cannot check that it is not root"],
   [/runAsNonRoot/, "it runs as root, which the install pod forbids"],
   [
     /executable file not found|no command specified|^exec .*: (no such file|permission denied)|unable to start container process: exec/m,

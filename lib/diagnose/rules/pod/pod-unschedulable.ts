@@ -36,7 +36,7 @@ export const podUnschedulable: Rule = {
       .join(", ")
       .toLowerCase();
     const reason = isExcluded
-      ? `${nodes.length === 1 ? "the only node" : "every node"} ${reasons.slice(0, 2).join(" or ")}`
+      ? `${nodes.length === 1 ? "the only node" : "every node"} ${reasons.length > 2 ? "is ruled out by taints, labels or a cordon" : reasons.join(nodes.length === 1 ? " and " : " or ")}`
       : shortage || (message ? "see the scheduler's reason" : "the scheduler has not looked at it");
     const steps: (Step | false | undefined)[] = [
       cordoned && {

@@ -1,11 +1,10 @@
 import { logEvidence, statusEvidence } from "@/lib/diagnose/evidence";
 import { abortSteps, RERUN_FIX, restoreFixes } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { hasFailedRelease } from "@/lib/diagnose/subjects/helm-failure";
-import { lastExitOf } from "@/lib/diagnose/subjects/run";
+import { crashOf, failedRevisionOf } from "@/lib/diagnose/subjects/helm-failure";
 import { isPresent } from "@/lib/kube/collections";
 import { conditionOf, isTrue } from "@/lib/kube/nodes";
-import { truncate } from "@/lib/kube/text";
+import { firstLineOf } from "@/lib/kube/text";
 
 export const helmFailed: Rule = {
   code: "helm-failed",
@@ -23,21 +22,22 @@ export const helmFailed: Rule = {
     const failure = chart.failure();
     if (failure)
       return {
-        summary: `Helm failed: ${truncate(failure.message.split("\n")[0] ?? "", 140)}`,
+        summary: `Helm failed: ${firstLineOf(failure.message)}`,
         evidence: [failure.evidence],
         steps,
         fixes: [...restoreFixes(chart), RERUN_FIX],
       };
 
-    const exit = chart.isJobComplete ? undefined : lastExitOf(pod);
+    const exit = crashOf(chart);
     const gaveUp =
       job && isTrue(job, "Failed") && statusEvidence(job, conditionOf(job, "Failed")?.message ?? "The Job has failed.");
     const crashed =
       pod &&
-      exit?.exitCode &&
+      exit &&
       statusEvidence(pod, `Exit code ${exit.exitCode} (${exit.reason ?? "Error"}). ${exit.message ?? ""}`.trim());
-    const recorded = hasFailedRelease(chart) && {
-      source: `Release record ${chart.newest?.record.name}`,
+    const failed = failedRevisionOf(chart);
+    const recorded = failed && {
+      source: `Release record ${failed.record.name}`,
       text: "status: failed",
     };
     if (!gaveUp && !crashed && !recorded) return;
@@ -47,7 +47,7 @@ export const helmFailed: Rule = {
       exit?.reason === "OOMKilled"
         ? "it ran out of memory"
         : lastWords
-          ? truncate(lastWords, 140)
+          ? firstLineOf(lastWords)
           : "its error could not be read";
     return {
       summary: `Helm failed: ${reason}`,

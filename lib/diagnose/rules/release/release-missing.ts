@@ -1,6 +1,9 @@
 import { logEvidence, statusEvidence } from "@/lib/diagnose/evidence";
 import { RERUN_FIX } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
+import { runsCompletedSince } from "@/lib/diagnose/subjects/run";
+import { PATIENCE } from "@/lib/diagnose/subjects/wait";
+import { recordKindOf } from "@/lib/helm/revisions";
 import { pathOf } from "@/lib/kube/refs";
 
 export const releaseMissing: Rule = {
@@ -12,13 +15,19 @@ export const releaseMissing: Rule = {
     "A Completed Job proves nothing by itself. The release was uninstalled by hand afterwards, or the Job ended without doing its work.",
   remedy: "Run the Job again.",
   chart(chart) {
-    const { job, newest, release } = chart;
-    if (!job || !chart.overdueOn("release") || (newest && newest.status !== "uninstalled")) return;
+    const { job, newest, release, world, object } = chart;
+    if (!chart.isToInstall || (newest && newest.status !== "uninstalled")) return;
+    // Newer controllers replace such a Job at once, so no single one is ever overdue.
+    const runs = runsCompletedSince(world.view, object, Math.max(chart.editedAt, world.now - PATIENCE));
+    const isRepeating = runs >= 3 && world.canSee(recordKindOf(object), release.namespace);
+    if (!isRepeating && !chart.overdueOn("release")) return;
     const log = chart.log();
     return {
       summary: `The Job finished, but no release ${pathOf(release)} is installed`,
       evidence: [
-        statusEvidence(job, `Completed at ${job.status?.completionTime}.`),
+        job && !isRepeating
+          ? statusEvidence(job, `Completed at ${job.status?.completionTime}.`)
+          : { source: "Events of its Jobs", text: `${runs} Jobs have completed in two minutes.` },
         ...(log?.tail ? [logEvidence(log.location, log.tail)] : []),
       ],
       fixes: [RERUN_FIX],

@@ -3,8 +3,8 @@ import type { Step } from "@/lib/diagnose/finding";
 import { simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
-import { BLOCKED_BY_RECORD } from "@/lib/diagnose/subjects/helm-failure";
-import { lastExitOf } from "@/lib/diagnose/subjects/run";
+import { BLOCKED_BY_RECORD, crashOf } from "@/lib/diagnose/subjects/helm-failure";
+import { lastExitOf, runsCompletedSince } from "@/lib/diagnose/subjects/run";
 import { recordKindOf } from "@/lib/helm/revisions";
 import { isTrue } from "@/lib/kube/nodes";
 import { sh } from "@/lib/kube/text";
@@ -45,7 +45,7 @@ export const releaseWedged: Rule = {
   remedy: "Back up the records and settle the unfinished one. The workloads stay as they are.",
   chart(chart) {
     const { newest, job, pod } = chart;
-    if (!newest || !UNFINISHED.test(newest.status) || !chart.isToInstall || chart.isIgnored) return;
+    if (!newest || !UNFINISHED.test(newest.status) || !chart.isToInstall || chart.isIgnored || chart.loop()) return;
     const failure = chart.failure();
     const log = chart.log();
     const mismatch = MISMATCH.test(`${lastExitOf(pod)?.message} ${log?.tail?.text}`);
@@ -55,7 +55,11 @@ export const releaseWedged: Rule = {
       chart.isJobComplete &&
       (newest.changedAt < timeOf(job?.status?.completionTime) - MINUTE || chart.overdueOn("release"));
     const hasGivenUp = job && isTrue(job, "Failed");
-    if (!isBlocked && !mismatch && !isLeftBehind && !hasGivenUp) return;
+    // Newer controllers replace each Job that ends this way, so the present one may have nothing to say yet.
+    const isPassedOver = runsCompletedSince(chart.world.view, chart.object, newest.changedAt) >= 2;
+    const crash = crashOf(chart);
+    const isUntouched = !failure && crash?.exitCode === 1 && newest.changedAt < timeOf(crash.startedAt);
+    if (!isBlocked && !mismatch && !isLeftBehind && !hasGivenUp && !isPassedOver && !isUntouched) return;
     return {
       summary: `The release is stuck in ${newest.status}, and no run will clear it`,
       evidence: [

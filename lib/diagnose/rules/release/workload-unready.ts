@@ -28,7 +28,7 @@ function describeStep(object: KubeObject): Step {
   const { kind, name, namespace } = refOf(object);
   return {
     text: `See all that Kubernetes says about the ${kind}.`,
-    command: sh`kubectl describe ${kind.toLowerCase()} ${name} -n ${namespace}`,
+    command: sh`kubectl describe ${kind.toLowerCase()} ${name}` + (namespace && sh` -n ${namespace}`),
   };
 }
 
@@ -41,21 +41,31 @@ function detectFailure(subject: Subject, workload: Workload): Detection | undefi
     const { name, namespace } = refOf(failure.pod);
     const step: Step = failure.pull
       ? { text: "Correct the image, or set up the registry on the nodes.", tool: "registries" }
-      : {
-          text: "Read the pod's own log.",
-          command: sh`kubectl logs ${name} -n ${namespace} --all-containers --previous`,
-        };
+      : failure.reason.endsWith("cannot start")
+        ? describeStep(failure.pod)
+        : {
+            text: "Read the pod's own log.",
+            command: sh`kubectl logs ${name} -n ${namespace} --all-containers --previous`,
+          };
     return report(workload, failure.reason, [failure.evidence], [step]);
   }
-  if (isTrue(workload, "ReplicaFailure")) {
-    return report(
-      workload,
-      "its pods are refused",
-      [statusEvidence(workload, conditionOf(workload, "ReplicaFailure")?.message ?? "")],
-      [describeStep(workload)],
-    );
-  }
-  return firstOf(pods, (pod) => {
+  const refusal = refusalOf(subject, workload);
+  return refusal && report(workload, "its pods are refused", [refusal], [describeStep(workload)]);
+}
+
+/** Only a Deployment has a condition for this; the other kinds tell of it in Events. */
+function refusalOf({ world }: Subject, workload: Workload): Evidence | undefined {
+  if (isTrue(workload, "ReplicaFailure"))
+    return statusEvidence(workload, conditionOf(workload, "ReplicaFailure")?.message ?? "");
+  const event = eventsAbout(world, workload).findLast(({ reason }) => /^(Failed|Successful)Create$/.test(reason ?? ""));
+  const isRefused =
+    event?.reason === "FailedCreate" && /forbidden|denied|is invalid|failed calling webhook/.test(event.message ?? "");
+  return isRefused && unreadyPodsOf(world, workload)?.length === 0 ? eventEvidence(event) : undefined;
+}
+
+/** A pod that has waited too long for a node, a volume or its sandbox. */
+function detectLongWait({ world }: Subject, workload: Workload): Detection | undefined {
+  return firstOf(unreadyPodsOf(world, workload) ?? [], (pod) => {
     if (pod.status?.phase !== "Pending" || world.isWithin(PATIENCE, createdAt(pod))) return undefined;
     if (isUnscheduled(pod)) {
       const message = schedulerMessageOf(pod) ?? "";
@@ -78,7 +88,10 @@ function detectFailure(subject: Subject, workload: Workload): Detection | undefi
 function detect(subject: Subject): Detection | undefined {
   if (!subject.waitingOn("workloads")) return undefined;
   const unready = subject.workloads().filter((workload) => !readinessOf(workload).isReady);
-  const failed = firstOf(unready, (workload) => detectFailure(subject, workload));
+  // One workload's failure can be what another waits for, as with a CNI's agent and its controller.
+  const failed =
+    firstOf(unready, (workload) => detectFailure(subject, workload)) ??
+    firstOf(unready, (workload) => detectLongWait(subject, workload));
   const late =
     unready.find(
       (workload) =>
@@ -87,6 +100,11 @@ function detect(subject: Subject): Detection | undefined {
     ) ?? subject.overdueOn("workloads")?.workload;
   if (failed || !late) return failed;
   const [pod] = unreadyPodsOf(subject.world, late) ?? [];
+  const node = subject.world.view.get("Node", { namespace: "", name: pod?.spec?.nodeName ?? "" });
+  if (node && conditionOf(node, "Ready")?.status === "Unknown") {
+    const silence = statusEvidence(node, conditionOf(node, "Ready")?.message ?? "Its state is unknown.");
+    return report(late, `the node ${node.metadata.name} is down`, [silence], [describeStep(node)]);
+  }
   const warning = eventsAbout(subject.world, pod ?? late).findLast(({ type }) => type === "Warning");
   const reason = warning?.reason === "Unhealthy" ? "its probe keeps failing" : "its rollout has passed its deadline";
   return report(late, reason, warning ? [eventEvidence(warning)] : [], [describeStep(pod ?? late)]);
