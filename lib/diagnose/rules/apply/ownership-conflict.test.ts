@@ -1,0 +1,38 @@
+import { type Scene, aborted, failing, object, ofAddon, oldCrd, testRule } from "@/e2e/support/diagnose";
+import { ownershipConflict } from "./ownership-conflict";
+
+const taken = (what: string, detail: string): Scene =>
+  failing(
+    `Unable to continue with install: ${what} exists and cannot be imported into the current release: invalid ownership metadata; ${detail}`,
+  );
+const SERVICE = 'Service "web" in namespace "apps"';
+const UNMARKED = 'label validation error: missing key "app.kubernetes.io/managed-by": must be set to "Helm"';
+
+testRule(ownershipConflict, {
+  fires: {
+    "an object made by hand": [
+      taken(SERVICE, UNMARKED),
+      "Service apps/web already exists, made outside Helm",
+      { fixes: ["adopt", "takeOwnership"] },
+    ],
+    "another release's": [
+      taken(
+        SERVICE,
+        'annotation validation error: key "meta.helm.sh/release-name" must equal "web": current value is "shop"',
+      ),
+      "the release kube-system/shop",
+    ],
+    "an Addon's": [[taken(SERVICE, UNMARKED), object("v1", "Service", "apps/web", ofAddon("site"))], "the Addon site"],
+    "a cluster-scoped object, on an old controller": [
+      [taken('ClusterRole "system:web" in namespace ""', UNMARKED), oldCrd("chart")],
+      "ClusterRole system:web",
+      { fixes: ["adopt"] },
+    ],
+  },
+  silent: {
+    "a conflict over fields": [
+      aborted('Apply failed with 1 conflict: conflict with "kubectl" using apps/v1: .spec.replicas'),
+      "field-conflict",
+    ],
+  },
+});

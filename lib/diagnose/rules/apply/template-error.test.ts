@@ -1,0 +1,39 @@
+import { failing, testRule } from "@/e2e/support/diagnose";
+import { templateError } from "./template-error";
+
+const AT = "web/templates/a.yaml:1:13";
+
+testRule(templateError, {
+  fires: {
+    required: [
+      failing(`execution error at (${AT}): auth.password must be set`),
+      "The chart says: auth.password must be set",
+    ],
+    "a message of many lines": [
+      failing(`execution error at (${AT}): \nCHECK YOUR VALUES\nError: x509: namespaces "a" not found`),
+      "says: CHECK YOUR VALUES",
+    ],
+    "a nil pointer in Helm 3": [
+      failing(
+        `template: ${AT}: executing "web/templates/a.yaml" at <.Values.a.b>: nil pointer evaluating interface {}.b`,
+      ),
+      "web/templates/a.yaml cannot be rendered",
+    ],
+    "a nil pointer in Helm 4": [
+      failing(
+        `Error: UPGRADE FAILED: ${AT}\n  executing "web/templates/a.yaml" at <.Values.a.b>:\n    nil pointer evaluating interface {}.b`,
+      ),
+      "cannot be rendered",
+    ],
+    "an unknown function": [
+      failing('parse error at (web/templates/a.yaml:1): function "nope" not defined'),
+      "cannot be rendered",
+    ],
+  },
+  silent: {
+    "a hook's file name": [
+      failing("failed pre-install: warning: Hook pre-install web/templates/a.yaml failed: boom"),
+      "hook-failed",
+    ],
+  },
+});

@@ -1,0 +1,45 @@
+import {
+  failing,
+  GUARD_SERVICE,
+  GUARD_SILENT,
+  named,
+  object,
+  ofRelease,
+  patched,
+  POD,
+  testRule,
+  unready,
+} from "@/e2e/support/diagnose";
+import { webhookUnreachable } from "./webhook-unreachable";
+
+const hooks = object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "/guard", {
+  webhooks: [{ name: "check.guard.test" }],
+});
+
+testRule(webhookUnreachable, {
+  fires: {
+    "no endpoints": [failing(`1 error occurred:\n\t* ${GUARD_SILENT}`), "kube-system/guard does not answer"],
+    "a Service that is gone": [
+      [failing(GUARD_SILENT.replace(/no endpoints.*/, 'service "guard" not found')), hooks],
+      "does not exist",
+      { mentions: "kubectl delete validatingwebhookconfiguration guard" },
+    ],
+    "a provider whose pods crash": [
+      [failing(GUARD_SILENT), GUARD_SERVICE, unready("Deployment", POD.crashing(), 3, named("guard"))],
+      "check.guard.test",
+      { blockedBy: "guard", fixes: [] },
+    ],
+    "a provider known by its configuration": [
+      [failing(GUARD_SILENT), patched(hooks, ofRelease("guard")), failing("boom", named("guard"))],
+      "check.guard.test",
+      { blockedBy: "guard" },
+    ],
+    "the chart's own webhook": [[failing(GUARD_SILENT), patched(GUARD_SERVICE, ofRelease("web"))], "check.guard.test"],
+  },
+  silent: {
+    "a webhook that answers no": [
+      failing('admission webhook "a.test" denied the request: failed calling webhook "b.test"'),
+      "admission-denied",
+    ],
+  },
+});

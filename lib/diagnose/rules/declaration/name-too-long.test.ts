@@ -1,0 +1,7 @@
+import { installed, named, testRule } from "@/e2e/support/diagnose";
+import { nameTooLong } from "./name-too-long";
+
+testRule(nameTooLong, {
+  fires: { "51 characters": [named("a".repeat(51)), "51 characters", { subject: "a".repeat(51), fixes: ["rename"] }] },
+  silent: { "50 characters": [installed(named("a".repeat(50))), "healthy", { subject: "a".repeat(50) }] },
+});

@@ -1,0 +1,61 @@
+import { type Scene, chart, config, installed, ofAddon, testRule } from "@/e2e/support/diagnose";
+import { valuesIgnored } from "./values-ignored";
+
+const release = {
+  values: { replicas: 1, nameOverride: "", image: { tag: "1" }, podAnnotations: {}, resources: { limits: { cpu: 1 } } },
+  templates: "{{ .Values.replicas }} {{ .Values.image.tag }} {{ toYaml .Values.resources }} {{ .Values.undeclared }}",
+};
+const given = (valuesContent: string, more: Parameters<typeof record>[2] = {}): Scene =>
+  installed(chart({ valuesContent }), { ...release, ...more });
+const library = {
+  body: { chart: { metadata: { dependencies: [{ name: "common" }, { name: "redis", alias: "cache" }] } } },
+};
+const packaged = chart(
+  { repo: null, chart: "https://%{KUBERNETES_API}%/static/web.tgz", valuesContent: "replicaz: 2" },
+  ofAddon("traefik"),
+);
+
+testRule(valuesIgnored, {
+  fires: {
+    "a typo": [
+      given("replicaz: 2"),
+      "ignores replicaz; it reads replicas",
+      { fixes: ["move-values", "remove-values"] },
+    ],
+    "a dotted key": [given("image.tag: x"), "it reads image.tag"],
+    "wrong nesting": [given("tag: x"), "it reads image.tag"],
+    "values under the chart's name": [given("web:\n  replicas: 2"), "ignores web"],
+    "a key in set": [
+      installed(chart({ set: { "image.imageTag": "x" } }), release),
+      "image.imageTag",
+      { mentions: "HelmChart set" },
+    ],
+    "a typo in a chart with a library": [given("replicaz: 2", library), "replicaz"],
+    "a config for a packaged chart": [
+      [installed(packaged, release), config({ valuesContent: "imagee: {}" })],
+      "ignores imagee;",
+    ],
+  },
+  silent: {
+    "global and free-form maps": [
+      given("global: {a: 1}\npodAnnotations: {a: b}\nresources: {requests: {cpu: 1}}"),
+      "healthy",
+    ],
+    "a key that is read and not declared": [given("undeclared: 1"), "healthy"],
+    "a key that only holds an anchor": [given("shared: &n 2\nreplicas: *n"), "healthy"],
+    "a subchart's values": [given("cache: {a: 1}", library), "healthy"],
+    "keys that a library may read": [given("fullnameOverride: a\nimage: {digest: b}", library), "healthy"],
+    "a subchart that Chart.yaml does not list": [
+      given("redis: {a: 1}", {
+        body: { manifest: "---\n# Source: web/charts/redis/templates/a.yaml\nkind: Service\nmetadata: {name: a}\n" },
+      }),
+      "healthy",
+    ],
+    "a library that Chart.yaml does not list": [
+      given("extra: 1", { templates: '{{ include "common.all" . }}' }),
+      "healthy",
+    ],
+    "a chart that passes all values on": [given("extra: 1", { templates: "{{ toYaml .Values }}" }), "healthy"],
+    "the values that k3s ships": [installed(packaged, release), "healthy"],
+  },
+});

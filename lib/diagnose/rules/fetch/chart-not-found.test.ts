@@ -1,0 +1,33 @@
+import { chart, failing, OCI, testRule } from "@/e2e/support/diagnose";
+import { chartNotFound } from "./chart-not-found";
+
+testRule(chartNotFound, {
+  fires: {
+    "a name that the index lacks": [
+      failing(`chart "web" matching 1.0.0 not found in web index. (try 'helm repo update'): no chart name found`),
+      "charts.example.test has no chart web",
+    ],
+    "a bare name, before any run": [chart({ repo: null }), "No repo says where"],
+    "a repository's local alias": [
+      failing("repo team not found", chart({ repo: null, chart: "team/web" })),
+      "No repo says where",
+    ],
+    "a packaged chart that is gone": [
+      failing(
+        "failed to fetch https://10.43.0.1:443/static/web.tgz : 404 Not Found",
+        chart({ repo: null, chart: "https://%{KUBERNETES_API}%/static/web.tgz" }),
+      ),
+      "static folder has no chart web.tgz",
+    ],
+    "an OCI name": [
+      failing(
+        'GET "https://registry.example.test/v2/charts/web/tags/list": response status code 404: Not Found',
+        chart(OCI),
+      ),
+      "has no chart web",
+    ],
+  },
+  silent: {
+    "a missing namespace": [failing('create: failed to create: namespaces "apps" not found'), "namespace-missing"],
+  },
+});

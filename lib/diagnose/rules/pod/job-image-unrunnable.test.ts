@@ -1,0 +1,41 @@
+import { chart, failing, LOST, POD, run, testRule } from "@/e2e/support/diagnose";
+import { jobImageUnrunnable } from "./job-image-unrunnable";
+
+const custom = chart({ jobImage: "registry.example.test/tools:1" });
+
+testRule(jobImageUnrunnable, {
+  fires: {
+    "another CPU": [run(custom, POD.crashing(), "exec /usr/bin/entry: exec format error"), "another CPU"],
+    root: [
+      run(custom, POD.waiting("CreateContainerConfigError", "container has runAsNonRoot and image will run as root")),
+      "runs as root",
+    ],
+    "a named user": [
+      run(
+        custom,
+        POD.waiting("CreateContainerConfigError", "container has runAsNonRoot and image has non-numeric user (helm)"),
+      ),
+      "its user is a name",
+    ],
+    "no entry script": [
+      run(
+        custom,
+        POD.crashing({
+          exitCode: 128,
+          reason: "StartError",
+          message: 'exec: "install": executable file not found in $PATH',
+        }),
+      ),
+      "entry script",
+    ],
+    "another program": [run(custom, POD.crashing(), "install: unrecognized option '--namespace'"), "not klipper-helm"],
+    "a Helm that is too old": [failing("Error: unknown flag: --take-ownership", custom), "too old"],
+  },
+  silent: {
+    "a chart that quotes such an error": [
+      failing("execution error at (web/templates/a.yaml:1:3): exec format error", custom),
+      "template-error",
+    ],
+    "a lost log": [run(custom, POD.crashing(), LOST), "helm-failed"],
+  },
+});

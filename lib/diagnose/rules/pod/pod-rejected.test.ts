@@ -1,0 +1,56 @@
+import {
+  type Scene,
+  chart,
+  created,
+  event,
+  failing,
+  GUARD_SERVICE,
+  GUARD_SILENT,
+  installed,
+  JOB,
+  jobOf,
+  named,
+  testRule,
+} from "@/e2e/support/diagnose";
+import { podRejected } from "./pod-rejected";
+
+const refused = (reason: string, minutes = 25): Scene => [
+  chart(),
+  jobOf(chart(), created(minutes)),
+  event(JOB, "FailedCreate", `Error creating: ${reason}`, 0.2),
+];
+
+testRule(podRejected, {
+  fires: {
+    "a full quota, at once": [
+      refused('pods "x" is forbidden: exceeded quota: team, requested: pods=1', 0.3),
+      "the ResourceQuota team",
+    ],
+    "a quota that wants requests": [
+      refused('pods "x" is forbidden: failed quota: team: must specify limits.cpu'),
+      "team",
+      { mentions: "job-resources" },
+    ],
+    "a priority class without quota": [
+      refused("insufficient quota to match these scopes: [{PriorityClass In [system-cluster-critical]}]"),
+      "a ResourceQuota",
+    ],
+    "Pod Security": [
+      refused('pods "x" is forbidden: violates PodSecurity "restricted:latest": host namespaces'),
+      "Pod Security",
+    ],
+    "a webhook's no": [
+      refused('admission webhook "check.guard.test" denied the request: no'),
+      "the webhook check.guard.test",
+    ],
+    "a webhook whose provider is stuck": [
+      [refused(GUARD_SILENT), GUARD_SERVICE, failing("boom", named("guard"))],
+      "cannot be called",
+      { blockedBy: "guard" },
+    ],
+  },
+  silent: {
+    "a service account that is on its way": [refused('serviceaccount "helm-web" not found', 0.3), "working"],
+    "a refusal before the pod was made": [[refused("exceeded quota: team"), installed()], "healthy"],
+  },
+});

@@ -1,0 +1,73 @@
+import {
+  type Scene,
+  addon,
+  chart,
+  CLOUD_TAINT,
+  coreDns,
+  created,
+  fileFailed,
+  named,
+  node,
+  nodeWithoutCni,
+  ofRelease,
+  POD,
+  pod,
+  run,
+  testRule,
+  unready,
+  workload,
+} from "@/e2e/support/diagnose";
+import { waitingForNetwork } from "./waiting-for-network";
+
+const waits = (minutes: number): Scene => [
+  run(chart(), POD.unscheduled(), undefined, created(minutes)),
+  nodeWithoutCni(),
+];
+const stuckCni = run(named("cilium"), POD.unscheduled());
+const cni = named("cilium", { bootstrap: true });
+
+testRule(waitingForNetwork, {
+  fires: {
+    "a CNI without bootstrap, at once": [
+      [waits(0.2), stuckCni],
+      "cilium has yet to provide",
+      { blockedBy: "cilium", fixes: [] },
+    ],
+    "a CNI whose pods crash": [
+      [
+        waits(0.2),
+        unready("DaemonSet", POD.crashing(), 3, cni),
+        workload("DaemonSet", "cilium", false, ofRelease("cilium"), {
+          spec: { template: { spec: { volumes: [{ hostPath: { path: "/etc/cni/net.d" } }] } } },
+        }),
+      ],
+      "cilium",
+      { blockedBy: "cilium" },
+    ],
+    "a CNI file that does not parse": [
+      [waits(0.2), fileFailed("ParseManifestFailed", "yaml: line 1", addon("canal"))],
+      "canal",
+      { blockedBy: "canal" },
+    ],
+    "no CNI at all": [waits(3), "nothing provides one"],
+    "a workload": [
+      [unready("Deployment", POD.unscheduled()), nodeWithoutCni(), stuckCni],
+      "cilium",
+      { blockedBy: "cilium" },
+    ],
+    "an Addon's workload": [
+      [coreDns(false), pod("coredns", POD.unscheduled()), nodeWithoutCni(), stuckCni],
+      "cilium",
+      { subject: "Addon/coredns", blockedBy: "cilium" },
+    ],
+    "a stuck cloud controller": [
+      [waits(0.2), node("server-1", [CLOUD_TAINT]), run(named("vsphere-cpi"), POD.unscheduled())],
+      "cloud provider",
+      { blockedBy: "vsphere-cpi" },
+    ],
+  },
+  silent: {
+    "a cluster that is starting": [[waits(1), run(cni, POD.running(0.1))], "working"],
+    "a taint of the operator's": [[waits(3), node("server-1", ["dedicated=db:NoSchedule"])], "pod-unschedulable"],
+  },
+});
