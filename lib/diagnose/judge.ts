@@ -1,5 +1,5 @@
 import { messageOf } from "@/lib/kube/failure";
-import { keyOf, type SubjectRef } from "@/lib/kube/refs";
+import { describeRef, keyOf, refOf, type SubjectRef } from "@/lib/kube/refs";
 import type { Detection, Finding, Severity, State, Verdict } from "./finding";
 import { RULES } from "./registry";
 import type { Rule } from "./rule";
@@ -33,9 +33,11 @@ export function judge(ref: SubjectRef, inputs: Inputs, waiting: readonly string[
     return others.get(key);
   });
   try {
-    if (object.facts?.isDamaged) throw new Error("its fields have the wrong types");
     const Subject = { Addon: AddonSubject, HelmChart: ChartSubject, HelmChartConfig: ConfigSubject }[ref.kind];
     const subject = new Subject(object, world);
+    const run = subject instanceof ChartSubject ? [subject.job, subject.pod] : [];
+    const damaged = [object, ...run, ...subject.workloads()].find((one) => one?.facts?.isDamaged);
+    if (damaged) throw new Error(`the fields of ${describeRef(refOf(damaged))} have the wrong types`);
     return { subject, verdict: verdictOf(subject) };
   } catch (error) {
     // One malformed object must not take the other verdicts with it.
@@ -85,7 +87,8 @@ function verdictOf(subject: AnySubject): Verdict {
 
   const wait = subject.wait();
   // A wait that is overdue and that no rule claimed lacks the evidence to say why.
-  if (wait === "hidden" || subject.overdueOn()) return conclude("unknown", [...subject.world.unchecked][0]);
+  if (wait === "hidden" || wait?.isBlind || subject.overdueOn())
+    return conclude("unknown", subject.world.firstGap ?? [...subject.world.unchecked][0]);
   if (wait) return conclude("working", `Waiting for ${wait.what}.`);
   return conclude(worst === "warning" ? "warning" : "healthy");
 }

@@ -65,7 +65,7 @@ export function crdProvidersOf({ view }: World, kind: string): SubjectRef[] {
   const provides = (chart: HelmChart): boolean => {
     const crds = chart.facts?.archive?.contents?.crds;
     if (crds) return crds.includes(kind);
-    const name = (chart.spec?.chart || chart.metadata.name).replace(/^.*\/|-v?\d+\.\d.*$/g, "");
+    const name = String(chart.spec?.chart || chart.metadata.name).replace(/^.*\/|-v?\d+\.\d.*$/g, "");
     const project = name.replace(/^rke2-|-(crds?|operator)$/g, "");
     return (
       group.split(".").slice(0, -1).includes(project) ||

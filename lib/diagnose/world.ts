@@ -21,6 +21,8 @@ export class World {
   readonly now: number;
   readonly isThorough: boolean;
   readonly unchecked = new Set<string>();
+  /** The first kind that could not be seen. It is often why something else could not be read. */
+  firstGap?: string;
 
   constructor(
     private readonly inputs: Inputs,
@@ -69,6 +71,7 @@ export class World {
   canSee(kind: Kind, namespace?: string): boolean {
     const gap = this.view.gapOf(kind, namespace);
     if (gap) this.unchecked.add(gap);
+    this.firstGap ??= gap;
     return !gap;
   }
 }

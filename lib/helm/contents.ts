@@ -85,7 +85,7 @@ export function contentsOf({ name, version, templates, values = "", plainCrds = 
       [...documents, ...splitDocuments(plainCrds)].filter(isCrd).flatMap((document) => crdKindOf(document) ?? []),
     ),
     hasTemplatedCrds: documents.some(isCrd),
-    hasVolumes: hasKind(objects, "PersistentVolumeClaim") || /^\s*volumeClaimTemplates:/m.test(objects),
+    hasVolumes: hasKind(objects, "PersistentVolumeClaim") || /^[ \t]*volumeClaimTemplates:/m.test(objects),
   };
 }
 

@@ -1,8 +1,8 @@
-import { isUnscheduled } from "@/lib/diagnose/placement";
+import { isUnscheduled, schedulerMessageOf } from "@/lib/diagnose/placement";
 import { releaseWant } from "@/lib/diagnose/wants";
 import { mergeLayers } from "@/lib/helm/layers";
 import { recordKindOf } from "@/lib/helm/revisions";
-import { jobNameOf } from "@/lib/helm/source";
+import { jobNameOf, releaseNameOf } from "@/lib/helm/source";
 import { getIn, jsonEqual, leavesOf } from "@/lib/kube/json";
 import { isWorkloadKind, WORKLOAD_KINDS } from "@/lib/kube/kinds";
 import { HELM_FINALIZERS } from "@/lib/kube/marks";
@@ -31,21 +31,27 @@ export function chartWaitOf(chart: ChartSubject): Outcome {
   if (chart.isIgnored) return undefined;
   if (!job) return world.canSee("Job", chart.ref.namespace) ? jobWait(chart) : "hidden";
   if (!chart.isJobComplete) return runWait(chart, job);
-  return releaseWait(chart, job) ?? workloadWait(chart);
+  const wait = releaseWait(chart, job) ?? workloadWait(chart);
+  // Health is proven without these, but a warning could hide in them, so their absence is noted.
+  if (!wait) for (const kind of ["HelmChartConfig", "Pod"] as const) world.canSee(kind, chart.ref.namespace);
+  return wait;
 }
 
 function jobWait({ object, world, ref, editedAt, newest, isDeleting }: ChartSubject): Wait {
   const action = isDeleting ? "delete" : "install";
+  const lastRun = jobEventsOf(world.view, object).slice(-1);
   const since = Math.max(
     createdAt(object),
     editedAt,
     timeOf(object.metadata.deletionTimestamp),
     newest?.changedAt ?? 0,
     world.view.jobRemovedAt({ ...ref, name: jobNameOf(object, action) }),
-    ...jobEventsOf(world.view, object).slice(-1).map(eventTime),
+    ...lastRun.map(eventTime),
     ...podsOf(world.view, object).map(({ metadata }) => timeOf(metadata.deletionTimestamp)),
   );
-  return { on: "job", since, limit: PATIENCE, what: `helm-controller to create the ${action} Job` };
+  // Between two runs, only the records show whether it is a loop.
+  const isBlind = lastRun.length > 0 && !world.canSee(recordKindOf(object), releaseNameOf(object).namespace);
+  return { on: "job", since, limit: PATIENCE, what: `helm-controller to create the ${action} Job`, isBlind };
 }
 
 function runWait({ pod, world, ref, spec }: ChartSubject, job: Job): Outcome {
@@ -54,7 +60,10 @@ function runWait({ pod, world, ref, spec }: ChartSubject, job: Job): Outcome {
     const since = Math.max(createdAt(job), timeOf(conditionOf(job, "Suspended")?.lastTransitionTime));
     return { on: "pod", since, limit: PATIENCE, what: "the Job to create its pod" };
   }
-  if (isUnscheduled(pod)) return { on: "node", since: createdAt(pod), limit: PATIENCE, what: "a node to take the pod" };
+  if (isUnscheduled(pod)) {
+    const isBlind = /taint/.test(schedulerMessageOf(pod) ?? "") && !world.canSee("Node");
+    return { on: "node", since: createdAt(pod), limit: PATIENCE, what: "a node to take the pod", isBlind };
+  }
   const { running, terminated } = helmContainerOf(pod)?.state ?? {};
   if (terminated)
     return { on: "helm", since: timeOf(terminated.finishedAt), limit: PATIENCE, what: "the Job to finish" };

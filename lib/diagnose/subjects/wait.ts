@@ -12,4 +12,6 @@ export interface Wait {
   /** Completes "Waiting for …". */
   what: string;
   workload?: Workload;
+  /** What would tell a slow step from a failed one cannot be read. */
+  isBlind?: boolean;
 }

@@ -116,6 +116,7 @@ export function rolloutWaitOf(world: World, workloads: readonly Workload[]): Wai
       return {
         on: "workloads",
         workload,
+        isBlind: unreadyPodsOf(world, workload) === undefined,
         since: unreadySince(world, workload),
         // The largest 32-bit value turns the deadline off.
         limit: seconds && seconds < 2 ** 31 - 1 ? seconds * SECOND : DEFAULT_PROGRESS_DEADLINE,
