@@ -56,6 +56,6 @@ export function startsWithPath(path: readonly (string | number)[], prefix: reado
 /** Helm's notation: `a.b[0].c`, with a literal dot as `\.`. */
 export function formatPath(path: readonly (string | number)[]): string {
   return path
-    .map((key, i) => (typeof key === "number" ? `[${key}]` : `${i ? "." : ""}${key.replaceAll(".", "\\.")}`))
+    .map((key, i) => (typeof key === "number" ? `[${key}]` : `${i ? "." : ""}${key.replace(/[.[\\]/g, "\\$&")}`))
     .join("");
 }

@@ -1,6 +1,7 @@
 import { MAX_CHART_CONTENT_BYTES, readChartContent, writeChartContent } from "@/lib/helm/archive";
 import { type Files, isGzip, readTarGz, writeTarGz } from "@/lib/helm/tar";
 import { isFailure } from "@/lib/kube/failure";
+import { maskSchema } from "./schema";
 import { MASK } from "./text";
 import type { Masker } from "./tree";
 import { maskYaml } from "./values";
@@ -20,6 +21,7 @@ export function maskChartFile(path: string, body: Buffer, masker: Masker, depth 
   if (isGzip(body) && depth < MAX_SUBCHART_DEPTH) return maskSubchart(body, masker, depth + 1);
   if (body.includes(0)) return undefined;
   const text = body.toString();
+  if (/(^|\/)values\.schema\.json$/.test(path)) return Buffer.from(maskSchema(text, masker));
   if (/(^|\/)(Chart\.yaml|Chart\.lock)$|(^|\/)crds\//.test(path)) return Buffer.from(masker.text(text));
   return Buffer.from(/(^|\/)values[^/]*\.ya?ml$/.test(path) ? maskYaml(text, masker) : maskTemplate(text, masker));
 }

@@ -1,10 +1,11 @@
-import { fromBase64, type Release } from "@/lib/helm/record";
+import { fromBase64, type Release, toBase64 } from "@/lib/helm/record";
 import { identify, parseDocument, splitDocuments } from "@/lib/helm/rendered";
-import { isMap, mapValues } from "@/lib/kube/json";
+import { asJson, isMap, mapValues } from "@/lib/kube/json";
 import { toYaml } from "@/lib/yaml/write";
 import { maskChartFile } from "./chart";
 import { isSecretScalarKey } from "./keys";
 import { maskObject } from "./object";
+import { maskSchema } from "./schema";
 import { type Masker, maskMap } from "./tree";
 
 /** Masks a rendered manifest, object by object. */
@@ -58,14 +59,16 @@ export function maskRelease(release: Release, masker: Masker): Release {
     },
     chart: chart && {
       metadata: chart.metadata && {
-        ...chart.metadata,
+        ...maskMap(asJson(chart.metadata), masker),
+        name: chart.metadata.name,
+        version: chart.metadata.version,
         // A dependency's repository address can hold a login.
         dependencies: chart.metadata.dependencies?.map(({ name, alias, condition }) => ({ name, alias, condition })),
       },
       values: maskMap(chart.values ?? {}, masker),
       templates: maskChartFiles(chart.templates, masker),
       files: maskChartFiles(chart.files, masker),
-      schema: chart.schema,
+      schema: chart.schema && toBase64(maskSchema(fromBase64(chart.schema), masker)),
     },
     config: maskMap(release.config ?? {}, masker),
     manifest: maskManifest(release.manifest ?? "", masker),

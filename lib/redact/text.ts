@@ -12,6 +12,7 @@ const URL_QUERY = /([?&][\w-]{0,40}(?:token|key|sig|signature|secret|password|cr
 const SET_FLAG = /(--set(?:-[a-z]+)?[ =])(?:(\$?')([^=\s']+)=((?:[^'\n]|'\\'')*)|([^=\s']+)=(\S*))/g;
 const FLAG = new RegExp(String.raw`(?<![\w-])(--?([\w-]{2,60})[ ]+)(?!-)(${QUOTED}|[^\s"']+)`, "g");
 const WHOLE_LINE = /^([ \t]*(?:- |export )?([\w.-]{2,80})(?::[ \t]+|[ \t]*=[ \t]*))([^\s"'].*)$/gm;
+const BLOCK_KEY = /^( *(?:- )?)([\w.-]{2,80}): [|>][-+]?\r?$/;
 const KEY = /(?<![\w.-])([\w.-]{2,80})(?:\\?["'])?(?:[ \t]*=[ \t]*|:[ \t]*| is:?[ \t]+)/g;
 const VALUE = new RegExp(String.raw`(?:(?:Bearer|Basic) )?(${QUOTED}|[^\s"',;&]+)`, "y");
 const PRIVATE_KEY = /(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)([\s\S]*?)(?=-----END|$)/g;
@@ -19,7 +20,7 @@ const KNOWN_TOKEN =
   /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk_live_|hvs\.)[\w-]{16,}|K10[\da-f]{64}::\S+)|(?<=\bBearer )[\w.~+/=-]{12,}|(?<=hooks\.slack\.com\/services\/)[\w/]+/g;
 /** After `token:` in an error message comes more of the message, not a token. */
 const PROSE =
-  /^(?:get|post|head|failed|unexpected|invalid|required|not|no|must|cannot|missing|empty|expired|unauthorized|forbidden|denied|error|got|too|incorrect|wrong|authentication|authorization|response|context|dial|true|false|null|the|an?|set|stored|secrets?|[|>][-+]?|[{[].*|\$[({].*)[:.]?$/i;
+  /^(?:get|post|head|failed|unexpected|invalid|required|not|no|must|cannot|missing|empty|expired|unauthorized|forbidden|denied|error|got|too|incorrect|wrong|authentication|authorization|response|context|dial|true|false|null|the|an?|set|stored|(?:min|max)Length|secrets?|[|>][-+]?|[{[].*|\$[({].*)[:.]?$/i;
 /** In `Kind=Secret: …` and `for  kube-system/sealed-secrets: …`, the server's own error follows. */
 const NAMES_OBJECT = /(?:\bKind=|\bwith kind |\bfor {2}[\w-]+\/)$/;
 
@@ -47,10 +48,25 @@ function maskAssignments(text: string, hide: Hide): string {
   return result + text.slice(copied);
 }
 
+/** YAML inside a string or a log: the lines under `password: |`. */
+function maskBlocks(text: string, hide: Hide): string {
+  if (!/: [|>]/.test(text)) return text;
+  let keyColumn = Infinity;
+  const lines = text.split("\n").map((line) => {
+    const column = line.search(/\S/);
+    if (column === -1) return line;
+    if (column > keyColumn) return line.slice(0, column) + (line.startsWith(MASK, column) ? MASK : hide(line.trim()));
+    const [, indent = "", key] = BLOCK_KEY.exec(line) ?? [];
+    keyColumn = key && isSecretScalarKey(key) ? indent.length : Infinity;
+    return line;
+  });
+  return lines.join("\n");
+}
+
 /** Masks what looks like a secret in free text. Line numbers stay as they were. */
 export function maskText(text: string, hide: Hide = hideAll): string {
   if (!/[:=]|--| is |\w{16}|eyJ|Bearer/.test(text)) return text;
-  const masked = text
+  const masked = maskBlocks(text, hide)
     .replace(
       PRIVATE_KEY,
       (_, begin: string, body: string) => begin + body.replace(/\S[^\n]*/g, (line) => hideValue(line, hide)),

@@ -1,9 +1,10 @@
-import { isAlias, isCollection, isMap as isYamlMap, isScalar, isSeq, type Document, visit } from "yaml";
+import { isAlias, isCollection, isMap as isYamlMap, isNode, isScalar, isSeq, type Document, visit } from "yaml";
 import { isWithheld, withheldValues } from "@/lib/helm/values";
 import { getIn, jsonEqual } from "@/lib/kube/json";
 import type { Json } from "@/lib/kube/types";
-import { parseYaml, type YamlProblem } from "@/lib/yaml/parse";
+import { parseYaml, YAML_LIMITS, type YamlProblem } from "@/lib/yaml/parse";
 import { documentToYaml } from "@/lib/yaml/write";
+import { MASK } from "./text";
 import { type Masker, maskTree } from "./tree";
 
 /**
@@ -22,7 +23,8 @@ export function maskYaml(
   for (const { document, value } of documents) {
     const masked = mask(value as Json);
     const commentsChanged = maskComments(document, masker);
-    if (jsonEqual(value, masked) && !commentsChanged) continue;
+    const overriddenChanged = maskOverridden(document, masker);
+    if (jsonEqual(value, masked) && !commentsChanged && !overriddenChanged) continue;
     isChanged = true;
     copyMasks(document, document.contents, value, masked);
   }
@@ -42,6 +44,8 @@ function copyMasks(document: Document, node: unknown, plain: unknown, masked: Js
   const target = isAlias(node) ? node.resolve(document) : node;
   if (isScalar(target)) {
     target.value = masked;
+    // What stands beside a password is often the one before it.
+    if (target.comment && String(masked).startsWith(MASK)) target.comment = ` ${MASK}`;
     if (!String(masked).includes("\n")) target.type = undefined;
   } else if (isSeq(target)) {
     target.items.forEach((item, i) => copyMasks(document, item, getIn(plain, [i]), getIn(masked, [i])));
@@ -53,6 +57,27 @@ function copyMasks(document: Document, node: unknown, plain: unknown, masked: Js
       else for (const merged of isSeq(value) ? value.items : [value]) copyMasks(document, merged, plain, masked);
     }
   }
+}
+
+/** A value that a repeated key or a merge overrides is not in the parsed result, but is still in the text. */
+function maskOverridden(document: Document, masker: Masker): boolean {
+  let isChanged = false;
+  visit(document, {
+    Map(_, { items }) {
+      const names = items.map(({ key }) => (isScalar(key) && typeof key.value !== "symbol" ? String(key.value) : "<<"));
+      const lastAt = new Map(names.map((name, i) => [name, i]));
+      items.forEach(({ value }, i) => {
+        const name = names[i] ?? "";
+        const mayBeOverridden = name === "<<" || lastAt.get(name) !== i;
+        if (!mayBeOverridden || !isNode(value)) return;
+        const plain = value.toJS(document, { maxAliasCount: YAML_LIMITS.aliases }) as Json;
+        const masked = getIn(maskTree({ [name]: plain }, masker), [name]);
+        isChanged ||= !jsonEqual(plain, masked);
+        copyMasks(document, value, plain, masked);
+      });
+    },
+  });
+  return isChanged;
 }
 
 /** Old passwords linger in comments. */

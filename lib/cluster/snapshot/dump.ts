@@ -16,9 +16,9 @@ function parseJsonDump(text: string, name: string): unknown[] {
   try {
     return [JSON.parse(text)];
   } catch {
-    // Several `kubectl get -o json >> file` runs give one value after another.
+    // Several `kubectl get -o json >> file` runs give one value after another, and so does `jq -c`.
     let start = 0;
-    return text.split(/(?<=^\}\s*\n)(?=\{)/m).map((part): unknown => {
+    return text.split(/^(?=\{)(?<=\}\s{1,8})/m).map((part): unknown => {
       try {
         return JSON.parse(part);
       } catch (error) {
@@ -68,7 +68,8 @@ function isKubeObject(item: unknown): item is KubeObject {
 
 /** Reads what `kubectl get -o json` or `-o yaml` printed, however the shell encoded it. */
 export function parseDump(bytes: Buffer, name: string): Dump {
-  const text = decodeText(bytes);
+  // Files that were joined end to end each bring their own byte order mark.
+  const text = decodeText(bytes).replaceAll("\n\uFEFF", "\n");
   const values = /^\s*[{[]/.test(text) ? parseJsonDump(text, name) : parseYamlDump(text, name);
   const items = values.flatMap(itemsOf);
   const objects = items.filter(isKubeObject);

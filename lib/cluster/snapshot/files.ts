@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
+import { constants, gunzipSync } from "node:zlib";
 import { type Files, gunzipWithin, isGzip, readTarGz, writeTarGz } from "@/lib/helm/tar";
 import { Failure } from "@/lib/kube/failure";
 import { formatBytes } from "@/lib/kube/text";
@@ -25,6 +26,16 @@ function openFolder(folder: string): ReadFile {
   };
 }
 
+/** Unpacks only the start. What cannot be told goes to the tar reader, which says what is wrong. */
+function holdsTar(gzip: Buffer): boolean {
+  try {
+    const start = gunzipSync(gzip.subarray(0, 4096), { finishFlush: constants.Z_SYNC_FLUSH });
+    return start.toString("latin1", 257, 262) === "ustar";
+  } catch {
+    return true;
+  }
+}
+
 function openArchive(bytes: Buffer, path: string): ReadFile {
   const files = readTarGz(bytes, SNAPSHOT_LIMITS.unpackedBytes, `The snapshot ${path}`);
   // People pack the folder itself as often as its contents.
@@ -41,9 +52,8 @@ export function openSnapshotFiles(path: string): ReadFile {
     if (statSync(path).isDirectory()) return openFolder(path);
     const isArchive = /\.(tar\.gz|tgz)$/i.test(path);
     const bytes = readWithin(path, isArchive ? SNAPSHOT_LIMITS.archiveBytes : SNAPSHOT_LIMITS.jsonBytes);
-    const isPackedDump = /\.(json|ya?ml)\.gz$/i.test(path);
-    if (isArchive || (isGzip(bytes) && !isPackedDump)) return openArchive(bytes, path);
-    const dump = isPackedDump ? gunzipWithin(bytes, SNAPSHOT_LIMITS.jsonBytes, `The dump ${path}`) : bytes;
+    if (isArchive || (isGzip(bytes) && holdsTar(bytes))) return openArchive(bytes, path);
+    const dump = isGzip(bytes) ? gunzipWithin(bytes, SNAPSHOT_LIMITS.jsonBytes, `The dump ${path}`) : bytes;
     return (name) => (name === OBJECTS_FILE ? dump : undefined);
   } catch (error) {
     const { code, syscall } = error as NodeJS.ErrnoException;

@@ -8,7 +8,7 @@ import { isSelected, WATCHED } from "@/lib/cluster/watched";
 import { groupBy, unique } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
-import { isSubjectKind, type Kind, KINDS, type KindTypes, knownKindOf } from "@/lib/kube/kinds";
+import { isSubjectKind, isWorkloadKind, type Kind, KINDS, type KindTypes, knownKindOf } from "@/lib/kube/kinds";
 import { keyOf, type NamespacedName, refOf } from "@/lib/kube/refs";
 import { ClusterState, type Coverage } from "@/lib/kube/state";
 import { listOf } from "@/lib/kube/text";
@@ -38,20 +38,20 @@ function parseJsonFile(bytes: Buffer, name: string): unknown {
 function readInfo(read: ReadFile): SnapshotInfo | undefined {
   const bytes = read(INFO_FILE);
   if (!bytes) return undefined;
-  const { data, error } = infoSchema.safeParse(parseJsonFile(bytes, INFO_FILE));
-  if (error)
-    throw new Failure(
-      "invalid",
-      `The snapshot's ${INFO_FILE} has a wrong value at "${error.issues[0]?.path.join(".")}".`,
-    );
-  if ((data.formatVersion ?? FORMAT_VERSION) > FORMAT_VERSION) {
-    throw new Failure(
-      "invalid",
-      `This snapshot has format ${data.formatVersion}; this Refloat reads up to ${FORMAT_VERSION}.`,
-      { cure: "Upgrade Refloat." },
-    );
+  const info = parseJsonFile(bytes, INFO_FILE);
+  // First, since a newer format may give the other fields another shape.
+  const version = getIn(info, ["formatVersion"]);
+  if (typeof version === "number" && version > FORMAT_VERSION) {
+    throw new Failure("invalid", `This snapshot has format ${version}; this Refloat reads up to ${FORMAT_VERSION}.`, {
+      cure: "Upgrade Refloat.",
+    });
   }
-  return data;
+  const { data, error } = infoSchema.safeParse(info);
+  if (!error) return data;
+  throw new Failure(
+    "invalid",
+    `The snapshot's ${INFO_FILE} has a wrong value at "${error.issues[0]?.path.join(".")}".`,
+  );
 }
 
 /** Deadlines such as deletionTimestamp can lie in the future, so only times of past events count. */
@@ -62,6 +62,16 @@ function newestTimeIn(objects: readonly KubeObject[]): number {
   for (const object of objects)
     for (const [, time] of JSON.stringify(object).matchAll(past)) newest = Math.max(newest, timeOf(time));
   return newest;
+}
+
+/** Keeps what says whose object it is, as far as that can be read. */
+function damagedStubOf({ apiVersion, kind, metadata }: KubeObject): KubeObject {
+  const facts = { isDamaged: true };
+  try {
+    return { apiVersion, kind, metadata: reduceObject({ apiVersion, kind, metadata }).metadata, facts };
+  } catch {
+    return { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace }, facts };
+  }
 }
 
 /** A saved cluster, behind the same interface as a live one. */
@@ -81,9 +91,9 @@ export class SnapshotSource implements Source {
     readonly name: string,
     private readonly read: ReadFile,
   ) {
+    this.info = readInfo(read);
     const bytes = read(OBJECTS_FILE);
     if (!bytes) throw new Failure("invalid", `${name} is not a snapshot: it has no ${OBJECTS_FILE}.`);
-    this.info = readInfo(read);
     const { objects, skipped } = parseDump(bytes, name);
     this.skipped = skipped;
     this.takenAt = timeOf(this.info?.takenAt) || newestTimeIn(objects);
@@ -159,14 +169,9 @@ export class SnapshotSource implements Source {
         this.state.put(reduceObject(object));
     } catch {
       this.skipped++;
-      const { namespace, name } = refOf(object);
-      if (isSubjectKind(kind))
-        this.state.put({
-          apiVersion: object.apiVersion,
-          kind,
-          metadata: { name, namespace },
-          facts: { isDamaged: true },
-        });
+      // Left out, a Job or workload would pass for one that does not exist.
+      if (isSubjectKind(kind) || isWorkloadKind(kind) || kind === "Job" || kind === "Pod")
+        this.state.put(damagedStubOf(object));
     }
   }
 

@@ -1,0 +1,140 @@
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { afterAll, describe, expect, it } from "vitest";
+import {
+  ago,
+  chart,
+  deleted,
+  event,
+  failing,
+  filesOf,
+  named,
+  outcomeOf,
+  reportsOf,
+  traced,
+  UNMANAGED,
+} from "@/e2e/support/diagnose";
+import { type Files, writeTarGz } from "@/lib/helm/tar";
+import { toYaml } from "@/lib/yaml/write";
+import { saveSnapshotFiles } from "./files";
+import { FORMAT_VERSION, SNAPSHOT_LIMITS } from "./layout";
+import { SnapshotSource } from "./source";
+
+const folder = mkdtempSync(join(tmpdir(), "refloat-snapshot-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function written(name: string, content: string | Buffer): string {
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+function saved(name: string, files: Files): string {
+  saveSnapshotFiles(files, join(folder, name));
+  return join(folder, name);
+}
+
+const outcomesAt = async (path: string): Promise<string[]> =>
+  (await reportsOf(SnapshotSource.open(path))).map(outcomeOf);
+const files = filesOf(failing('namespaces "apps" not found'));
+const withInfo = (info: string): Files => new Map([...files, ["snapshot.json", Buffer.from(info)]]);
+
+describe("a snapshot", () => {
+  it.each(["folder", "packed.tar.gz", "PACKED.TGZ"])("opens as %s, with its logs", async (name) => {
+    expect(await outcomesAt(saved(name, files))).toEqual(["namespace-missing"]);
+  });
+
+  it("opens when its folder was packed along, whatever the file is called", async () => {
+    const nested = writeTarGz(new Map([...files].map(([path, body]) => [`./site/${path}`, body])));
+    expect(await outcomesAt(written("attachment", nested))).toEqual(["namespace-missing"]);
+  });
+
+  it("is never written over something", () => {
+    expect(() => saveSnapshotFiles(files, written("taken.tar.gz", "mine"))).toThrow("will not overwrite");
+  });
+
+  it("follows no link out of its folder", async () => {
+    const path = saved("linked", new Map([...files].filter(([name]) => !name.startsWith("logs/"))));
+    const logs = join(path, "logs/kube-system/helm-install-web-x1");
+    mkdirSync(logs, { recursive: true });
+    symlinkSync(written("outside.log", traced('Error: namespaces "apps" not found')), join(logs, "helm.log"));
+    expect(await outcomesAt(path)).toEqual(["helm-failed"]);
+  });
+});
+
+describe("a bare dump", () => {
+  const items = [chart({ chart: null }), named("shop", {}, UNMANAGED)];
+  const listOf = (some: object[]) => ({ apiVersion: "v1", items: some, kind: "List" });
+  const json = (value: object): string => `${JSON.stringify(value, null, 4)}\n`;
+  const windows = (text: string): Buffer => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, "utf16le");
+
+  it.each([
+    ["list.json", json(listOf(items))],
+    ["appended.json", items.map((item) => json(listOf([item]))).join("")],
+    [
+      "api.json",
+      json({
+        apiVersion: "helm.cattle.io/v1",
+        kind: "HelmChartList",
+        items: items.map(({ metadata, spec }) => ({ metadata, spec })),
+      }),
+    ],
+    ["lines.json", items.map((item) => JSON.stringify(item)).join("\n")],
+    ["list.yaml", toYaml(listOf(items))],
+    ["appended.yaml", items.map((item) => toYaml(listOf([item]))).join("")],
+    ["documents.yaml", items.map((item) => toYaml(item)).join("---\n")],
+    ["powershell.json", windows(json(listOf(items)))],
+    ["powershell-appended.json", Buffer.concat(items.map((item) => windows(json(listOf([item])))))],
+    ["powershell.yaml", windows(toYaml(listOf(items)))],
+    ["big-endian.json", windows(json(listOf(items))).swap16()],
+    ["list.json.gz", gzipSync(json(listOf(items)))],
+    ["dump.gz", gzipSync(json(listOf(items)))],
+  ])("opens as %s", async (name, content) => {
+    expect(await outcomesAt(written(name, content))).toEqual(["chart-source-missing", "chart-unmanaged"]);
+  });
+
+  it("counts a kind with no objects as not collected", async () => {
+    expect(await outcomesAt(written("charts.json", json(listOf([chart(), event(chart(), "ApplyJob", "")]))))).toEqual([
+      "unknown",
+    ]);
+  });
+
+  it("takes its newest time for now", () => {
+    const path = written("times.json", json(listOf([chart({}, deleted(-5)), event(chart(), "ApplyJob", "", 3)])));
+    expect(new Date(SnapshotSource.open(path).now()).toISOString()).toBe(ago(3));
+  });
+
+  it("skips what is no object, and another project's HelmChart", async () => {
+    const path = written("mixed.json", json(listOf([{}, chart({}, { apiVersion: "source.toolkit.fluxcd.io/v1" })])));
+    expect([SnapshotSource.open(path).status().skipped, await outcomesAt(path)]).toEqual([1, []]);
+  });
+});
+
+describe("refusals", () => {
+  function sparse(name: string, size: number): string {
+    truncateSync(written(name, ""), size);
+    return join(folder, name);
+  }
+
+  it.each([
+    ["does not exist", () => join(folder, "absent")],
+    ["has no objects.json", () => saved("other.tar.gz", new Map([["a", Buffer.from("a")]]))],
+    ["truncated", () => written("cut.tar.gz", writeTarGz(files).subarray(0, 100))],
+    ["leaves the archive", () => written("escape.tar.gz", writeTarGz(new Map([...files, ["../a", Buffer.from("a")]])))],
+    ["over the limit of 256 MiB", () => sparse("huge.tar.gz", SNAPSHOT_LIMITS.archiveBytes + 1)],
+    ["over the limit of 480 MiB", () => sparse("huge.json", SNAPSHOT_LIMITS.jsonBytes + 1)],
+    ["not valid JSON at line 2", () => written("cut.json", '{\n"items": [')],
+    ["Nesting is deeper", () => written("deep.yaml", `a: ${"[".repeat(200)}`)],
+    ["holds no Kubernetes objects", () => written("table.txt", "NAME  READY\nweb   1/1\n")],
+    ["this Refloat reads up to", () => saved("newer", withInfo(`{"formatVersion":${FORMAT_VERSION + 1}}`))],
+    [
+      "this Refloat reads up to",
+      () => saved("reshaped", withInfo(`{"formatVersion":${FORMAT_VERSION + 1},"kinds":{}}`)),
+    ],
+    ['wrong value at "kinds"', () => saved("wrong", withInfo('{"kinds":5}'))],
+  ])("%s", (message, make) => {
+    const path = make();
+    expect(() => SnapshotSource.open(path)).toThrow(message);
+  });
+});
