@@ -6,8 +6,9 @@ import { ROOT, sourceStamp, STAMP_FILE } from "./stamp.js";
 
 process.chdir(ROOT);
 const stamp = sourceStamp();
+const isCliOnly = process.argv.includes("--cli-only");
 
-rmSync("dist/cli", { recursive: true, force: true });
+rmSync(isCliOnly ? "dist/cli" : "dist", { recursive: true, force: true });
 await build({
   entryPoints: ["lib/cli/main.ts"],
   outdir: "dist/cli",
@@ -26,12 +27,14 @@ await build({
   logLevel: "warning",
 });
 
-if (!process.argv.includes("--cli-only")) {
+if (!isCliOnly) {
   const env = { ...process.env, NEXT_TELEMETRY_DISABLED: "1" };
   execFileSync(process.execPath, ["node_modules/next/dist/bin/next", "build"], { stdio: ["ignore", 2, 2], env });
-  rmSync("dist/server", { recursive: true, force: true });
-  // npm drops symbolic links when it packs.
-  cpSync(".next/standalone", "dist/server", { recursive: true, dereference: true });
+  // The server opens files that the user names, so Next's tracer also takes in sources that it never needs.
+  for (const name of [".next", "node_modules", "package.json", "server.js"]) {
+    // npm drops symbolic links when it packs.
+    cpSync(`.next/standalone/${name}`, `dist/server/${name}`, { recursive: true, dereference: true });
+  }
   cpSync(".next/static", "dist/server/.next/static", { recursive: true });
   // Next records where it was built. It never reads that path again, and a package should not carry it.
   for (const file of ["dist/server/server.js", "dist/server/.next/required-server-files.json"]) {

@@ -1,5 +1,5 @@
 import { isImageTooOld } from "@/lib/diagnose/job-image";
-import { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { isChart } from "@/lib/inspect/kinds";
 import { envOf, imageOfJob } from "@/lib/diagnose/subjects/run";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { firstOf } from "@/lib/kube/collections";
@@ -28,7 +28,7 @@ export function jobImagesOf(inspector: Inspector): JobImages {
   const { state } = inspector.source;
   const charts = inspector
     .all()
-    .flatMap(({ subject }) => (subject instanceof ChartSubject && !subject.isIgnored ? [subject] : []));
+    .flatMap(({ subject }) => (isChart(subject) && !subject.isIgnored ? [subject] : []));
   const args = state.list("Node").filter(isServer).flatMap(nodeArgsOf);
   const expected = firstOf(charts, (chart) => (chart.spec.jobImage ? undefined : imageOfJob(chart.job)));
   const settings: [JobImageRow["reason"], boolean][] = [

@@ -1,6 +1,6 @@
 import type { Judgement } from "@/lib/diagnose/judge";
 import { RULES } from "@/lib/diagnose/registry";
-import { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { isChart } from "@/lib/inspect/kinds";
 import { jobOf, lastExitOf } from "@/lib/diagnose/subjects/run";
 import { isTrue } from "@/lib/kube/nodes";
 import { keyOf, type SubjectRef } from "@/lib/kube/refs";
@@ -36,10 +36,10 @@ export function prepareToFollow(inspector: Inspector, ref: SubjectRef): Follow {
 
   const isConclusive = ({ verdict, subject }: Judgement, expectsRun: boolean, hasLingered: boolean): boolean => {
     const run =
-      subject instanceof ChartSubject && subject.job && subject.job.metadata.uid !== jobBefore ? subject : undefined;
+      isChart(subject) && subject.job && subject.job.metadata.uid !== jobBefore ? subject : undefined;
     const [cause] = verdict.findings;
     if (verdict.state === "working") return false;
-    const hasRun = Boolean(run) || (wasOpen && subject instanceof ChartSubject && subject.isJobComplete);
+    const hasRun = Boolean(run) || (wasOpen && isChart(subject) && subject.isJobComplete);
     if (verdict.state !== "stuck")
       return hasLingered || (expectsRun ? hasRun : cause?.summary !== causeBefore?.summary || !causeBefore);
     // Until the new run has ended once, the record and the log still tell of the old one.

@@ -1,0 +1,4 @@
+import { guarded } from "@/lib/server/guard";
+import { apply } from "@/lib/server/views/changes";
+
+export const POST = guarded(apply);

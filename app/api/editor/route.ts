@@ -1,0 +1,4 @@
+import { guarded } from "@/lib/server/guard";
+import { editorView } from "@/lib/server/views/editor";
+
+export const GET = guarded(editorView);

@@ -1,0 +1,4 @@
+import { guarded } from "@/lib/server/guard";
+import { fleetView } from "@/lib/server/views/fleet";
+
+export const GET = guarded(fleetView);

@@ -1,0 +1,4 @@
+import { guardedSignIn } from "@/lib/server/guard";
+import { signIn } from "@/lib/server/views/sign-in";
+
+export const POST = guardedSignIn(signIn);

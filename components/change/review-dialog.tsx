@@ -1,0 +1,153 @@
+import { subjectPath } from "@/components/data/api";
+import { useCluster } from "@/components/data/cluster";
+import { usePostedView } from "@/components/data/queries";
+import { store } from "@/components/data/tab-storage";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { Checkbox, TextField } from "@/components/ui/field";
+import { Empty, Loading } from "@/components/ui/loaded";
+import { FailureNotice, Notice } from "@/components/ui/notice";
+import type { Applied } from "@/lib/change/apply";
+import type { ApplyRequest, Intent } from "@/lib/change/intent";
+import type { Preview } from "@/lib/change/preview";
+import { unique } from "@/lib/kube/collections";
+import { isFailure } from "@/lib/kube/failure";
+import { listOf } from "@/lib/kube/text";
+import { keepPreviousData, useMutation, useQueryClient } from "@tanstack/react-query";
+import { usePathname, useRouter } from "next/navigation";
+import { type ReactNode, useState } from "react";
+import { lastWriteKey, type Written } from "./last-write";
+import { PreviewDetails } from "./preview-details";
+
+interface Props {
+  intent: Intent;
+  onClose(): void;
+  /** Goes back to the step before, where there is one. */
+  onBack?(): void;
+  onApplied?(applied: Applied): void;
+  /** Takes over when the object has changed under an edit. */
+  onConflict?(): void;
+}
+
+/** The one review that every write passes: preview, consent, apply. */
+export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }: Props): ReactNode {
+  const [cluster, router, pathname, client] = [useCluster(), useRouter(), usePathname(), useQueryClient()];
+  const [saferPolicy, setSaferPolicy] = useState<string>();
+  const [keepOnChart, setKeepOnChart] = useState(false);
+  const [overrideOwner, setOverrideOwner] = useState(false);
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  const request = {
+    intent: intent.type === "edit" ? { ...intent, keepOnChart } : intent,
+    saferPolicy: saferPolicy !== undefined,
+  };
+  const query = usePostedView<Preview>("/preview", request, { placeholderData: keepPreviousData, staleTime: Infinity });
+  const preview = query.error ? undefined : query.data;
+
+  const apply = useMutation({
+    mutationFn: (body: ApplyRequest) => cluster.post<Applied>("/apply", body),
+    // The reason for a refusal may be new, and a new preview shows it.
+    onError: () => void query.refetch(),
+    onSuccess(applied) {
+      store(lastWriteKey(cluster.context), { ...applied, title: preview?.title ?? "" } satisfies Written);
+      onClose();
+      onApplied?.(applied);
+      void client.invalidateQueries({ queryKey: [cluster.context, "cluster"] });
+      const destination = applied.subject
+        ? subjectPath(applied.subject)
+        : pathname.startsWith("/subjects/")
+          ? "/"
+          : pathname;
+      if (destination !== pathname) router.push(cluster.url(destination));
+      window.scrollTo(0, 0);
+    },
+  });
+
+  const owners = unique(preview?.writes.flatMap(({ owner }) => (owner?.stance === "refuse" ? owner.tool : [])) ?? []);
+  const endangered = preview?.outcomes.filter(({ mayUninstall }) => mayUninstall).map(({ chart }) => chart.name) ?? [];
+  const offeredPolicy = saferPolicy ?? preview?.outcomes.find((outcome) => outcome.saferPolicy)?.saferPolicy;
+  const isRedirected = keepOnChart || preview?.notes.some(({ id }) => id === "redirected");
+  const isPossible = preview && preview.writes.length > 0 && preview.problems.length === 0;
+  const isAgreed = (owners.length === 0 || overrideOwner) && endangered.every((name) => typed[name]?.trim() === name);
+  const error = query.error ?? apply.error;
+
+  const footer = (
+    <>
+      <Button onClick={onBack ?? onClose}>{onBack ? "Back" : "Cancel"}</Button>
+      <Button
+        look={endangered.length > 0 ? "danger" : "primary"}
+        disabled={!isPossible || !isAgreed || query.isFetching || apply.isPending}
+        onClick={() =>
+          preview &&
+          apply.mutate({ ...request, fingerprint: preview.fingerprint, overrideOwner, allowUninstall: endangered })
+        }
+      >
+        {apply.isPending
+          ? "Applying…"
+          : `${endangered.length > 0 ? "Uninstall and apply" : "Apply"}${preview ? ` to ${preview.cluster}` : ""}`}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={`Review${preview ? `: ${preview.title}` : ""}`} onClose={onClose} footer={footer}>
+      {error && (
+        <FailureNotice
+          error={error}
+          action={
+            onConflict && isFailure(query.error, "conflict") ? (
+              <Button onClick={onConflict}>Compare the two</Button>
+            ) : (
+              query.error &&
+              !isFailure(error, "invalid", "refused") && <Button onClick={() => query.refetch()}>Try again</Button>
+            )
+          }
+        />
+      )}
+      {query.isPending && <Loading what="Checking with the API server" />}
+      {preview?.problems.map((problem) => (
+        <Notice key={problem} tone="error" title={problem} />
+      ))}
+      {preview?.writes.length === 0 && (
+        <Empty title="There is nothing to change">
+          {preview.notes.map(({ text }) => text).join(" ") || "The cluster already is as this asks."}
+        </Empty>
+      )}
+      {preview && preview.writes.length > 0 && <PreviewDetails preview={preview} />}
+      {isPossible && (isRedirected || offeredPolicy || owners.length > 0 || endangered.length > 0) && (
+        <div className="space-y-3 border-t pt-4">
+          {isRedirected && (
+            <Checkbox
+              label="Write to the HelmChart instead"
+              help="Its file may revert the values."
+              checked={keepOnChart}
+              onChange={setKeepOnChart}
+            />
+          )}
+          {offeredPolicy && (
+            <Checkbox
+              label={`Also set the failure policy to ${offeredPolicy}`}
+              help="A failed release is then never uninstalled."
+              checked={saferPolicy !== undefined}
+              onChange={(isOn) => setSaferPolicy(isOn ? offeredPolicy : undefined)}
+            />
+          )}
+          {owners.length > 0 && (
+            <Checkbox
+              label={`Override ${listOf(owners)} and write anyway`}
+              help="The override is logged."
+              checked={overrideOwner}
+              onChange={setOverrideOwner}
+            />
+          )}
+          {endangered.map((name) => (
+            <TextField
+              key={name}
+              label={`Type ${name} to allow the uninstall`}
+              value={typed[name] ?? ""}
+              onChange={(value) => setTyped({ ...typed, [name]: value })}
+            />
+          ))}
+        </div>
+      )}
+    </Dialog>
+  );
+}

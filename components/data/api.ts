@@ -1,0 +1,47 @@
+import { Failure, type FailureInfo } from "@/lib/kube/failure";
+import type { SubjectRef } from "@/lib/kube/refs";
+
+/** The browser's one way to the server. */
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export function withQuery(path: string, query: Query): string {
+  const [base = "", hash] = path.split("#");
+  const [route = "", search] = base.split("?");
+  const parameters = new URLSearchParams(search);
+  for (const [key, value] of Object.entries(query))
+    if (value !== undefined && value !== "") parameters.set(key, String(value));
+  return `${route}${parameters.size > 0 ? `?${parameters}` : ""}${hash ? `#${hash}` : ""}`;
+}
+
+export function subjectPath({ kind, namespace, name }: SubjectRef, part = ""): string {
+  return `/subjects/${[kind, namespace, name].map(encodeURIComponent).join("/")}${part && `/${part}`}`;
+}
+
+/** Sends JSON if there is a body. Throws the server's Failure. */
+export async function request(
+  url: string,
+  { body, signal }: { body?: object; signal?: AbortSignal } = {},
+): Promise<Response> {
+  const init = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(url, { ...init, signal }).catch((error: unknown) => {
+    if (signal?.aborted) throw error;
+    throw new Failure("unreachable", "Refloat's server does not answer.", { cure: "Check that it is still running." });
+  });
+  if (response.ok) return response;
+  const { error } = (await response.json().catch(() => ({}))) as { error?: FailureInfo };
+  throw new Failure(error?.code ?? "internal", error?.message ?? `The server answered ${response.status}.`, {
+    cure: error?.cure,
+    command: error?.command,
+  });
+}
+
+export async function requestJson<Result>(url: string, options?: Parameters<typeof request>[1]): Promise<Result> {
+  return (await request(url, options)).json() as Promise<Result>;
+}
+
+export function saveFile(fileName: string, content: string | Blob): void {
+  const url = URL.createObjectURL(new Blob([content]));
+  Object.assign(document.createElement("a"), { href: url, download: fileName }).click();
+  setTimeout(() => URL.revokeObjectURL(url), 10_000);
+}

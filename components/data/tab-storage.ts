@@ -1,0 +1,45 @@
+import { useMemo, useSyncExternalStore } from "react";
+
+/** Values that outlive a reload and die with the tab. Drafts hold passwords, so nothing goes to longer-lived storage. */
+
+const listeners = new Set<() => void>();
+/** Takes over when the storage is full or forbidden, so that typing goes on. */
+const overflow = new Map<string, string>();
+
+function read(key: string): string | undefined {
+  try {
+    return overflow.get(key) ?? sessionStorage.getItem(key) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function store(key: string, value: object | undefined): void {
+  overflow.delete(key);
+  try {
+    sessionStorage.removeItem(key);
+    if (value) sessionStorage.setItem(key, JSON.stringify(value));
+  } catch {
+    if (value) overflow.set(key, JSON.stringify(value));
+  }
+  for (const listener of listeners) listener();
+}
+
+/** Whether a reload would lose this value. */
+export function isOnlyInMemory(key: string): boolean {
+  return overflow.has(key);
+}
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+export function useStored<Value extends object>(key: string): Value | undefined {
+  const text = useSyncExternalStore(
+    subscribe,
+    () => read(key),
+    () => undefined,
+  );
+  return useMemo(() => (text === undefined ? undefined : (JSON.parse(text) as Value)), [text]);
+}

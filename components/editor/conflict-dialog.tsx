@@ -1,0 +1,63 @@
+import { useView } from "@/components/data/queries";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { Loaded } from "@/components/ui/loaded";
+import { Snippet } from "@/components/ui/snippet";
+import type { ObjectRef } from "@/lib/kube/refs";
+import { listOf } from "@/lib/kube/text";
+import type { EditorView } from "@/lib/server/views/editor";
+import type { ReactNode } from "react";
+import type { Draft } from "./draft";
+import { rebase } from "./rebase";
+
+interface Props {
+  object: ObjectRef;
+  draft: Draft;
+  onResolve(draft: Draft): void;
+  onClose(): void;
+}
+
+function withoutArchive(text: string): string {
+  return text.replace(/(chartContent: ).{80,}/, "$1…");
+}
+
+/** Shows the cluster's version beside the user's, and never drops the user's. */
+export function ConflictDialog({ object, draft, onResolve, onClose }: Props): ReactNode {
+  const query = useView<EditorView>("/editor", { query: { ...object, fresh: 1 }, gcTime: 0 });
+  const theirs = query.data?.text;
+  const merge = (): void => {
+    const { text, clashes } =
+      draft.base === undefined || theirs === undefined
+        ? { text: draft.text, clashes: [] }
+        : rebase(draft.base, draft.text, theirs);
+    const kept = clashes.length > 0 ? ` You both changed ${listOf(clashes)}, and your version was kept.` : "";
+    onResolve({ text, base: theirs, note: `Your text now builds on the cluster's version.${kept} Review it again.` });
+  };
+  const footer = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button look="primary" disabled={!query.data} onClick={merge}>
+        {draft.base === undefined ? "Use my text to edit it" : "Keep my changes on top of theirs"}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={`${object.name} is different in the cluster`} onClose={onClose} footer={footer}>
+      <Loaded query={query}>
+        {() => (
+          <div className="grid gap-3 md:grid-cols-2">
+            {[
+              ["In the cluster now", theirs ?? "# It has been deleted."],
+              ["Your text", draft.text],
+            ].map(([title = "", text = ""]) => (
+              <section key={title} aria-label={title} className="min-w-0 space-y-1">
+                <h3 className="font-medium">{title}</h3>
+                <Snippet text={withoutArchive(text)} />
+              </section>
+            ))}
+          </div>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}

@@ -1,0 +1,153 @@
+"use client";
+
+import { ReviewDialog } from "@/components/change/review-dialog";
+import { subjectPath } from "@/components/data/api";
+import { useCluster } from "@/components/data/cluster";
+import { useView } from "@/components/data/queries";
+import { isOnlyInMemory, store, useStored } from "@/components/data/tab-storage";
+import { Button } from "@/components/ui/button";
+import { Page } from "@/components/ui/layout";
+import { Link } from "@/components/ui/link";
+import { Loaded } from "@/components/ui/loaded";
+import { Notice } from "@/components/ui/notice";
+import { getIn } from "@/lib/kube/json";
+import { resourceOf } from "@/lib/kube/kinds";
+import { ADDON_NAMESPACE } from "@/lib/kube/marks";
+import type { ObjectRef, SubjectRef } from "@/lib/kube/refs";
+import type { EditorView } from "@/lib/server/views/editor";
+import { toYaml } from "@/lib/yaml/write";
+import { Download } from "lucide-react";
+import { useSearchParams } from "next/navigation";
+import { type ReactNode, useState } from "react";
+import { ConflictDialog } from "./conflict-dialog";
+import { DownloadDialog } from "./download-dialog";
+import { type Draft, draftKey } from "./draft";
+import { Editor } from "./editor";
+import { objectIn } from "./rebase";
+
+function templateOf(
+  { kind, namespace, name }: SubjectRef = { kind: "HelmChart", namespace: ADDON_NAMESPACE, name: "" },
+): string {
+  return toYaml({ apiVersion: resourceOf(kind).apiVersion, kind, metadata: { name, namespace }, spec: {} });
+}
+
+function refIn(text: string): ObjectRef {
+  const object = objectIn(text);
+  return {
+    kind: String(object?.kind),
+    namespace: String(getIn(object, ["metadata", "namespace"]) ?? ADDON_NAMESPACE),
+    name: String(getIn(object, ["metadata", "name"])),
+  };
+}
+
+function Cautions({
+  view: { cannotWrite, owner, addon },
+  draft,
+  isVolatile,
+}: {
+  view: EditorView;
+  draft: Draft;
+  isVolatile: boolean;
+}): ReactNode {
+  const { mode } = useCluster();
+  const isMasked = mode === "snapshot" || mode === "demo";
+  return (
+    <>
+      {cannotWrite && (
+        <Notice tone="warning">
+          {cannotWrite} You can still edit and download.
+          {isMasked && " Secrets in a snapshot are masked, inside chartContent too."}
+        </Notice>
+      )}
+      {owner && (
+        <Notice tone="warning">
+          This is managed by {owner.description}. {owner.advice}
+        </Notice>
+      )}
+      {addon && !cannotWrite && (
+        <Notice>
+          The file of the Addon {addon} defines this object. The review says which changes a restart would revert.
+        </Notice>
+      )}
+      {draft.note && <Notice>{draft.note}</Notice>}
+      {isVolatile && <Notice tone="warning">The browser has no room for this draft, so a reload would lose it.</Notice>}
+    </>
+  );
+}
+
+export function EditorPage({ subject }: { subject?: SubjectRef }): ReactNode {
+  const { context } = useCluster();
+  const isPaste = useSearchParams().has("paste");
+  const query = useView<EditorView>("/editor", { query: { ...subject }, gcTime: 0, staleTime: Infinity });
+  const key = draftKey(context, subject ?? (isPaste ? "paste" : "new"));
+  const stored = useStored<Draft>(key);
+  const [dialog, setDialog] = useState<"review" | "conflict" | "download">();
+
+  const opened = query.data?.text;
+  const start = opened ?? (isPaste ? "" : templateOf(subject));
+  const draft = stored ?? { text: start, base: opened };
+  const setText = (text: string): void =>
+    store(key, text === start && draft.base === opened ? undefined : { ...draft, text });
+  const close = (): void => setDialog(undefined);
+  const title = isPaste
+    ? "Check a file"
+    : subject
+      ? `${query.data && !opened ? `New ${subject.kind} for` : "Edit"} ${subject.name}`
+      : "New chart";
+  const intro = subject && (
+    <p>
+      {subject.kind} in {subject.namespace} ·{" "}
+      <Link href={subjectPath(opened ? subject : { ...subject, kind: "HelmChart" })}>Back to {subject.name}</Link>
+    </p>
+  );
+
+  return (
+    <Page title={title} intro={intro}>
+      <Loaded query={query}>
+        {(view) => (
+          <>
+            <Cautions view={view} draft={draft} isVolatile={isOnlyInMemory(key)} />
+            <Editor text={draft.text} view={view} isNew={draft.base === undefined} onChange={setText} />
+            <div className="sticky bottom-0 z-10 -mx-3 flex flex-wrap items-center justify-end gap-2 border-t bg-page px-3 py-3 sm:-mx-6 sm:px-6">
+              <p className="mr-auto text-soft max-sm:hidden">
+                {stored ? "Your draft is kept in this tab until you apply it." : "No changes yet."}
+              </p>
+              {stored && (
+                <Button look="quiet" onClick={() => (store(key, undefined), void query.refetch())}>
+                  Discard
+                </Button>
+              )}
+              <Button icon={Download} disabled={!draft.text.trim()} onClick={() => setDialog("download")}>
+                Download
+              </Button>
+              <Button
+                look="primary"
+                disabled={!stored || Boolean(view.cannotWrite)}
+                onClick={() => setDialog("review")}
+              >
+                Review
+              </Button>
+            </div>
+          </>
+        )}
+      </Loaded>
+      {dialog === "review" && (
+        <ReviewDialog
+          intent={{ type: "edit", text: draft.text, base: draft.base }}
+          onClose={close}
+          onApplied={({ failure }) => failure ?? store(key, undefined)}
+          onConflict={() => setDialog("conflict")}
+        />
+      )}
+      {dialog === "conflict" && (
+        <ConflictDialog
+          object={refIn(draft.text)}
+          draft={draft}
+          onResolve={(next) => (store(key, next), close())}
+          onClose={close}
+        />
+      )}
+      {dialog === "download" && <DownloadDialog draft={draft} onClose={close} />}
+    </Page>
+  );
+}

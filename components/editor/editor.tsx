@@ -1,0 +1,178 @@
+import { useCluster } from "@/components/data/cluster";
+import { readArchiveFile, readTextFile } from "@/components/data/files";
+import { usePostedView } from "@/components/data/queries";
+import { useDebounced } from "@/components/data/time";
+import { Button } from "@/components/ui/button";
+import { FileButton } from "@/components/ui/field";
+import { Tabs } from "@/components/ui/layout";
+import { Empty, Loaded } from "@/components/ui/loaded";
+import { FailureNotice } from "@/components/ui/notice";
+import { ValuesTable } from "@/components/values/values-table";
+import { Failure } from "@/lib/kube/failure";
+import { getIn, isMap } from "@/lib/kube/json";
+import type { Json } from "@/lib/kube/types";
+import type { Problem } from "@/lib/manifest/problem";
+import type { EditorView } from "@/lib/server/views/editor";
+import type { ValuesView } from "@/lib/server/views/values";
+import { spanOf } from "@/lib/yaml/locate";
+import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
+import { documentToYaml, setInYaml } from "@/lib/yaml/write";
+import { keepPreviousData } from "@tanstack/react-query";
+import { useSearchParams } from "next/navigation";
+import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import { ProblemList } from "./problem-list";
+import { SpecForm } from "./spec-form";
+import { YamlEditor, type YamlEditorHandle } from "./yaml-editor";
+
+interface Props {
+  text: string;
+  view: EditorView;
+  isNew: boolean;
+  onChange(text: string): void;
+}
+
+function DraftValues({ text }: { text: string }): ReactNode {
+  const query = usePostedView<ValuesView>("/editor/values", { text }, { placeholderData: keepPreviousData });
+  return <Loaded query={query}>{(view) => <ValuesTable view={view} />}</Loaded>;
+}
+
+/** Stands where the form would, while the text is not exactly one chart. */
+function NoForm({
+  parsed: { documents, problem },
+  onChange,
+}: {
+  parsed: ParsedYaml;
+  onChange(text: string): void;
+}): ReactNode {
+  const charts = problem
+    ? []
+    : documents.filter(({ value }) => /^HelmChart(Config)?$/.test(String(getIn(value, ["kind"]))));
+  if (charts.length === 0)
+    return (
+      <Empty
+        title={problem ? "The form returns once the YAML parses" : "The form shows one HelmChart or HelmChartConfig"}
+      >
+        Any manifest is checked as you type.
+      </Empty>
+    );
+  return (
+    <Empty title="The text holds several documents">
+      <p>All are checked, and you can download them as one file. To use the form or to apply, keep only one:</p>
+      {charts.map(({ document, value }, i) => (
+        <Button
+          key={i}
+          className="m-1 text-ink"
+          onClick={() => onChange(documentToYaml(document).replace(/^---\n/m, ""))}
+        >
+          {String(getIn(value, ["kind"]))} {String(getIn(value, ["metadata", "name"]))}
+        </Button>
+      ))}
+    </Empty>
+  );
+}
+
+/** The form and the YAML, as two views of one text. */
+export function Editor({ text, view, isNew, onChange }: Props): ReactNode {
+  const cluster = useCluster();
+  const editor = useRef<YamlEditorHandle>(null);
+  const [tab, setTab] = useState<"yaml" | "values">("yaml");
+  const [fileError, setFileError] = useState<unknown>();
+  const parsed = useMemo(() => parseYaml(text), [text]);
+  const value = parsed.problem || parsed.documents.length > 1 ? undefined : parsed.documents[0]?.value;
+  const object = isMap(value) ? value : undefined;
+  const schema =
+    object?.kind === "HelmChart" || object?.kind === "HelmChartConfig" ? view.schemas[object.kind] : undefined;
+
+  const settled = useDebounced(text);
+  const lint = usePostedView<{ problems: Problem[] }>(
+    "/editor/lint",
+    { text: settled },
+    { placeholderData: keepPreviousData, enabled: settled.trim() !== "" },
+  );
+  const content = useDebounced(getIn(object, ["spec", "chartContent"]));
+  const archive = usePostedView<{ label: string }>(
+    "/editor/archive",
+    { text: content },
+    { enabled: typeof content === "string", staleTime: Infinity },
+  );
+  const archiveLabel = archive.data?.label ?? "chart archive";
+
+  const field = useSearchParams().get("field");
+  const showField = useEffectEvent(
+    () =>
+      field &&
+      parsed.documents[0] &&
+      editor.current?.select(spanOf(parsed.documents[0].document, field.split(".")).from),
+  );
+  useEffect(() => void showField(), []);
+
+  const setField = (path: string[], next: Json | undefined): void => onChange(setInYaml(text, path, next) ?? text);
+  const takeFile = async (file: File): Promise<void> => {
+    setFileError(undefined);
+    try {
+      if (!/\.(tgz|gz)$/i.test(file.name)) return onChange(await readTextFile(file));
+      if (object?.kind !== "HelmChart")
+        throw new Failure("invalid", "An archive can go only into one HelmChart that parses.");
+      const chartContent = await readArchiveFile(file);
+      const { problem } = await cluster.post<{ problem?: string }>("/editor/archive", { text: chartContent });
+      if (problem) throw new Failure("invalid", `${file.name} is not a packaged chart. ${problem}`);
+      setField(["spec", "chartContent"], chartContent);
+    } catch (error) {
+      setFileError(error);
+    }
+  };
+  const onDrop = (event: React.DragEvent): void => {
+    const [file] = event.dataTransfer.files;
+    if (file) event.preventDefault();
+    if (file) void takeFile(file);
+  };
+
+  return (
+    <div
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={onDrop}
+      className="grid items-start gap-4 lg:grid-cols-[24rem_minmax(0,1fr)]"
+    >
+      {fileError !== undefined && (
+        <div className="lg:col-span-2">
+          <FailureNotice error={fileError} />
+        </div>
+      )}
+      <div className="min-w-0">
+        {object && schema ? (
+          <SpecForm {...{ object, schema, isNew, archiveLabel }} onChange={setField} onArchive={takeFile} />
+        ) : (
+          <NoForm parsed={parsed} onChange={onChange} />
+        )}
+      </div>
+      <div className="min-w-0 space-y-2 lg:sticky lg:top-3">
+        <div className="flex items-end gap-2 *:first:flex-1">
+          <Tabs
+            label="Editor views"
+            tabs={[
+              ["yaml", "YAML"],
+              ["values", "Effective values"],
+            ]}
+            current={tab}
+            onSelect={setTab}
+          />
+          <FileButton accept=".yaml,.yml,.json,.tgz" onFile={takeFile}>
+            Open a file
+          </FileButton>
+        </div>
+        <div hidden={tab !== "yaml"} className="space-y-2">
+          <YamlEditor
+            ref={editor}
+            text={text}
+            problems={settled === text && !lint.isPlaceholderData ? lint.data?.problems : undefined}
+            {...{ archiveLabel, onChange }}
+            spec={schema}
+            defaults={view.defaults}
+          />
+          {text.trim() && <ProblemList query={lint} onSelect={({ from, to }) => editor.current?.select(from, to)} />}
+        </div>
+        {tab === "values" && <DraftValues text={settled} />}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,38 @@
+import { FailureNotice } from "@/components/ui/notice";
+import { StateIcon } from "@/components/ui/state";
+import type { Problem } from "@/lib/manifest/problem";
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+
+export function ProblemList({
+  query: { data, error },
+  onSelect,
+}: {
+  query: UseQueryResult<{ problems: Problem[] }>;
+  onSelect(problem: Problem): void;
+}): ReactNode {
+  if (error) return <FailureNotice error={error} />;
+  return (
+    <div role="status" aria-label="Problems" className="min-h-8 space-y-1">
+      {data?.problems.length === 0 && (
+        <p className="flex items-center gap-2 p-1 text-soft">
+          <StateIcon state="healthy" /> No problems found.
+        </p>
+      )}
+      {data?.problems.map((problem, i) => (
+        <button
+          key={i}
+          type="button"
+          onClick={() => onSelect(problem)}
+          className="flex w-full gap-2 rounded p-1 text-left hover:bg-sunken"
+        >
+          <StateIcon state={problem.severity === "error" ? "stuck" : "warning"} className="mt-0.5" />
+          <span className="min-w-0">
+            <b className="font-medium">Line {problem.line}:</b> {problem.message}{" "}
+            <span className="text-soft">{problem.suggestion}</span>
+          </span>
+        </button>
+      ))}
+    </div>
+  );
+}

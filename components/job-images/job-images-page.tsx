@@ -1,0 +1,140 @@
+"use client";
+
+import { ReviewButton } from "@/components/change/review-button";
+import { subjectPath } from "@/components/data/api";
+import { POLL, useView } from "@/components/data/queries";
+import { Select, TextField } from "@/components/ui/field";
+import { Page, Section, Table } from "@/components/ui/layout";
+import { Link } from "@/components/ui/link";
+import { Empty, Loaded } from "@/components/ui/loaded";
+import { StateBadge } from "@/components/ui/state";
+import { Steps } from "@/components/ui/steps";
+import type { JobImages } from "@/lib/change/job-images";
+import { serviceOf } from "@/lib/kube/nodes";
+import { pathOf } from "@/lib/kube/refs";
+import { countOf, sh } from "@/lib/kube/text";
+import { type ReactNode, useState } from "react";
+
+function WholeCluster({
+  view: { distribution, expected },
+  registry,
+}: {
+  view: JobImages;
+  registry: string;
+}): ReactNode {
+  const host = registry.trim().replace(/^https?:\/\/|\/+$/g, "") || "registry.example.com:5000";
+  const image = `${host}/${expected?.split("/").slice(-2).join("/") ?? "rancher/klipper-helm:TAG"}`;
+  const steps = [
+    {
+      text: `To change only the job image, add this to /etc/rancher/${distribution}/config.yaml on every server. It pins the tag, so change it at each upgrade.`,
+      command: `helm-job-image: ${JSON.stringify(image)}`,
+    },
+    {
+      text: "Or, to take every packaged image from that registry and keep the tags current (a host and port only):",
+      command: `system-default-registry: ${JSON.stringify(host.split("/")[0])}`,
+    },
+    {
+      text: "Restart the servers one at a time. Every chart without an override then runs again, so first look at the overview's reinstall risks.",
+      command: sh`systemctl restart ${serviceOf(distribution)}`,
+    },
+  ];
+  return (
+    <Section title="For the whole cluster" intro="Refloat cannot write files on nodes, so these are for you to apply.">
+      <div className="card p-4">
+        <Steps steps={steps} />
+      </div>
+    </Section>
+  );
+}
+
+function Images({ view }: { view: JobImages }): ReactNode {
+  const [chosen, setChosen] = useState<ReadonlySet<string>>(new Set());
+  const [how, setHow] = useState("registry");
+  const [typed, setTyped] = useState({ registry: "", image: view.expected ?? "" });
+  const { rows } = view;
+  if (rows.length === 0) return <Empty title="No chart runs a Job here" />;
+  const charts = rows.filter((row) => chosen.has(pathOf(row))).map(({ namespace, name }) => ({ namespace, name }));
+  const toggle = (path: string): void =>
+    setChosen(new Set(chosen.has(path) ? [...chosen].filter((one) => one !== path) : [...chosen, path]));
+  const field = how === "registry" || how === "image" ? how : undefined;
+  const all = (
+    <input
+      type="checkbox"
+      aria-label="Choose all"
+      className="block"
+      checked={charts.length === rows.length}
+      onChange={({ target }) => setChosen(new Set(target.checked ? rows.map(pathOf) : []))}
+    />
+  );
+  return (
+    <>
+      <Table label="Job images" columns={[all, "Chart", "Image", "Set by", "Release"]}>
+        {rows.map((row) => (
+          <tr key={pathOf(row)}>
+            <td className="w-8">
+              <input
+                type="checkbox"
+                aria-label={`Choose ${row.name}`}
+                className="mt-0.5 block"
+                checked={chosen.has(pathOf(row))}
+                onChange={() => toggle(pathOf(row))}
+              />
+            </td>
+            <th scope="row">
+              <Link href={subjectPath({ kind: "HelmChart", ...row })} className="font-medium hover:underline">
+                {row.name}
+              </Link>
+            </th>
+            <td>
+              <p className="font-mono text-xs leading-5">{row.image ?? "not known"}</p>
+              {row.isTooOld && <StateBadge state="warning">Older than the controller expects</StateBadge>}
+            </td>
+            <td className={`whitespace-nowrap ${row.reason === "built in" ? "text-soft" : ""}`}>{row.reason}</td>
+            <td className="text-soft">{row.release ?? "none"}</td>
+          </tr>
+        ))}
+      </Table>
+      <Section
+        title="Override the chosen charts"
+        intro="The image and the controller belong together, so change the registry and keep the tag."
+      >
+        <div className="grid items-end gap-3 card p-4 md:grid-cols-[16rem_1fr_auto]">
+          <Select label="Change" value={how} onChange={setHow}>
+            <option value="registry">The registry, keeping the tag</option>
+            <option value="image">The whole image</option>
+            <option value="reset">Back to the cluster&apos;s own</option>
+          </Select>
+          {field ? (
+            <TextField
+              label={field === "registry" ? "Registry" : "Image"}
+              placeholder="registry.example.com:5000"
+              value={typed[field]}
+              onChange={(value) => setTyped({ ...typed, [field]: value })}
+            />
+          ) : (
+            <span />
+          )}
+          <ReviewButton
+            look="primary"
+            disabled={charts.length === 0 || (field && !typed[field].trim())}
+            intent={{ type: "job-image", charts, ...(field && { [field]: typed[field].trim() }) }}
+          >
+            Review {countOf(charts.length, "chart")}
+          </ReviewButton>
+        </div>
+      </Section>
+      <WholeCluster view={view} registry={typed.registry} />
+    </>
+  );
+}
+
+export function JobImagesPage(): ReactNode {
+  return (
+    <Page
+      title="Job images"
+      intro="Each chart is installed by a Job that runs the klipper-helm image. A node must be able to pull it."
+    >
+      <Loaded query={useView<JobImages>("/job-images", POLL)}>{(view) => <Images view={view} />}</Loaded>
+    </Page>
+  );
+}

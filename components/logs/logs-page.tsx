@@ -1,0 +1,113 @@
+"use client";
+
+import { subjectPath } from "@/components/data/api";
+import { useCluster } from "@/components/data/cluster";
+import { useSubjectView } from "@/components/data/queries";
+import { setUrlParameters } from "@/components/data/url-state";
+import { Timeline } from "@/components/subject/timeline";
+import { Button } from "@/components/ui/button";
+import { Page } from "@/components/ui/layout";
+import { Link } from "@/components/ui/link";
+import { Loaded } from "@/components/ui/loaded";
+import { Notice } from "@/components/ui/notice";
+import { StateBadge } from "@/components/ui/state";
+import type { SubjectRef } from "@/lib/kube/refs";
+import type { LogsView } from "@/lib/server/views/logs";
+import type { SubjectView } from "@/lib/server/views/subject";
+import { useSearchParams } from "next/navigation";
+import type { ReactNode } from "react";
+import { LogViewer } from "./log-viewer";
+
+function Logs({
+  subject,
+  view: { sources, preferred },
+  timeline,
+}: {
+  subject: SubjectRef;
+  view: LogsView;
+  timeline: SubjectView["timeline"];
+}): ReactNode {
+  const [parameters, { url }] = [useSearchParams(), useCluster()];
+  const [pod, hook, previous] = ["pod", "hook", "previous"].map((key) => parameters.get(key));
+  const named = sources.find((one) => (pod ? one.pod === pod : hook && one.hook === hook));
+  // With no pod named, the page moves on to each new Job by itself.
+  const source = named ?? sources[0];
+  const wantsPrevious =
+    named || previous ? previous === "true" : preferred?.pod === source?.pod && preferred?.previous === true;
+  const attempt = source?.attempts.find(({ log }) => log.previous === wantsPrevious) ?? source?.attempts[0];
+  const choose = (values: Record<string, string | undefined>): void => {
+    window.history.replaceState(null, "", window.location.href.split("#")[0]);
+    setUrlParameters({ hook: undefined, ...values });
+  };
+
+  return (
+    <>
+      {(pod ?? hook) && !named && <Notice>That pod is gone{source && ", so this is the newest log"}.</Notice>}
+      {source && (
+        <div className="flex flex-wrap gap-2">
+          <select
+            aria-label="Pod"
+            className="max-w-full control"
+            value={source.pod}
+            onChange={({ target }) => choose({ pod: target.value, previous: undefined })}
+          >
+            {sources.map((one) => (
+              <option key={one.pod} value={one.pod}>
+                {one.label}: {one.pod}
+              </option>
+            ))}
+          </select>
+          {source.attempts.length > 1 && (
+            <Button
+              aria-pressed={attempt?.log.previous}
+              onClick={() => choose({ pod: source.pod, previous: attempt?.log.previous ? undefined : "true" })}
+            >
+              Previous attempt
+            </Button>
+          )}
+        </div>
+      )}
+      {attempt ? (
+        <LogViewer
+          key={`${attempt.log.pod}/${attempt.log.previous}`}
+          url={url(`/api${subjectPath(subject, "log")}`, { pod: attempt.log.pod, previous: attempt.log.previous })}
+          version={attempt.version}
+          fileName={`${attempt.log.pod}${attempt.log.previous ? ".previous" : ""}.log`}
+          isRunning={attempt.isRunning}
+        />
+      ) : (
+        <>
+          <Notice
+            title={
+              source
+                ? "This pod has not started, so it has no log. These are its Events."
+                : "There is no pod, so there is no log. These are the chart's Events."
+            }
+          />
+          <Timeline entries={timeline.filter(({ about }) => !source || about.endsWith(source.pod))} />
+        </>
+      )}
+    </>
+  );
+}
+
+export function LogsPage({ subject }: { subject: SubjectRef }): ReactNode {
+  const view = useSubjectView<SubjectView>(subject).data;
+  const intro = (
+    <p className="flex flex-wrap gap-x-3">
+      <span role="status" aria-label="State">
+        {view && <StateBadge state={view.report.state} />}
+      </span>
+      <Link href={subjectPath(subject)}>Back to {subject.name}</Link>
+    </p>
+  );
+  return (
+    <Page title={`Logs of ${subject.name}`} intro={intro}>
+      <div className="space-y-2">
+        <Loaded query={useSubjectView<LogsView>(subject, "logs")}>
+          {(logs) => <Logs subject={subject} view={logs} timeline={view?.timeline ?? []} />}
+        </Loaded>
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,127 @@
+"use client";
+
+import { request, saveFile } from "@/components/data/api";
+import { useCluster } from "@/components/data/cluster";
+import { useOverview } from "@/components/data/live";
+import { useView } from "@/components/data/queries";
+import { setUrlParameters } from "@/components/data/url-state";
+import { Button, ButtonLink } from "@/components/ui/button";
+import { Page, Section } from "@/components/ui/layout";
+import { Empty, Loading } from "@/components/ui/loaded";
+import { FailureNotice } from "@/components/ui/notice";
+import { Failure, isFailure } from "@/lib/kube/failure";
+import type { Row } from "@/lib/server/rows";
+import { useMutation } from "@tanstack/react-query";
+import { Download, Plus } from "lucide-react";
+import { useSearchParams } from "next/navigation";
+import { type ReactNode, useDeferredValue, useMemo, useState } from "react";
+import { FilterBar, StateCounts } from "./filter-bar";
+import { byUrgency, type Filter, matchesFilter } from "./filters";
+import { RootCauses } from "./root-causes";
+import { SubjectTable } from "./subject-table";
+
+const NO_FILTER: Filter = { search: "", state: "", kind: "", only: "" };
+
+/** The URL follows the filter, and not the other way round, so that typing never waits for the router. */
+function useFilter(): [Filter, (change: Partial<Filter>) => void] {
+  const parameters = useSearchParams();
+  const [search, setSearch] = useState(parameters.get("q") ?? "");
+  const [state, kind, only] = ["state", "kind", "only"].map((key) => parameters.get(key) ?? "");
+  const filter = useMemo(
+    () => ({ search, state: state ?? "", kind: kind ?? "", only: only ?? "" }),
+    [search, state, kind, only],
+  );
+  const change = ({ search: typed, ...rest }: Partial<Filter>): void => {
+    if (typed !== undefined) setSearch(typed);
+    setUrlParameters({ ...rest, ...(typed !== undefined && { q: typed }) });
+  };
+  return [filter, change];
+}
+
+function Addons({ subjects }: { subjects: Row[] }): ReactNode {
+  const [filter, setFilter] = useFilter();
+  const applied = useDeferredValue(filter);
+  const sorted = useMemo(() => subjects.toSorted(byUrgency), [subjects]);
+  const rows = useMemo(() => sorted.filter((row) => matchesFilter(row, applied)), [sorted, applied]);
+  const showsRisk = filter.only === "reinstall-risk";
+  // The rows arrive by the event stream; this only has the server read every release.
+  const { isLoading: isReading } = useView("/subjects", {
+    query: { reinstallRisk: 1 },
+    enabled: showsRisk,
+    staleTime: Infinity,
+  });
+
+  if (subjects.length === 0)
+    return <Empty title="There are no addons here">No Addon, HelmChart or HelmChartConfig was found.</Empty>;
+  return (
+    <>
+      <StateCounts subjects={subjects} filter={filter} onChange={setFilter} />
+      {!filter.state && <RootCauses subjects={sorted} />}
+      <Section title="All addons">
+        <FilterBar subjects={subjects} filter={filter} onChange={setFilter} />
+        {isReading && <Loading what="Reading every release" />}
+        {rows.length > 0 && <SubjectTable rows={rows} showsRisk={showsRisk} />}
+        {rows.length === 0 && !isReading && (
+          <Empty title="Nothing matches these filters">
+            <Button onClick={() => setFilter(NO_FILTER)}>Clear the filters</Button>
+          </Empty>
+        )}
+      </Section>
+    </>
+  );
+}
+
+export function OverviewPage(): ReactNode {
+  const { url, namespace } = useCluster();
+  const { data, error } = useOverview();
+  const snapshot = useMutation({
+    async mutationFn() {
+      const response = await request(url("/api/snapshot"));
+      saveFile(
+        /"(.*)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1] ?? "refloat.tar.gz",
+        await response.blob(),
+      );
+    },
+  });
+  const { phase, failure: reported } = data?.status ?? {};
+  const isOutage = data && isFailure(error, "unreachable");
+  const failure =
+    (!isOutage && error) || (phase === "failed" && reported && new Failure(reported.code, reported.message, reported));
+
+  if (failure) {
+    return (
+      <Page
+        title="Refloat cannot show this cluster"
+        intro="It keeps trying, and this page changes by itself once it can."
+      >
+        <FailureNotice
+          error={failure}
+          action={
+            isFailure(failure, "unauthorized") && <Button onClick={() => window.location.reload()}>Reload</Button>
+          }
+        />
+      </Page>
+    );
+  }
+  const actions = (
+    <>
+      <Button
+        icon={Download}
+        disabled={snapshot.isPending || !data}
+        title="All that a helper needs, with secrets masked"
+        onClick={() => snapshot.mutate()}
+      >
+        {snapshot.isPending ? "Saving…" : "Save a snapshot"}
+      </Button>
+      <ButtonLink icon={Plus} href="/new">
+        New chart
+      </ButtonLink>
+    </>
+  );
+  return (
+    <Page title={namespace ? `Addons in ${namespace}` : "Addons"} actions={actions}>
+      {snapshot.error && <FailureNotice error={snapshot.error} />}
+      {data ? <Addons subjects={data.subjects} /> : <Loading what="Reading the cluster" />}
+    </Page>
+  );
+}

@@ -1,0 +1,57 @@
+import { useCluster } from "@/components/data/cluster";
+import { useOverview } from "@/components/data/live";
+import { useNow } from "@/components/data/time";
+import { Notice } from "@/components/ui/notice";
+import { countOf } from "@/lib/kube/text";
+import { formatAge } from "@/lib/kube/time";
+import type { ReactNode } from "react";
+
+/** Says, on every page, when what is shown is not the cluster as it is now. */
+export function SourceNotices({ lostAt }: { lostAt?: number }): ReactNode {
+  const { mode } = useCluster();
+  const { data, error } = useOverview();
+  const now = useNow();
+  const { phase, asOf = now, failure, hidden = [], skipped } = data?.status ?? {};
+  const staleSince = phase === "stale" ? asOf : data && lostAt;
+  const notes = [...hidden, ...(skipped ? [`${countOf(skipped, "damaged object")} could not be read.`] : [])];
+  return (
+    <>
+      {mode === "demo" && (
+        <Notice title="This is a demo, not your cluster.">
+          <p>
+            It is a recording of a test cluster, and nothing can be applied. To see your own, start Refloat with{" "}
+            <code className="font-mono text-xs">--kubeconfig FILE</code>.
+          </p>
+        </Notice>
+      )}
+      {mode === "snapshot" && data && (
+        <Notice>This is a read-only snapshot, taken {new Date(asOf).toLocaleString()}.</Notice>
+      )}
+      {staleSince !== undefined && (
+        <Notice
+          tone="warning"
+          title={`This is stale: it was last current ${formatAge(now - staleSince)} ago. Refloat keeps trying.`}
+        >
+          <p>
+            {phase === "stale" && lostAt === undefined
+              ? failure?.message
+              : (error?.message ?? "The connection to Refloat's server is lost.")}
+          </p>
+          {phase === "stale" && failure?.code === "unauthorized" && <p>{failure.cure}</p>}
+        </Notice>
+      )}
+      {notes.length > 0 && !error && (
+        <Notice>
+          <details>
+            <summary>Some of the cluster is hidden, so some verdicts may be unknown.</summary>
+            <ul className="mt-1 list-disc space-y-0.5 pl-5">
+              {notes.map((note) => (
+                <li key={note}>{note}</li>
+              ))}
+            </ul>
+          </details>
+        </Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,108 @@
+"use client";
+
+import { ReviewButton } from "@/components/change/review-button";
+import { subjectPath } from "@/components/data/api";
+import { useSubjectView } from "@/components/data/queries";
+import { useUrlState } from "@/components/data/url-state";
+import { ButtonLink } from "@/components/ui/button";
+import { Page, Tabs } from "@/components/ui/layout";
+import { Link } from "@/components/ui/link";
+import { Loaded } from "@/components/ui/loaded";
+import { Snippet } from "@/components/ui/snippet";
+import { StateBadge } from "@/components/ui/state";
+import { ValuesTable } from "@/components/values/values-table";
+import type { SubjectRef } from "@/lib/kube/refs";
+import type { SubjectView } from "@/lib/server/views/subject";
+import type { ValuesView } from "@/lib/server/views/values";
+import { Pencil, RotateCw, ScrollText } from "lucide-react";
+import type { ReactNode } from "react";
+import { Chain } from "./chain";
+import { Details } from "./details";
+import { Findings } from "./findings";
+import { History } from "./history";
+import { Timeline } from "./timeline";
+
+function YamlTab({ subject }: { subject: SubjectRef }): ReactNode {
+  return (
+    <Loaded query={useSubjectView<{ yaml: string }>(subject, "yaml")}>{({ yaml }) => <Snippet text={yaml} />}</Loaded>
+  );
+}
+
+function ValuesTab({ subject }: { subject: SubjectRef }): ReactNode {
+  return <Loaded query={useSubjectView<ValuesView>(subject, "values")}>{(view) => <ValuesTable view={view} />}</Loaded>;
+}
+
+function Actions({ subject, chart }: { subject: SubjectRef; chart: SubjectView["chart"] }): ReactNode {
+  return (
+    <>
+      {chart?.isManaged && (
+        <>
+          <ButtonLink icon={ScrollText} href={subjectPath(subject, "logs")}>
+            Logs
+          </ButtonLink>
+          <ReviewButton icon={RotateCw} intent={{ type: "chart", chart: subject, action: "rerun" }}>
+            Run again
+          </ReviewButton>
+        </>
+      )}
+      {subject.kind !== "Addon" && (
+        <ButtonLink icon={Pencil} href={subjectPath(subject, "edit")}>
+          Edit
+        </ButtonLink>
+      )}
+    </>
+  );
+}
+
+function Body({ subject, view }: { subject: SubjectRef; view: SubjectView }): ReactNode {
+  const [wanted, setTab] = useUrlState("tab");
+  const tabs: [string, string][] = [
+    ["", "Findings"],
+    ["timeline", "Timeline"],
+    ...(view.chart
+      ? ([
+          ["values", "Values"],
+          ["history", "History"],
+        ] satisfies [string, string][])
+      : []),
+    ["yaml", "YAML"],
+  ];
+  const tab = tabs.some(([id]) => id === wanted) ? wanted : "";
+  return (
+    <>
+      <Chain links={view.chain} />
+      <Tabs label="Views" tabs={tabs} current={tab} onSelect={setTab} />
+      {tab === "" && (
+        <div className="grid items-start gap-5 lg:grid-cols-[minmax(0,1fr)_19rem]">
+          <Findings report={view.report} />
+          <Details subject={subject} view={view} />
+        </div>
+      )}
+      {tab === "timeline" && <Timeline entries={view.timeline} />}
+      {tab === "values" && <ValuesTab subject={subject} />}
+      {tab === "history" && <History subject={subject} />}
+      {tab === "yaml" && <YamlTab subject={subject} />}
+    </>
+  );
+}
+
+export function SubjectPage({ subject }: { subject: SubjectRef }): ReactNode {
+  const query = useSubjectView<SubjectView>(subject);
+  const view = query.error ? undefined : query.data;
+  const intro = (
+    <p className="flex flex-wrap gap-x-3">
+      <span role="status" aria-label="State">
+        {view && <StateBadge state={view.report.state} />}
+      </span>
+      <span>
+        {subject.kind} in {subject.namespace}
+      </span>
+      {view?.partner && <Link href={subjectPath(view.partner)}>Its {view.partner.kind}</Link>}
+    </p>
+  );
+  return (
+    <Page title={subject.name} intro={intro} actions={view && <Actions subject={subject} chart={view.chart} />}>
+      <Loaded query={query}>{(loaded) => <Body subject={subject} view={loaded} />}</Loaded>
+    </Page>
+  );
+}

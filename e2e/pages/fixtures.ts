@@ -1,0 +1,53 @@
+import AxeBuilder from "@axe-core/playwright";
+import { test as base, expect, type Page } from "@playwright/test";
+
+interface Fixtures {
+  /** Console errors that this test causes on purpose, such as the browser's note on a 409. */
+  expectedErrors: RegExp[];
+  watchdog: void;
+}
+
+/** Every test fails on a request that leaves the origin, a console error or an uncaught exception. */
+export const test = base.extend<Fixtures>({
+  expectedErrors: async ({}, provide) => provide([]),
+  watchdog: [
+    async ({ context, expectedErrors }, provide) => {
+      const complaints: string[] = [];
+      context.on(
+        "console",
+        (message) => message.type() === "error" && complaints.push(`${message.text()} (${message.location().url})`),
+      );
+      context.on("weberror", (error) => complaints.push(String(error.error().stack)));
+      context.on("request", (request) => {
+        const { origin, hostname } = new URL(request.url());
+        const isOwn = request.isNavigationRequest()
+          ? hostname === "127.0.0.1"
+          : origin === new URL(request.frame().url()).origin;
+        if (!isOwn) complaints.push(`A request left the origin: ${request.url()}`);
+      });
+      await provide();
+      expect(complaints.filter((complaint) => !expectedErrors.some((pattern) => pattern.test(complaint)))).toEqual([]);
+    },
+    { auto: true },
+  ],
+});
+
+export { expect };
+
+/** No axe violation, and nothing that makes the page scroll sideways. */
+export async function expectAccessible(page: Page): Promise<void> {
+  const { violations } = await new AxeBuilder({ page }).options({ preload: false }).analyze();
+  expect(violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join("\n")}`)).toEqual([]);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth)).toBe(
+    0,
+  );
+}
+
+/** Applies the change under review, and waits for the dialog to close. */
+export async function applyReview(page: Page): Promise<void> {
+  await page
+    .getByRole("dialog")
+    .getByRole("button", { name: /[Aa]pply to / })
+    .click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+}

@@ -1,0 +1,92 @@
+import { createHash } from "node:crypto";
+import { fileNameOf } from "@/lib/diagnose/subjects/addon";
+import { Failure } from "@/lib/kube/failure";
+import { getIn, isMap, leavesOf } from "@/lib/kube/json";
+import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
+import { createMergePatch } from "@/lib/kube/merge-patch";
+import { disabledComponentsOf, distributionOf, isRancherFile, manifestsDirOf } from "@/lib/kube/nodes";
+import { isPackagedName } from "@/lib/kube/packaged";
+import type { ClusterView } from "@/lib/kube/state";
+import type { Addon, JsonMap } from "@/lib/kube/types";
+import { MASK } from "@/lib/redact/text";
+import { normalizeText } from "@/lib/yaml/decode";
+import { parseYaml } from "@/lib/yaml/parse";
+import { setInYaml } from "@/lib/yaml/write";
+
+/** The editor's text as a file to download, under a name that can do no harm on a server. */
+export interface ManifestFile {
+  fileName: string;
+  content: string;
+  advice: string;
+  /** The path of the file that defines the object. Pasting that file gives it back whole, with the change. */
+  definedIn?: string;
+}
+
+interface Input {
+  text: string;
+  /** The text that the editor opened with. */
+  base?: string;
+  /** The server's file, pasted. */
+  original?: string;
+}
+
+/** Names that a new file must not take: it would share an Addon and prune its objects, or be deleted as disabled. */
+export function takenFileNamesOf(view: ClusterView): string[] {
+  return [...view.list("Addon").map(({ metadata }) => metadata.name), ...view.list("Node").flatMap(disabledComponentsOf)];
+}
+
+export function freeFileName(stem: string, taken: readonly string[]): string {
+  const base = stem.toLowerCase().replace(/[^a-z0-9]+/g, "-").replace(/^-|-$/g, "") || "chart";
+  let name = base;
+  for (let n = 2; taken.includes(name) || isPackagedName(name); n++) name = `${base}-${n}`;
+  return `${name}.yaml`;
+}
+
+function firstObjectIn(text: string): JsonMap {
+  const { documents, problem } = parseYaml(text);
+  if (problem) throw new Failure("invalid", `Line ${problem.line}: ${problem.message}.`);
+  return documents.map(({ value }) => value).find(isMap) ?? {};
+}
+
+/** Pasting changes line ends and loses a byte order mark, so each such form is tried. */
+function matchesChecksum(pasted: string, { spec }: Addon): boolean {
+  const text = normalizeText(pasted);
+  const endings = [text, text.trimEnd(), `${text.trimEnd()}\n`].flatMap((one) => [one, one.replaceAll("\n", "\r\n")]);
+  return endings.flatMap((one) => [one, `\uFEFF${one}`]).some((one) => createHash("sha256").update(one).digest("hex") === spec?.checksum);
+}
+
+function withChange(original: string, before: JsonMap, after: JsonMap): string {
+  const isSame = (value: unknown): boolean => [["kind"], ["metadata", "name"]].every((path) => getIn(value, path) === getIn(after, path));
+  const parts = normalizeText(original).split(/(?<=^---.*\n)|(?=^---)/m);
+  const at = parts.findIndex((part) => isSame(parseYaml(part).documents[0]?.value));
+  let part = parts[at];
+  for (const { path, value } of leavesOf(createMergePatch(before, after))) part = part && setInYaml(part, path, value ?? undefined);
+  if (!part) throw new Failure("invalid", "The object is not a document of its own in that file, so change its lines by hand.");
+  return parts.with(at, part).join("");
+}
+
+export function manifestFileOf(view: ClusterView, { text, base, original }: Input): ManifestFile {
+  if (text.includes(MASK)) throw new Failure("invalid", `The text holds ${MASK}, which stands for a masked secret. Put the real value there first.`);
+  const object = firstObjectIn(text);
+  const kind = object.kind === "HelmChartConfig" ? "HelmChartConfig" : "HelmChart";
+  const [name, namespace] = [String(getIn(object, ["metadata", "name"]) ?? ""), String(getIn(object, ["metadata", "namespace"]) ?? ADDON_NAMESPACE)];
+  const live = view.get(kind, { namespace, name });
+  const owner = live && addonOf(live);
+  const addon = owner ? view.get("Addon", { namespace: ADDON_NAMESPACE, name: owner }) : undefined;
+  // RKE2 claims the rke2- prefix for files that hold a HelmChart.
+  const fileName = freeFileName(kind === "HelmChart" ? name.replace(/^rke2-/, "") : `${name}-config`, takenFileNamesOf(view));
+  const file = { fileName, content: normalizeText(text) };
+
+  if (!owner) {
+    const folder = manifestsDirOf(distributionOf(view.list("Node"), view.list("Addon")) ?? "k3s");
+    return { ...file, advice: `Apply it with kubectl, or put it in ${folder} on every server. Keep this name: a file that shares its name with another deletes that one's objects.` };
+  }
+  const path = addon?.spec?.source ?? `the file of the Addon ${owner}`;
+  const advice = `Use this copy with kubectl or in Git. Do not put it on a server: ${path} defines the object already, and replacing that file would delete whatever else it holds.`;
+  if (!addon || isPackagedName(owner) || isRancherFile(addon) || base === undefined) return { ...file, advice };
+  if (original === undefined) return { ...file, advice, definedIn: path };
+  if (!matchesChecksum(original, addon)) {
+    throw new Failure("invalid", `That is not the ${fileNameOf(addon)} that the server last applied: its checksum differs.`, { cure: "Paste the whole file, exactly as it is on the server." });
+  }
+  return { fileName: fileNameOf(addon), content: withChange(original, firstObjectIn(base), object), advice: `This is the whole file with your change. Replace ${path} with it on every server.` };
+}

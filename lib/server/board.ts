@@ -1,0 +1,118 @@
+import type { SourceStatus } from "@/lib/cluster/source";
+import type { Inspector } from "@/lib/inspect/inspector";
+import { Failure } from "@/lib/kube/failure";
+import { keyOf } from "@/lib/kube/refs";
+import { SECOND } from "@/lib/kube/time";
+import { type Row, rowOf } from "./rows";
+
+/** The body of `GET /api/subjects`. */
+export interface Overview {
+  subjects: Row[];
+  status: SourceStatus;
+  /** Names this state of the rows, for `Delta.from`. */
+  version: string;
+}
+
+/** One event of the stream. A reader whose version is not `from` has missed one, and fetches the overview again. */
+export interface Delta {
+  from?: string;
+  to: string;
+  rows: Row[];
+  removed: string[];
+  /** Subjects that were judged again, though their rows may be the same. */
+  touched: string[];
+  status: SourceStatus;
+}
+
+/** How long the first answer waits for logs, so that it shows causes and not placeholders. */
+const FIRST_EVIDENCE_WAIT = 3 * SECOND;
+const MAX_BACKLOG = 64;
+
+/** The overview's rows, kept current and serialised, and the stream of their changes. */
+export class Board {
+  private readonly rows = new Map<string, string>();
+  private readonly wakers = new Set<() => void>();
+  private readonly epoch = crypto.randomUUID().slice(0, 8);
+  private readonly firstAnswer: Promise<void>;
+  /** The newest events. A reader that falls further behind starts afresh. */
+  private readonly backlog: string[] = [];
+  private sequence = 0;
+  private statusJson = "";
+  private isClosed = false;
+
+  constructor(private readonly inspector: Inspector) {
+    inspector.subscribe((keys) => this.publish(keys));
+    inspector.source.onStatus(() => this.publish([]));
+    this.firstAnswer = inspector.settled({ patience: FIRST_EVIDENCE_WAIT });
+  }
+
+  /** Waits for the first read, and throws if there is nothing true to show. */
+  async ready(): Promise<void> {
+    await this.firstAnswer;
+    const { phase, failure } = this.inspector.source.status();
+    if (phase === "failed" && failure)
+      throw new Failure(failure.code, failure.message, { cure: failure.cure, command: failure.command });
+  }
+
+  async overviewJson(): Promise<string> {
+    await this.ready();
+    const status = JSON.stringify(this.inspector.source.status());
+    return `{"subjects":[${[...this.rows.values()].join(",")}],"status":${status},"version":"${this.version()}"}`;
+  }
+
+  isWatched(): boolean {
+    return this.wakers.size > 0;
+  }
+
+  /** Server-sent events, until `signal` aborts or the cache closes. */
+  async *events(signal: AbortSignal): AsyncGenerator<string> {
+    let wake = (): void => undefined;
+    const waker = (): void => wake();
+    this.wakers.add(waker);
+    signal.addEventListener("abort", waker);
+    try {
+      for (let sent = -Infinity; !signal.aborted && !this.isClosed;) {
+        const behind = this.sequence - sent;
+        sent = this.sequence;
+        if (behind > this.backlog.length) yield `retry: 1000\n${this.eventOf({ rows: [], removed: [], touched: [] })}`;
+        else if (behind > 0) yield this.backlog.slice(-behind).join("");
+        else await new Promise<void>((resolve) => (wake = resolve));
+      }
+    } finally {
+      this.wakers.delete(waker);
+    }
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const wake of this.wakers) wake();
+  }
+
+  private version(): string {
+    return `${this.epoch}.${this.sequence}`;
+  }
+
+  private eventOf(change: Omit<Delta, "to" | "status">): string {
+    const delta: Delta = { ...change, to: this.version(), status: this.inspector.source.status() };
+    return `data: ${JSON.stringify(delta)}\n\n`;
+  }
+
+  private publish(touched: string[]): void {
+    const statusJson = JSON.stringify(this.inspector.source.status());
+    if (this.isClosed || (touched.length === 0 && statusJson === this.statusJson)) return;
+    this.statusJson = statusJson;
+    const removed = touched.filter((key) => !this.inspector.get(key) && this.rows.delete(key));
+    const rows = touched
+      .flatMap((key) => this.inspector.get(key) ?? [])
+      .map((judgement) => rowOf(this.inspector, judgement))
+      .filter((row) => {
+        const [key, json] = [keyOf(row), JSON.stringify(row)];
+        return this.rows.get(key) !== json && this.rows.set(key, json);
+      });
+    const from = this.version();
+    this.sequence++;
+    if (!this.isWatched()) return void (this.backlog.length = 0);
+    if (this.backlog.push(this.eventOf({ from, rows, removed, touched })) > MAX_BACKLOG) this.backlog.shift();
+    for (const wake of this.wakers) wake();
+  }
+}

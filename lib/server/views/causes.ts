@@ -1,0 +1,28 @@
+import { LINT_CODES, STATE_MEANINGS, VERDICT_NOTES } from "@/lib/diagnose/manual";
+import { RULES } from "@/lib/diagnose/registry";
+import { type RuleDoc, STAGES } from "@/lib/diagnose/rule";
+
+export interface CausesView {
+  states: typeof STATE_MEANINGS;
+  notes: readonly string[];
+  sections: { title: string; causes: Omit<RuleDoc, "stage">[] }[];
+}
+
+/** The same text as docs/causes.md. */
+export function causesView(): CausesView {
+  const sections = Object.entries(STAGES).map(([stage, title]) => ({
+    title,
+    causes: RULES.filter((rule) => rule.stage === stage).map(({ code, severity, title, meaning, remedy }) => ({
+      code,
+      severity,
+      title,
+      meaning,
+      remedy,
+    })),
+  }));
+  return {
+    states: STATE_MEANINGS,
+    notes: VERDICT_NOTES,
+    sections: [...sections, { title: "Only in a file: lint and the editor", causes: [...LINT_CODES] }],
+  };
+}

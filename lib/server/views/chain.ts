@@ -1,0 +1,147 @@
+import type { Verdict } from "@/lib/diagnose/finding";
+import type { AnySubject } from "@/lib/diagnose/judge";
+import { RULES } from "@/lib/diagnose/registry";
+import type { Stage } from "@/lib/diagnose/rule";
+import { fileNameOf } from "@/lib/diagnose/subjects/addon";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { helmContainerOf } from "@/lib/diagnose/subjects/run";
+import type { Wait } from "@/lib/diagnose/subjects/wait";
+import { readinessOf } from "@/lib/diagnose/subjects/workloads";
+import { isChart } from "@/lib/inspect/kinds";
+import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
+import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
+import { INDEX } from "@/lib/kube/state";
+import { listOf } from "@/lib/kube/text";
+import { podStatusOf } from "@/lib/server/rows";
+
+const LINKS = ["File", "HelmChart", "Job", "Pod", "Release", "Workloads"] as const;
+type LinkName = (typeof LINKS)[number];
+
+export interface ChainLink {
+  name: LinkName;
+  /** `idle`: not reached yet, or not part of this subject. */
+  status: "ok" | "broken" | "waiting" | "unknown" | "idle";
+  detail: string;
+  /** Another subject that stands for this link. */
+  subject?: SubjectRef;
+}
+
+type Described = Partial<Record<LinkName, Omit<ChainLink, "name">>>;
+
+const LINK_OF_STAGE: Record<Stage, LinkName> = {
+  file: "File",
+  declaration: "HelmChart",
+  pod: "Pod",
+  fetch: "Pod",
+  apply: "Release",
+  release: "Release",
+};
+const LINK_OF_WAIT: Record<Wait["on"], LinkName> = {
+  file: "File",
+  deletion: "HelmChart",
+  job: "Job",
+  pod: "Job",
+  node: "Pod",
+  start: "Pod",
+  helm: "Pod",
+  release: "Release",
+  workloads: "Workloads",
+};
+const SOURCES = {
+  inline: "Inline chart",
+  oci: "OCI registry",
+  url: "Chart URL",
+  repo: "Repository",
+  "name-only": "No repository",
+  none: "No source",
+};
+
+function describeFile({ world, object, ref }: AnySubject): Described["File"] {
+  const name = ref.kind === "Addon" ? ref.name : addonOf(object);
+  if (!name) return { status: "idle", detail: "Made through the API" };
+  const subject = subjectRef("Addon", { namespace: ADDON_NAMESPACE, name });
+  const addon = world.view.get("Addon", subject);
+  return {
+    status: "ok",
+    detail: addon ? fileNameOf(addon) : name,
+    subject: addon && ref.kind !== "Addon" ? subject : undefined,
+  };
+}
+
+function describeWorkloads(subject: AnySubject): Described["Workloads"] {
+  const readiness = subject.workloads().map(readinessOf);
+  const ready = readiness.filter(({ isReady }) => isReady).length;
+  return readiness.length > 0
+    ? { status: ready === readiness.length ? "ok" : "waiting", detail: `${ready} of ${readiness.length} ready` }
+    : undefined;
+}
+
+function describeRun(chart: ChartSubject): Described {
+  const { job, pod, newest, isJobComplete, isDeleting } = chart;
+  const podStatus = podStatusOf(chart);
+  const reason = podStatus === "failing" ? helmContainerOf(pod)?.state?.waiting?.reason : undefined;
+  const podDetails = {
+    unscheduled: "Not scheduled",
+    starting: "Starting",
+    running: "Running",
+    failing: reason ?? "Failing",
+    completed: "Completed",
+  };
+  return {
+    HelmChart: { status: "ok", detail: isDeleting ? "Being deleted" : SOURCES[chart.sourceType] },
+    Job: job && { status: "ok", detail: isJobComplete ? "Complete" : isDeleting ? "Delete Job" : "Created" },
+    Pod: podStatus && {
+      status: podStatus === "failing" || podStatus === "unscheduled" ? "idle" : "ok",
+      detail: podDetails[podStatus],
+    },
+    Release: newest && {
+      status: newest.status === "deployed" ? "ok" : "idle",
+      detail: `${newest.status}, revision ${newest.number}`,
+    },
+  };
+}
+
+function describeCharts({ world, ref }: AnySubject): Described {
+  const charts =
+    ref.kind === "Addon"
+      ? world.view.find("HelmChart", INDEX.addon(ref.name))
+      : [world.view.get("HelmChart", ref) ?? []].flat();
+  const [first] = charts;
+  return {
+    HelmChart: first && {
+      status: "idle",
+      detail: listOf(
+        charts.map(({ metadata }) => metadata.name),
+        2,
+      ),
+      subject: subjectRef("HelmChart", first.metadata),
+    },
+  };
+}
+
+function brokenLinkOf(subject: AnySubject, verdict: Verdict): LinkName | undefined {
+  const waitsAt = subject.waitingOn() && LINK_OF_WAIT[subject.waitingOn()?.on ?? "job"];
+  const stage =
+    verdict.state === "stuck" ? RULES.find(({ code }) => code === verdict.findings[0]?.code)?.stage : undefined;
+  if (!stage) return waitsAt;
+  // Some causes can stop more than one link.
+  const followsWait = stage === "pod" || (stage === "release" && waitsAt === "Workloads");
+  return (followsWait && waitsAt) || LINK_OF_STAGE[stage];
+}
+
+/** The fixed chain from file to workloads, with the first broken link marked. */
+export function chainOf(subject: AnySubject, verdict: Verdict): ChainLink[] {
+  const described: Described = {
+    File: describeFile(subject),
+    ...(isChart(subject) ? describeRun(subject) : describeCharts(subject)),
+    Workloads: describeWorkloads(subject),
+  };
+  const broken = brokenLinkOf(subject, verdict);
+  const firstAbsent =
+    isChart(subject) && verdict.state === "unknown" ? LINKS.find((name) => !described[name]) : undefined;
+  return LINKS.map((name) => {
+    const link = described[name] ?? { status: "idle", detail: name === firstAbsent ? "Not visible" : "None" };
+    const status = verdict.state === "stuck" ? "broken" : verdict.state === "working" ? "waiting" : "unknown";
+    return { name, ...link, ...((name === broken || name === firstAbsent) && { status }) };
+  });
+}

@@ -1,0 +1,23 @@
+import { isFailure } from "@/lib/kube/failure";
+import type { Call } from "@/lib/server/guard";
+import { failureResponse, jsonResponse, streamResponse } from "@/lib/server/respond";
+
+export async function overview({ session, query }: Call): Promise<Response> {
+  try {
+    const { board, inspector } = session();
+    if (query.has("reinstallRisk")) {
+      inspector.beThorough();
+      await inspector.settled();
+    }
+    return jsonResponse(await board.overviewJson());
+  } catch (error) {
+    // Whatever the cause, it is the cluster that cannot be shown, and the request that was fine.
+    if (isFailure(error)) return failureResponse(error, 503);
+    throw error;
+  }
+}
+
+export function events({ request, session }: Call): Response {
+  const { board } = session();
+  return streamResponse(request, "text/event-stream", (signal) => board.events(signal));
+}

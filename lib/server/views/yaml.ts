@@ -1,0 +1,15 @@
+import { displayOf } from "@/lib/change/diff";
+import { maskerOf } from "@/lib/inspect/report";
+import { Failure } from "@/lib/kube/failure";
+import { describeRef } from "@/lib/kube/refs";
+import type { Call } from "@/lib/server/guard";
+import { toYaml } from "@/lib/yaml/write";
+import { findSubject } from "./find";
+
+/** The object, masked. */
+export async function yamlView(call: Call): Promise<{ yaml: string }> {
+  const { inspector, ref } = await findSubject(call);
+  const object = await inspector.source.get(ref.kind, ref);
+  if (!object) throw new Failure("not-found", `${describeRef(ref)} does not exist.`);
+  return { yaml: toYaml(displayOf(object, maskerOf(inspector, ref))) };
+}

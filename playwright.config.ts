@@ -1,0 +1,19 @@
+import { defineConfig } from "@playwright/test";
+import { launchOptions } from "./e2e/support/chromium";
+
+export default defineConfig({
+  testDir: "e2e/pages",
+  testMatch: "*.spec.ts",
+  // Each file starts a cluster of its own.
+  workers: 1,
+  forbidOnly: true,
+  timeout: 180_000,
+  expect: { timeout: 45_000 },
+  reporter: "list",
+  use: {
+    launchOptions: launchOptions(),
+    viewport: { width: 1280, height: 900 },
+    actionTimeout: 45_000,
+    screenshot: "only-on-failure",
+  },
+});

@@ -1,0 +1,21 @@
+// Records the bundled demo snapshot from the sandbox. Run it after a build: npm run demo
+import { execFile } from "node:child_process";
+import { rmSync } from "node:fs";
+import { promisify } from "node:util";
+import { startSandbox } from "@/e2e/sandbox";
+import { seedBrokenCharts } from "@/e2e/sandbox/scenario";
+
+const sandbox = await startSandbox();
+try {
+  await seedBrokenCharts(sandbox);
+  rmSync("demo", { recursive: true, force: true });
+  await promisify(execFile)(process.execPath, [
+    "bin/refloat.js",
+    "snapshot",
+    "demo",
+    "--kubeconfig",
+    sandbox.kubeconfig,
+  ]);
+} finally {
+  await sandbox.stop();
+}
