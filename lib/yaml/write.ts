@@ -20,6 +20,8 @@ function protect(node: Scalar): void {
   if (typeof node.value !== "string" || (node.type === Scalar.PLAIN && node.source === node.value)) return;
   // A block of nothing but blanks loses them to its indentation.
   if (/^(?:<<|=|\s+)$/.test(node.value)) node.type = Scalar.QUOTE_DOUBLE;
+  // Go's reader takes a tab at the start of a block for indentation.
+  if (/^[ \n]*\t/.test(node.value)) node.type = Scalar.QUOTE_DOUBLE;
   // The library writes this as a merge key, quoted or not, unless it has a tag.
   if (node.value === "<<") node.tag = "tag:yaml.org,2002:str";
 }
