@@ -1,4 +1,4 @@
-import { labelOf } from "@/lib/kube/marks";
+import { labelOf, MARKS } from "@/lib/kube/marks";
 import type { ObjectRef } from "@/lib/kube/refs";
 import { type ClusterView, INDEX } from "@/lib/kube/state";
 import { createdAt, SECOND } from "@/lib/kube/time";
@@ -11,6 +11,8 @@ export type RecordKind = "Secret" | "ConfigMap";
 export interface Revision {
   number: number;
   status: string;
+  /** Of the settings that it was made from, where the job image records that. */
+  configHash?: string;
   record: ObjectRef & { kind: RecordKind };
   resourceVersion: string;
   createdAt: number;
@@ -30,6 +32,7 @@ export function toRevisions(records: readonly KubeObject[], kind: RecordKind): R
     .map((record) => ({
       number: Number(labelOf(record, "version")) || 0,
       status: labelOf(record, "status") ?? "unknown",
+      configHash: labelOf(record, MARKS.configHash),
       record: { kind, namespace: record.metadata.namespace ?? "", name: record.metadata.name },
       resourceVersion: record.metadata.resourceVersion ?? "",
       createdAt: createdAt(record),

@@ -99,8 +99,10 @@ export class ChartSubject extends Subject<HelmChart> {
     // Without the times of edits, their number is the only sign of a person at work.
     const edits = (this.object.metadata.generation ?? 0) + (this.config?.metadata.generation ?? 0);
     if (this.editedAt === 0 && edits >= newest.number) return undefined;
+    // An edit that only removes a field leaves no time behind, but it does change the hash.
     const recent = this.revisions.filter(
-      ({ createdAt }) => createdAt > this.editedAt && newest.createdAt - createdAt <= LOOP.within,
+      ({ createdAt, configHash }) =>
+        configHash === newest.configHash && createdAt > this.editedAt && newest.createdAt - createdAt <= LOOP.within,
     );
     return recent.length >= LOOP.revisions && this.world.isWithin(LOOP.newestWithin, newest.createdAt)
       ? recent
