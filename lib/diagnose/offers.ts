@@ -155,9 +155,17 @@ export function wayOutOfAbort(
   intro: string,
 ): Step {
   const good = revisions.find(({ status }) => status === "deployed" || status === "superseded");
-  const number = good?.number ?? revisions[0]?.number ?? 1;
+  // Rolling back to a failed install would apply the same faulty manifest.
+  if (!good) {
+    const kind = revisions[0]?.record.kind.toLowerCase() ?? "secret";
+    return {
+      text: `${intro} Once it is mended, this drops the record of the failed install and keeps its objects; the Job's next try then installs over them.`,
+      command: sh`kubectl delete ${kind} --namespace ${release.namespace} --selector ${`owner=helm,name=${release.name}`}`,
+    };
+  }
+  const { number } = good;
   return {
-    text: `${intro} Once it is mended, this makes ${good ? `revision ${number}` : "the release"} current again and keeps its workloads; the Job's next try then upgrades it.`,
+    text: `${intro} Once it is mended, this makes revision ${number} current again and keeps its workloads; the Job's next try then upgrades it.`,
     command: sh`helm rollback ${release.name} ${number} --namespace ${release.namespace} --no-hooks`,
   };
 }
