@@ -26,6 +26,7 @@ export class Draft {
   title = "";
   subject?: SubjectRef;
   isFinal = false;
+  isSlow = false;
   /** It puts back what was there before, faults and all. */
   isRestoring = false;
   readonly notes: Note[] = [];

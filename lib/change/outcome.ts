@@ -1,6 +1,7 @@
 import { listPages } from "@/lib/cluster/list";
 import type { Step } from "@/lib/diagnose/finding";
 import { wayOutOfAbort } from "@/lib/diagnose/offers";
+import { layersOf } from "@/lib/helm/layers";
 import { type RenderedObject, renderedObjectsOf } from "@/lib/helm/rendered";
 import { recordKindOf, REINSTALLED_STATUSES, type Revision, toRevisions } from "@/lib/helm/revisions";
 import { failurePolicyOf, releaseNameOf, sourceTypeOf } from "@/lib/helm/source";
@@ -47,6 +48,9 @@ const IF_IT_FAILS: Record<string, string> = {
   retry: "If Helm fails part way, it is tried again and nothing is uninstalled, because the failure policy is retry.",
 };
 
+const OLD_VALUES_STAY =
+  " No values are left, and Helm then keeps those of the last deployed revision. To be rid of them, keep one value, such as a default.";
+
 /** The charts that these writes can set running. */
 export function chartsTouchedBy(writes: readonly Write[]): NamespacedName[] {
   return uniqueBy(
@@ -59,6 +63,11 @@ export function chartsTouchedBy(writes: readonly Write[]): NamespacedName[] {
 export function chartsAffectedBy(draft: Draft): NamespacedName[] {
   const { writes } = draft.finish();
   return writes.length > 0 ? uniqueBy([...chartsTouchedBy(writes), ...draft.released], pathOf) : [];
+}
+
+function hasValues({ chart, config }: Declaration): boolean {
+  const usesSecrets = [chart, config].some((object) => object?.spec?.valuesSecrets?.length);
+  return usesSecrets || (chart !== undefined && layersOf(chart, config).length > 0);
 }
 
 function isActedOn(chart: HelmChart): boolean {
@@ -173,10 +182,11 @@ export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Out
     return { ...run, action: "install", summary: `A Job installs the release ${pathOf(release)}.${leftBehind}` };
   }
   if (!REINSTALLED_STATUSES.includes(newest.status) || policy === "retry") {
+    const keepsOldValues = newest.status === "deployed" && hasValues(before) && !hasValues(after);
     return {
       ...run,
       action: "upgrade",
-      summary: `A Job upgrades the release ${pathOf(release)} from revision ${newest.number}.`,
+      summary: `A Job upgrades the release ${pathOf(release)} from revision ${newest.number}.${keepsOldValues ? OLD_VALUES_STAY : ""}`,
     };
   }
   if (policy === "reinstall") {

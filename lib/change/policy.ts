@@ -1,5 +1,5 @@
 import { Failure } from "@/lib/kube/failure";
-import type { NamespacedName } from "@/lib/kube/refs";
+import { type NamespacedName, pathOf } from "@/lib/kube/refs";
 import type { HelmChartConfig, JsonMap } from "@/lib/kube/types";
 import type { Draft } from "./draft";
 import { concernsChart } from "./plan";
@@ -32,7 +32,9 @@ export async function setPolicy(draft: Draft, chart: NamespacedName, wanted?: st
     (await draft.schema("HelmChartConfig"))?.properties?.failurePolicy;
   const kind = config?.spec?.failurePolicy || takesItAlong ? "HelmChartConfig" : "HelmChart";
   await draft.patch(kind, chart, { spec: { failurePolicy } });
-  draft.putAhead(kind, chart, (other) => concernsChart(other, chart) || other.expectedOwner !== undefined);
+  // A waiting Job may go on at any write, and a failed try deletes what was just adopted.
+  const isWaiting = draft.released.some((one) => pathOf(one) === pathOf(chart));
+  draft.putAhead(kind, chart, (other) => isWaiting || concernsChart(other, chart) || other.expectedOwner !== undefined);
 }
 
 /** Creates a HelmChartConfig that repeats its chart's policy, which the API server's default would otherwise beat. */

@@ -38,6 +38,8 @@ export interface Preview {
   notes: Note[];
   /** Why it cannot be applied: the checks' and the dry run's refusals. */
   problems: string[];
+  /** It takes effect only after a minute or two, so the old cause may show again first. */
+  isSlow?: boolean;
   /** Apply refuses if the plan no longer matches this. */
   fingerprint: string;
 }
@@ -129,6 +131,7 @@ export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
     outcomes,
     notes,
     problems,
+    isSlow: draft.isSlow,
     fingerprint: fingerprintOf(plan, draft.context.secret),
   };
 }

@@ -16,6 +16,15 @@ export interface AdoptOptions extends WriteOptions {
 
 const MAX_INPUT_BYTES = 64 * 2 ** 20;
 
+async function readText(path: string): Promise<string> {
+  try {
+    return decodeText(await readInput(path, MAX_INPUT_BYTES));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    throw new Failure("not-found", `There is no file ${path}.`);
+  }
+}
+
 /** `--undo` removes marks and cannot know what they replaced, so say that now. */
 function tellReplacedMarks({ writes }: Preview): void {
   for (const { object, diff } of writes) {
@@ -30,7 +39,7 @@ function tellReplacedMarks({ writes }: Preview): void {
 export async function runAdopt(words: string[], options: AdoptOptions): Promise<number> {
   const context = changeContextOf(options);
   const paths = [...(options.file ?? []), ...(words.includes(STDIN) ? [STDIN] : [])];
-  const texts = await Promise.all(paths.map(async (path) => decodeText(await readInput(path, MAX_INPUT_BYTES))));
+  const texts = await Promise.all(paths.map(readText));
   return exitingOnRefusal(async () => {
     const parts = options.release.split("/");
     const [namespace = "", name = ""] = parts.length === 1 && options.namespace ? [options.namespace, ...parts] : parts;

@@ -1,3 +1,4 @@
+import type { Preview } from "@/lib/change/preview";
 import type { Question } from "@/lib/diagnose/fix";
 import { MAX_CHART_CONTENT_BYTES } from "@/lib/helm/archive";
 import { type Follow, prepareToFollow } from "@/lib/inspect/follow";
@@ -84,12 +85,14 @@ async function answersFor(questions: readonly Question[], given: readonly string
 async function followToEnd(
   inspector: Inspector,
   follow: Follow,
-  expectsRun: boolean,
+  { outcomes, subject, isSlow }: Preview,
   { wait, json }: FixOptions,
 ): Promise<number> {
+  const expectsRun = outcomes.some(({ chart, action }) => chart.name === subject?.name && action !== "nothing");
   let told: string | undefined;
   const { judgement, isTimedOut } = await follow({
     expectsRun,
+    isSlow,
     timeout: wait,
     onChange: ({ verdict: { state, activity } }) =>
       state === "working" && activity !== told && tell((told = activity ?? "")),
@@ -140,9 +143,6 @@ export async function runFix(text: string, options: FixOptions): Promise<number>
       (shown) => (follow = shown.subject && prepareToFollow(inspector, shown.subject)),
     );
     if (!applied || exitCode !== 0 || !follow || options.wait === 0) return exitCode;
-    const expectsRun = preview.outcomes.some(
-      ({ chart, action }) => chart.name === preview.subject?.name && action !== "nothing",
-    );
-    return followToEnd(inspector, follow, expectsRun, options);
+    return followToEnd(inspector, follow, preview, options);
   });
 }

@@ -9,6 +9,8 @@ import type { Inspector } from "./inspector";
 
 /** How long the old cause may linger after a write before it counts as still there. */
 const LINGER = 45 * SECOND;
+/** CoreDNS reloads within two minutes, and the Job backs off between its tries. */
+const SLOW_LINGER = 3 * MINUTE;
 export const FOLLOW_TIMEOUT = 10 * MINUTE;
 
 export interface Followed {
@@ -19,6 +21,8 @@ export interface Followed {
 
 export type Follow = (options: {
   expectsRun: boolean;
+  /** The write takes a while to have its effect, so a run that ends with the old cause settles nothing. */
+  isSlow?: boolean;
   timeout?: number;
   onChange?: (judgement: Judgement) => void;
 }) => Promise<Followed>;
@@ -49,18 +53,20 @@ export function prepareToFollow(inspector: Inspector, ref: SubjectRef): Follow {
     return (isFresh && cause?.summary !== causeBefore?.summary) || (hasLingered && !run?.waitingOn("helm"));
   };
 
-  return async ({ expectsRun, timeout = FOLLOW_TIMEOUT, onChange }) => {
+  return async ({ expectsRun, isSlow, timeout = FOLLOW_TIMEOUT, onChange }) => {
+    const linger = isSlow ? SLOW_LINGER : LINGER;
     const startedAt = Date.now();
     const isDone = (): boolean => {
       const judgement = inspector.get(key);
       if (judgement) onChange?.(judgement);
-      return judgement
-        ? isConclusive(judgement, expectsRun, Date.now() - startedAt >= LINGER)
-        : Boolean(causeBefore ?? chart);
+      const hasLingered = Date.now() - startedAt >= linger;
+      const isAsBefore = causeBefore && judgement?.verdict.findings[0]?.summary === causeBefore.summary;
+      if (isSlow && isAsBefore && !hasLingered) return false;
+      return judgement ? isConclusive(judgement, expectsRun, hasLingered) : Boolean(causeBefore ?? chart);
     };
     const isInTime =
-      (await inspector.until(isDone, Math.min(LINGER + SECOND, timeout))) ||
-      (await inspector.until(isDone, Math.max(0, timeout - LINGER)));
+      (await inspector.until(isDone, Math.min(linger + SECOND, timeout))) ||
+      (await inspector.until(isDone, Math.max(0, timeout - linger)));
     return { judgement: inspector.get(key), isTimedOut: !isInTime };
   };
 }

@@ -141,6 +141,14 @@ export async function planEdit(draft: Draft, { text, base, keepOnChart }: Intent
   const isRedirected = ref.kind === "HelmChart" && addonOf(live) && isValuesOnly && !keepOnChart && changes.length > 0;
   await (isRedirected ? redirectValues(draft, ref, live, changes) : draft.patch(ref.kind, ref, safe));
   await warnOfShadowed(draft, ref, changes);
+  if (ref.kind === "HelmChart") await warnOfBeatenPolicy(draft, ref, getIn(safe, ["spec", "failurePolicy"]));
+}
+
+async function warnOfBeatenPolicy(draft: Draft, ref: SubjectRef, wanted: unknown): Promise<void> {
+  const winner = wanted ? (await draft.read("HelmChartConfig", ref))?.spec?.failurePolicy : undefined;
+  if (!winner || winner === wanted) return;
+  const text = `The new failurePolicy has no effect: the HelmChartConfig says ${winner}, and wins. Change it there.`;
+  draft.notes.push({ text, isWarning: true });
 }
 
 function labelled(manager: string): JsonMap {

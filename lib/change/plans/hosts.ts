@@ -1,7 +1,7 @@
 import type { Draft } from "@/lib/change/draft";
 import type { IntentOf } from "@/lib/change/intent";
 import { changeValue, setInConfig } from "@/lib/change/values-edit";
-import { layerOf, mergeLayers, SET_LAYER } from "@/lib/helm/layers";
+import { layerOf, layersOf, mergeLayers, SET_LAYER } from "@/lib/helm/layers";
 import { coalesceValues } from "@/lib/helm/values";
 import { allLayersOf, chartDefaultsOf } from "@/lib/inspect/chart-values";
 import type { Inspector } from "@/lib/inspect/inspector";
@@ -44,18 +44,17 @@ export async function coreDnsValuesOf(
 
 async function editOnRke2(draft: Draft, edit: Edit): Promise<void> {
   const config = await draft.read("HelmChartConfig", COREDNS_CHART);
-  const { values, isInSet } = await coreDnsValuesOf(
-    await draft.context.inspector(),
-    await draft.require("HelmChart", COREDNS_CHART),
-    config,
-  );
+  const chart = await draft.require("HelmChart", COREDNS_CHART);
+  const { values, isInSet } = await coreDnsValuesOf(await draft.context.inspector(), chart, config);
   const { servers } = planRke2Hosts(edit(readRke2Hosts(values)), values);
   if (jsonEqual(servers, values.servers)) return;
   await (isInSet ? changeValue : setInConfig)(draft, COREDNS_CHART, { path: ["servers"], value: servers });
   draft.subject ??= subjectRef("HelmChart", COREDNS_CHART);
+  // Given no values at all, Helm would keep the last ones, new servers and all.
+  const mayDelete = !config && layersOf(chart, undefined).length > 0;
   draft.notes.push({
-    text: `The servers list replaces CoreDNS's default, so every present plugin is restated. Watch that rke2-coredns stays ready. If it does not, use Undo, or ${config ? "take the new lines out again" : "delete the config"}; neither needs cluster DNS:`,
-    command: `kubectl ${config ? "edit" : "delete"} helmchartconfig rke2-coredns -n kube-system`,
+    text: `The servers list replaces CoreDNS's default, so every present plugin is restated. Watch that rke2-coredns stays ready. If it does not, use Undo, or ${mayDelete ? "delete the config" : "take the new lines out again"}; neither needs cluster DNS:`,
+    command: `kubectl ${mayDelete ? "delete" : "edit"} helmchartconfig rke2-coredns -n kube-system`,
     isWarning: true,
   });
 }
@@ -81,6 +80,7 @@ async function editHosts(draft: Draft, edit: Edit): Promise<void> {
   const isRke2 =
     distributionOf(state.list("Node"), state.list("Addon")) === "rke2" || state.get("HelmChart", COREDNS_CHART);
   await (isRke2 ? editOnRke2 : editOnK3s)(draft, edit);
+  draft.isSlow = true;
   draft.notes.push({
     text: "Host entries help ordinary install pods only. Image pulls and bootstrap Jobs use the node's own resolver.",
     tool: "hosts",
