@@ -5,6 +5,7 @@ import type { Intent } from "@/lib/change/intent";
 import type { Preview } from "@/lib/change/preview";
 import type { ApiRequest } from "@/lib/cluster/client";
 import { Failure } from "@/lib/kube/failure";
+import { HOSTS_KEY } from "@/lib/site/hosts/k3s";
 import { toYaml } from "@/lib/yaml/write";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
 import { Bench, chartPath, configPath, manifestOf, NAMESPACE, undoOf } from "./bench";
@@ -338,12 +339,79 @@ describe("the safer policy", () => {
   it("goes first, on the config, where the config wins", async () => {
     await sandbox.addChart("beaten", bench.web({ failurePolicy: "abort" }));
     await sandbox.api.create(paths.helmChartConfigs(NAMESPACE), manifestOf("HelmChartConfig", "beaten", {}));
+    const { notes } = await bench.preview(await bench.edit("beaten", { spec: { failurePolicy: "retry" } }));
+    expect(notes[0]?.text).toContain("has no effect");
     const { done } = await bench.apply(await bench.edit("beaten", { spec: { version: "1.0.0" } }), {
       saferPolicy: true,
     });
 
     expect(done.map(({ object }) => object.kind)).toEqual(["HelmChartConfig", "HelmChart"]);
     expect(await bench.specOf("beaten", "HelmChartConfig")).toEqual({ failurePolicy: "retry" });
+  });
+});
+
+describe("objects other than charts", () => {
+  const configMap = (name: string, data: object): string =>
+    toYaml({ apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace: NAMESPACE }, data });
+
+  it("puts host entries in coredns-custom on k3s, beside what is there, where they last", async () => {
+    await sandbox.deploy.write(
+      "coredns.yaml",
+      configMap("coredns", {
+        Corefile: ".:53 {\n  forward . /etc/resolv.conf\n}\nimport /etc/coredns/custom/*.server\n",
+      }),
+    );
+    const theirs = { "log.override": "log\n" };
+    await sandbox.api.create(paths.configMaps(NAMESPACE), { metadata: { name: "coredns-custom" }, data: theirs });
+    const custom = async (): Promise<unknown> =>
+      (await sandbox.api.get(paths.configMaps(NAMESPACE, "coredns-custom")))?.data;
+
+    await bench.apply({ type: "hosts", entries: [{ address: "192.0.2.10", names: ["charts.example.test"] }] });
+    await sandbox.deploy.restart();
+    expect(await custom()).toEqual({
+      ...theirs,
+      [HOSTS_KEY]: expect.stringContaining("192.0.2.10 charts.example.test"),
+    });
+    await bench.apply({ type: "hosts", entries: [] });
+    expect(await custom()).toEqual(theirs);
+  });
+
+  it("detaches an object from its Addon for good only with the .skip file that it asks for", async () => {
+    await sandbox.deploy.write("settings.yaml", configMap("settings", { a: "1" }));
+    const release = { namespace: NAMESPACE, name: "settings" };
+    const intent: Intent = { type: "adopt", release, objects: "kube-system/cm/settings", detach: true };
+    const isAttachedAfterRestart = async (): Promise<boolean> => {
+      await bench.apply(intent);
+      await sandbox.deploy.restart();
+      return JSON.stringify(
+        (await sandbox.api.get(paths.configMaps(NAMESPACE, "settings")))?.metadata.annotations,
+      ).includes("Kind=Addon");
+    };
+
+    expect(await isAttachedAfterRestart()).toBe(true);
+    await sandbox.deploy.write("settings.yaml.skip", "");
+    expect(await isAttachedAfterRestart()).toBe(false);
+  });
+
+  it("sets the safer policy before it adopts, and can take both back", async () => {
+    await sandbox.addChart("heir", bench.web());
+    await sandbox.api.create(paths.configMaps("apps"), {
+      metadata: { name: "heir", labels: { [MANAGED_BY]: "kubectl" } },
+    });
+    const intent: Intent = {
+      type: "adopt",
+      release: { namespace: "apps", name: "heir" },
+      objects: "apps/cm/heir",
+      rerun: true,
+    };
+    const applied = await bench.apply(intent, { saferPolicy: true });
+    expect(applied.done.map(({ object }) => object.kind)).toEqual(["HelmChart", "ConfigMap"]);
+
+    await bench.apply(undoOf(applied));
+    expect((await sandbox.api.get(paths.configMaps("apps", "heir")))?.metadata.labels).toEqual({
+      [MANAGED_BY]: "kubectl",
+    });
+    expect(await bench.specOf("heir")).toMatchObject({ failurePolicy: "reinstall" });
   });
 });
 

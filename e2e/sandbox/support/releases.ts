@@ -8,6 +8,8 @@ export interface ReleaseRef {
   name: string;
   /** Helm's storage driver: `secret` unless it says `configmap`. */
   driver?: string;
+  /** Look at this revision only. */
+  revision?: number;
 }
 
 const storage = ({ driver }: ReleaseRef): typeof paths.secrets =>
@@ -17,7 +19,9 @@ export const revisionOf = (record: KubeObject | undefined): number => Number(rec
 
 /** The Secret or ConfigMap that holds a release's highest revision. Its labels give `status` and `version`. */
 export async function newestRecord(api: Api, release: ReleaseRef): Promise<KubeObject | undefined> {
-  const selector = encodeURIComponent(`owner=helm,name=${release.name}`);
+  const selector = encodeURIComponent(
+    `owner=helm,name=${release.name}${release.revision ? `,version=${release.revision}` : ""}`,
+  );
   const records = await api.list(`${storage(release)(release.namespace)}?labelSelector=${selector}`);
   return records.sort((a, b) => revisionOf(b) - revisionOf(a))[0];
 }
