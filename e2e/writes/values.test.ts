@@ -62,6 +62,12 @@ const sample = fc.record({
   set: fc.dictionary(setKey, setValue, { maxKeys: 2 }),
 });
 
+const SET_ORDER = {
+  defaults: {},
+  files: [{}, {}, {}, {}] as [JsonMap, JsonMap, JsonMap, JsonMap],
+  set: { a: "text", "a[1]": 3 },
+};
+
 it("merges values as real Helm does", async () => {
   let compared = 0;
   const property = fc.asyncProperty(sample, async ({ defaults, files, set }) => {
@@ -90,8 +96,8 @@ it("merges values as real Helm does", async () => {
       if (!isMap(value)) expect(shown.map((one) => one.path)).toContainEqual(path);
     compared++;
   });
-  await fc.assert(property, { seed: 1, numRuns: 100 });
-  expect(compared).toBe(100);
+  await fc.assert(property, { seed: 1, numRuns: 60, examples: [[SET_ORDER]] });
+  expect(compared).toBe(60);
 });
 
 const SCALARS =

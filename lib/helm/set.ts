@@ -3,6 +3,7 @@ import type { HelmChartSpec, Json, JsonMap } from "@/lib/kube/types";
 
 /** Helm's own bound on a list index. */
 const MAX_INDEX = 65_536;
+const TYPED = /^(true|false|null)$/i;
 
 /** `a.b[0].c`, where `\.` is a literal dot. */
 export function parseSetKey(key: string): Path {
@@ -14,7 +15,7 @@ export function parseSetKey(key: string): Path {
 /** The controller passes integers, true, false and null with --set, and all else with --set-string. */
 function setValueOf(value: string | number): Json {
   if (typeof value !== "string") return value;
-  if (/^(true|false|null)$/i.test(value)) return JSON.parse(value.toLowerCase()) as Json;
+  if (TYPED.test(value)) return JSON.parse(value.toLowerCase()) as Json;
   const unescape = (text: string): string => text.replace(/\\(.)/gs, "$1");
   const list = /^\{(.*)\}$/s.exec(value)?.[1];
   // Commas are escaped on the way, so braces always give a list of one.
@@ -22,8 +23,10 @@ function setValueOf(value: string | number): Json {
 }
 
 export function setEntriesOf(set: HelmChartSpec["set"]): { path: Path; value: Json }[] {
+  // Helm applies every --set before any --set-string.
+  const rank = (value: string | number): number => Number(typeof value === "string" && !TYPED.test(value));
   return Object.entries(set ?? {})
-    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .sort(([a, first], [b, second]) => rank(first) - rank(second) || (a < b ? -1 : 1))
     .map(([key, value]) => ({ path: parseSetKey(key), value: setValueOf(value) }));
 }
 
