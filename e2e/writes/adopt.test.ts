@@ -94,6 +94,18 @@ describe.concurrent("refloat adopt", () => {
     expect(await install("piped")).toMatchObject({ code: 0 });
   });
 
+  it("warns of a kind that the cluster lacks, and names the line of a nameless object", async () => {
+    const unknown = "apiVersion: v1\nkind: ConfgMap\nmetadata: { name: a }\n";
+    expect(await adopt("odd", ["-"], unknown)).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("no kind ConfgMap"),
+    });
+    expect(await adopt("odd", ["-"], `${unknown}---\nkind: Service\n`)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("Line 5"),
+    });
+  });
+
   it("knows kinds as kubectl does, from arguments, a file and standard input", async () => {
     for (const name of ["k1", "k2", "k3", "k4"]) await addMap(name);
     for (const name of ["k5", "k6"]) await plane.api.create(`${paths.rbac}/clusterroles`, { metadata: { name } });

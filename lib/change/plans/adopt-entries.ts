@@ -2,7 +2,7 @@ import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
 import { groupOf } from "@/lib/kube/kinds";
 import { normalizeText } from "@/lib/yaml/decode";
-import { parseYaml } from "@/lib/yaml/parse";
+import { parseYaml, positionAt } from "@/lib/yaml/parse";
 
 export interface AdoptionEntry {
   /** As typed; it may be a plural, a short name or `kind.group`. */
@@ -40,22 +40,22 @@ function entriesOfList(text: string): AdoptionEntry[] {
   return text.split("\n").flatMap((line, i) => wordsOf(line).map((word) => entryOfWord(word, i + 1)));
 }
 
-function entriesOfObject(object: unknown): AdoptionEntry[] {
+function entriesOfObject(object: unknown, line: number): AdoptionEntry[] {
   if (object === null) return [];
   // Entries that were given beside a manifest.
   if (typeof object === "string") return entriesOfList(object);
-  if (Array.isArray(object)) return object.flatMap(entriesOfObject);
+  if (Array.isArray(object)) return object.flatMap((item) => entriesOfObject(item, line));
   const [items, name, namespace] = [
     getIn(object, ["items"]),
     getIn(object, ["metadata", "name"]),
     getIn(object, ["metadata", "namespace"]),
   ];
-  if (Array.isArray(items)) return items.flatMap(entriesOfObject);
+  if (Array.isArray(items)) return entriesOfObject(items, line);
   // A hook is not part of the release, and Helm checks no marks on it.
   if (getIn(object, ["metadata", "annotations", "helm.sh/hook"]) || getIn(object, ["metadata", "generateName"]))
     return [];
   if (!isMap(object) || typeof object.kind !== "string" || !name)
-    throw new Failure("invalid", "The manifest holds an object with no kind or name.");
+    throw new Failure("invalid", `Line ${line}: the manifest holds an object with no kind or name.`);
   const group = groupOf(String(object.apiVersion));
   return [
     {
@@ -69,10 +69,12 @@ function entriesOfObject(object: unknown): AdoptionEntry[] {
 
 function entriesOfManifest(text: string): AdoptionEntry[] {
   // `helm template` prints these before an OCI chart's manifest.
-  const { documents, problem } = parseYaml(text.replace(/^(Pulled|Digest): .*$/gm, ""), 64 * 2 ** 20);
+  const { documents, problem, text: parsed } = parseYaml(text.replace(/^(Pulled|Digest): .*$/gm, ""), 64 * 2 ** 20);
   if (problem)
     throw new Failure("invalid", `The manifest is not valid YAML at line ${problem.line}: ${problem.message}.`);
-  return documents.flatMap(({ value }) => entriesOfObject(value));
+  return documents.flatMap(({ value, document }) =>
+    entriesOfObject(value, positionAt(parsed, document.contents?.range[0] ?? 0).line),
+  );
 }
 
 /** Reads a list of entries, or a rendered manifest. */

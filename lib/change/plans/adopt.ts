@@ -48,19 +48,31 @@ async function find(
 async function findAll(draft: Draft, entries: AdoptionEntry[], release: NamespacedName): Promise<Found[]> {
   const resources = await discoverResources(draft.context.client);
   const [found, faults]: [Found[], string[]] = [[], []];
-  let absent = 0;
+  const absent: AdoptionEntry[] = [];
   for (const entry of entries) {
     try {
       const one = await find(draft, resources, entry, release);
       if (one) found.push(one);
-      else absent++;
+      else absent.push(entry);
     } catch (error) {
       if (!isFailure(error, "invalid", "forbidden")) throw error;
       faults.push(error.message);
     }
   }
   if (faults.length > 0) throw new Failure("invalid", faults.join("\n"));
-  if (absent > 0) draft.notes.push({ text: `Passed over ${countOf(absent, "object")} that Helm has yet to create.` });
+  const names = listOf(
+    absent.map(({ kind, name }) => `${kind} ${name}`),
+    8,
+  );
+  if (absent.length > 0)
+    draft.notes.push({
+      text: `Passed over ${countOf(absent.length, "object")} that Helm has yet to create: ${names}.`,
+    });
+  const unknown = unique(absent.map(({ kind }) => kind)).filter((kind) => matchResources(resources, kind).length === 0);
+  if (unknown.length > 0) {
+    const text = `This cluster has no kind ${listOf(unknown, 8)}. That is as it should be only if the chart brings the CRD.`;
+    draft.notes.push({ text, isWarning: true });
+  }
   return uniqueBy(found, ({ object }) => object.metadata.uid ?? "");
 }
 
