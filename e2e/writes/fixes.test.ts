@@ -250,6 +250,18 @@ describe.concurrent("the offered fix alone", () => {
     expect([await bench.uidOf(map), await bench.uidOf(role)]).toEqual(uids);
   });
 
+  it("asks the command's user for what it cannot know, and writes nothing without --yes", async () => {
+    await add("asked", { chart: "rbac", jobImage: "rancher/klipper-helm:missing" });
+    await bench.finding(chartRef("asked"), "image-not-found");
+    const fix = (...flags: string[]): ReturnType<typeof runRefloat> =>
+      runRefloat(["fix", "helmchart/kube-system/asked", "--kubeconfig", sandbox.kubeconfig, ...flags]);
+
+    expect(await fix("--yes")).toMatchObject({ code: 1, stderr: expect.stringContaining("--answer jobImage=VALUE") });
+    const { code, stdout } = await fix("--answer", `jobImage=${KLIPPER}`, "--json");
+    expect([code, JSON.parse(stdout)]).toMatchObject([0, { preview: { outcomes: [{ action: "install" }] } }]);
+    expect((await bench.specOf("asked"))?.jobImage).toBe("rancher/klipper-helm:missing");
+  });
+
   it.each(["keep-release", "remove-release"])("settles a stuck deletion by %s", async (name) => {
     await bench.install(name, { chart: "rbac" });
     const uid = await bench.uidOf(paths.configMaps("apps", name));

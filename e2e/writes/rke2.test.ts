@@ -1,8 +1,9 @@
 import { paths, releaseStatus, type Sandbox, setReleaseStatus, startSandbox, waitFor } from "@/e2e/sandbox";
 import { runRefloat } from "@/e2e/support/cli";
 import type { Intent } from "@/lib/change/intent";
+import { MINUTE } from "@/lib/kube/time";
 import { toYaml } from "@/lib/yaml/write";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { actionOn, Bench, chartPath, chartRef, manifestOf, NAMESPACE, PATIENCE, undoOf } from "./bench";
 
 // These tests are the steps of one story, and run in order.
@@ -140,5 +141,18 @@ describe("an RKE2 cluster that starts with no network", () => {
       "HelmChartConfig canal",
       "HelmChart canal",
     ]);
+  });
+
+  it("frees a wedged release before a controller that reruns by itself can uninstall it", async () => {
+    const later = new Bench(sandbox, { aheadBy: 10 * MINUTE });
+    onTestFinished(() => later.close());
+    const uid = await bench.uidOf(paths.configMaps("apps", "shop"));
+    await sandbox.controller.pause();
+    await setReleaseStatus(sandbox.api, { namespace: "apps", name: "shop" }, "pending-install");
+
+    await later.apply(await later.fix(chartRef("shop"), "release-wedged"));
+    sandbox.controller.resume();
+    await bench.installed("shop");
+    expect(await bench.uidOf(paths.configMaps("apps", "shop"))).toBe(uid);
   });
 });
