@@ -92,6 +92,7 @@ describe("missing evidence", () => {
   it.each([
     ["Pod", unready("Deployment", POD.crashing())],
     ["Node", run(chart(), POD.unscheduled(), undefined, created(1))],
+    ["Node", unready("Deployment", POD.unscheduled())],
     ["Secret", [chart(), earlierRuns(0.1)]],
   ])("without %ss, a wait that may have failed is not called working", async (kind, scene) => {
     expect(await reportOn(filesOf(scene, [kind]))).toMatchObject({

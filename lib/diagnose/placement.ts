@@ -31,6 +31,11 @@ export function schedulerMessageOf(pod: Pod): string | undefined {
   return conditionOf(pod, "PodScheduled")?.message;
 }
 
+/** Without the Nodes, a taint could be a missing network, an operator's choice, or gone in a moment. */
+export function isHeldByHiddenTaint(world: World, pod: Pod): boolean {
+  return isUnscheduled(pod) && /taint/.test(schedulerMessageOf(pod) ?? "") && !world.canSee("Node");
+}
+
 function prerequisiteOf(node: KubeNode, { taint }: Exclusion): Prerequisite | undefined {
   if (taint?.key === TAINTS.cloudUninitialized) return "cloud";
   if (taint?.key === TAINTS.networkUnavailable) return "cni";

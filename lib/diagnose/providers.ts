@@ -62,16 +62,17 @@ function byPromise(a: HelmChart, b: HelmChart): number {
 /** `kind` is `Kind.group`. */
 export function crdProvidersOf({ view }: World, kind: string): SubjectRef[] {
   const group = kind.slice(kind.indexOf(".") + 1);
-  const provides = (chart: HelmChart): boolean => {
-    const crds = chart.facts?.archive?.contents?.crds;
-    if (crds) return crds.includes(kind);
-    const name = String(chart.spec?.chart || chart.metadata.name).replace(/^.*\/|-v?\d+\.\d.*$/g, "");
+  const isNamedFor = (source: string): boolean => {
+    const name = source.replace(/^.*\/|-v?\d+\.\d.*$/g, "");
     const project = name.replace(/^rke2-|-(crds?|operator)$/g, "");
     return (
       group.split(".").slice(0, -1).includes(project) ||
       CRD_PROVIDERS.some(([groups, charts]) => groups.test(group) && charts.test(name))
     );
   };
+  // A wrong `chart` may be the very reason why the provider is stuck, so its own name counts too.
+  const provides = ({ facts, spec, metadata }: HelmChart): boolean =>
+    facts?.archive?.contents?.crds.includes(kind) ?? [String(spec?.chart ?? ""), metadata.name].some(isNamedFor);
   return view
     .list("HelmChart")
     .filter(provides)

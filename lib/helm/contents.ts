@@ -65,15 +65,18 @@ export function contentsOf({ name, version, templates, values = "", plainCrds = 
   const text = `${objects}\n${values}`.replace(/^[ \t]*#.*$/gm, "");
   // A template can build the telling path or toleration from parts, so a well-known name counts with a fitting workload.
   const byName = wellKnownRolesOf(name);
-  const isCloudByName = byName.includes("cloud") && hasKind(objects, "(?:Deployment|DaemonSet)");
+  const isByName = (role: Role): boolean => byName.includes(role) && hasKind(objects, "(?:Deployment|DaemonSet)");
   const roles: (Role | false)[] = [
     ((hasKind(objects, "DaemonSet") &&
       (CNI_FOLDER.test(text) || (byName.includes("cni") && /hostNetwork/.test(objects)))) ||
       CNI_OPERATOR.test(text)) &&
       !CHAINED_PLUGIN.test(name) &&
       "cni",
-    (/k8s-app"?: "?kube-dns/.test(labelsOnly(objects)) || (/Corefile/.test(objects) && /coredns/.test(name))) && "dns",
-    (isCloudByName || (text.includes(TAINTS.cloudUninitialized) && CLOUD_CONTROLLER.test(`${name} ${text}`))) &&
+    (/k8s-app"?: "?kube-dns/.test(labelsOnly(objects)) ||
+      (/Corefile/.test(objects) && /coredns/.test(name)) ||
+      isByName("dns")) &&
+      "dns",
+    (isByName("cloud") || (text.includes(TAINTS.cloudUninitialized) && CLOUD_CONTROLLER.test(`${name} ${text}`))) &&
       !CLOUD_CLIENT.test(name) &&
       "cloud",
   ];

@@ -26,6 +26,7 @@ describe("ignoredValuesOf", () => {
     '{{ index .Values "image" "digest" }}',
     '{{ dig "Values" "image" "digest" "" . }}',
     "{{ $all := .Values }}",
+    '{{ include (printf "%s.image" .Chart.Name) . }}',
     '{{ include "library.image" . }}',
   ])("allows for a read such as %s", (template) => {
     expect(ignored({ image: { digest: "a" } }, template)).toEqual([]);

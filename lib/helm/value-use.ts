@@ -27,10 +27,11 @@ function readsIn(text: string): string[][] {
   return unique([...text.matchAll(VALUES_READ)].map(([, path = ""]) => path)).map((path) => path.split(".").slice(1));
 }
 
-/** A named template that the chart includes and does not define lives in a library chart. */
+/** A named template that the chart includes and does not define lives in a library chart. A computed name may. */
 function usesForeignTemplate(text: string): boolean {
   const namesAfter = (pattern: RegExp): string[] => [...text.matchAll(pattern)].map(([, name = ""]) => name);
   const defined = new Set(namesAfter(/\b(?:define|block) +"([\w.-]+)"/g));
+  if (/\binclude +(?:\$\w|\.\w|\((?![^)\n]{0,80}\.Template\.))/.test(text)) return true;
   return namesAfter(/\b(?:include|template) +"([\w.-]+)"/g).some((name) => !defined.has(name));
 }
 
@@ -82,7 +83,7 @@ export function valueUseOf(release: Release): ValueUse {
       ...dependencies.flatMap(({ condition }) => condition?.split(",").map((path) => path.trim().split(".")) ?? []),
     ],
     delegated: unique(["global", "tags", ...subcharts]),
-    isPartial: subcharts.length > 0 || !chart?.templates?.length || passesValuesOn || usesForeignTemplate(text),
+    isPartial: !chart?.templates?.length || passesValuesOn || usesForeignTemplate(text),
   };
 }
 
@@ -109,6 +110,9 @@ export function ignoredValuesOf(values: JsonMap, use: ValueUse): IgnoredValue[] 
       // `fullnameOverride` beside `nameOverride` is no slip, and a library chart may well read it.
       const isCertain = dotted ?? (misspelt && isTypo(key, misspelt.at(-1) ?? ""));
       if (use.isPartial && !(isCertain && parent.length === 0)) return [];
+      // Helm leaves a subchart that is switched off out of the record, and with it the condition that did so.
+      const mayBeSwitch = [value, getIn(value, ["enabled"]), getIn(given, ["enabled"])].includes(false);
+      if (mayBeSwitch && !isCertain) return [];
       return [{ path, suggestion: dotted ?? misspelt ?? nestedPath(key, use.declared) }];
     });
   return walk(values, use.declared, []);

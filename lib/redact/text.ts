@@ -15,7 +15,7 @@ const WHOLE_LINE = /^([ \t]*(?:- |export )?([\w.-]{2,80})(?::[ \t]+|[ \t]*=[ \t]
 const BLOCK_KEY = /^( *(?:- )?)([\w.-]{2,80}): [|>][-+]?\r?$/;
 const KEY = /(?<![\w.-])([\w.-]{2,80})(?:\\?["'])?(?:[ \t]*=[ \t]*|:[ \t]*| is:?[ \t]+)/g;
 const VALUE = new RegExp(String.raw`(?:(?:Bearer|Basic) )?(${QUOTED}|[^\s"',;&]+)`, "y");
-const PRIVATE_KEY = /(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)([\s\S]*?)(?=-----END|$)/g;
+const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,30}-----)([\s\S]*?)(?=-----END|$)/g;
 const KNOWN_TOKEN =
   /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk_live_|hvs\.)[\w-]{16,}|K10[\da-f]{64}::\S+)|(?<=\bBearer )[\w.~+/=-]{12,}|(?<=hooks\.slack\.com\/services\/)[\w/]+/g;
 /** After `token:` in an error message comes more of the message, not a token. */

@@ -1,4 +1,4 @@
-import { isUnscheduled, schedulerMessageOf } from "@/lib/diagnose/placement";
+import { isHeldByHiddenTaint, isUnscheduled } from "@/lib/diagnose/placement";
 import { releaseWant } from "@/lib/diagnose/wants";
 import { mergeLayers } from "@/lib/helm/layers";
 import { recordKindOf } from "@/lib/helm/revisions";
@@ -61,7 +61,7 @@ function runWait({ pod, world, ref, spec }: ChartSubject, job: Job): Outcome {
     return { on: "pod", since, limit: PATIENCE, what: "the Job to create its pod" };
   }
   if (isUnscheduled(pod)) {
-    const isBlind = /taint/.test(schedulerMessageOf(pod) ?? "") && !world.canSee("Node");
+    const isBlind = isHeldByHiddenTaint(world, pod);
     return { on: "node", since: createdAt(pod), limit: PATIENCE, what: "a node to take the pod", isBlind };
   }
   const { running, terminated } = helmContainerOf(pod)?.state ?? {};

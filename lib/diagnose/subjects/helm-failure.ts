@@ -72,10 +72,14 @@ function toFailure(evidence: Evidence, isFromLog: boolean): HelmFailure {
 export function failedRevisionOf(chart: ChartSubject): Revision | undefined {
   const { newest, job, pod, policy } = chart;
   if (chart.isDeleting || chart.isIgnored) return undefined;
+  const startedAt = timeOf(helmContainerOf(pod)?.state?.running?.startedAt);
+  const isOwnRevision = startedAt > 0 && (newest?.createdAt ?? 0) >= startedAt;
   if (newest?.status === "pending-upgrade") {
-    // Under retry, the same upgrade is tried again every few seconds.
+    // Under retry, the same upgrade is tried again as soon as it has failed.
     const before = chart.revisions[1];
-    return before?.status === "failed" && chart.loop() ? before : undefined;
+    if (before?.status !== "failed") return undefined;
+    const isSameSpec = chart.editedAt > 0 && before.createdAt > chart.editedAt;
+    return chart.loop() || (policy === "retry" && isOwnRevision && isSameSpec) ? before : undefined;
   }
   if (newest?.status !== "failed") return undefined;
   const isFirstTry = !chart.isJobComplete && !lastExitOf(pod) && !(job && isTrue(job, "Failed"));
@@ -83,9 +87,7 @@ export function failedRevisionOf(chart: ChartSubject): Revision | undefined {
     chart.editedAt >= newest.createdAt &&
     (!job || createdAt(job) >= chart.editedAt) &&
     chart.editedAt > createdAt(chart.object);
-  const startedAt = timeOf(helmContainerOf(pod)?.state?.running?.startedAt);
-  const isOwnFailure = startedAt > 0 && newest.createdAt >= startedAt;
-  return policy === "abort" || !isFirstTry || !isNewSpec || isOwnFailure ? newest : undefined;
+  return policy === "abort" || !isFirstTry || !isNewSpec || isOwnRevision ? newest : undefined;
 }
 
 export function hasFailedRelease(chart: ChartSubject): boolean {

@@ -1,5 +1,6 @@
 import { statusEvidence } from "@/lib/diagnose/evidence";
 import type { Evidence } from "@/lib/diagnose/finding";
+import { isHeldByHiddenTaint } from "@/lib/diagnose/placement";
 import { describePull, type PullFailure, pullFailureOf } from "@/lib/diagnose/pulls";
 import type { World } from "@/lib/diagnose/world";
 import { firstOf } from "@/lib/kube/collections";
@@ -116,7 +117,7 @@ export function rolloutWaitOf(world: World, workloads: readonly Workload[]): Wai
       return {
         on: "workloads",
         workload,
-        isBlind: unreadyPodsOf(world, workload) === undefined,
+        isBlind: unreadyPodsOf(world, workload)?.some((pod) => isHeldByHiddenTaint(world, pod)) ?? true,
         since: unreadySince(world, workload),
         // The largest 32-bit value turns the deadline off.
         limit: seconds && seconds < 2 ** 31 - 1 ? seconds * SECOND : DEFAULT_PROGRESS_DEADLINE,

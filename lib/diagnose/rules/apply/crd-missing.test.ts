@@ -11,6 +11,12 @@ const widget = lacking("Widget", "example.test/v1");
 
 testRule(crdMissing, {
   fires: {
+    "a provider whose chart is misspelt": [
+      [lacking("Issuer", "cert-manager.io/v1"), failing("boom", named("cert-manager", { chart: "certmanager" }))],
+      "Issuer",
+      { blockedBy: "cert-manager" },
+    ],
+
     "no provider": [widget, "no CRD for Widget.example.test"],
     "a group that ends like a built-in one": [lacking("Gateway", "gateway.networking.k8s.io/v1"), "Gateway"],
     "a provider known by its group": [

@@ -1,6 +1,8 @@
 import {
   aborted,
   chart,
+  created,
+  edited,
   exited,
   failing,
   INSTALL_POD,
@@ -29,8 +31,19 @@ const hookPod = pod(
   POD.container("Failed", { state: exited(1) }),
 );
 
+const retried = (editedAt: number) => [
+  run(chart({ failurePolicy: "retry" }, edited(editedAt)), POD.running(1), undefined, created(1)),
+  record(2, "failed", {
+    minutes: 6,
+    description: 'Upgrade "web" failed: pre-upgrade hooks failed: timed out waiting for the condition',
+  }),
+  record(3, "pending-upgrade", { minutes: 1 }),
+];
+
 testRule(hookFailed, {
   fires: {
+    "a retry of the same spec that is still running": [retried(10), "did not finish in time"],
+
     "a Job, with its log": [
       [
         aborted("pre-upgrade hooks failed: 1 error occurred:\n\t* job migrate failed: BackoffLimitExceeded", {
@@ -71,6 +84,8 @@ testRule(hookFailed, {
     ],
   },
   silent: {
+    "a retry with a new spec": [retried(2), "working"],
+
     "a hook that is still within its timeout": [
       [run(chart({ timeout: "20m" }), POD.running(15)), record(1, "pending-install", { minutes: 15 })],
       "working",

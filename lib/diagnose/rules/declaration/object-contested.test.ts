@@ -1,11 +1,21 @@
-import { type Scene, addon, chart, created, installed, named, ofAddon, testRule } from "@/e2e/support/diagnose";
+import { type Scene, addon, chart, created, edited, installed, named, ofAddon, testRule } from "@/e2e/support/diagnose";
 import { objectContested } from "./object-contested";
 
 const file = (name: string, minutes = 30): Scene => addon(name, ["HelmChart"], created(minutes));
 const takenBy = (owner: string): Scene => installed(chart({}, ofAddon(owner), { metadata: { generation: 2 } }));
 
+const sameSecond = (editedAt: number): Scene => [
+  installed(
+    chart({ failurePolicy: "reinstall" }, ofAddon("tuning"), edited(editedAt), { metadata: { generation: 2 } }),
+  ),
+  addon("tuning", ["HelmChart"], edited(30)),
+  file("apps"),
+];
+
 testRule(objectContested, {
   fires: {
+    "two files applied in the same second": [sameSecond(30), "Both tuning.yaml and apps.yaml"],
+
     "a second file named after the chart": [
       [takenBy("web"), file("web"), file("web-custom")],
       "Both web.yaml and web-custom.yaml",
@@ -16,6 +26,8 @@ testRule(objectContested, {
     ],
   },
   silent: {
+    "a generation that a later edit raised": [sameSecond(26), "healthy"],
+
     "two files with a chart each": [
       [takenBy("web"), file("web"), file("web-crd"), named("web-crd", {}, ofAddon("web-crd"))],
       "healthy",

@@ -10,6 +10,16 @@ import { INDEX } from "@/lib/kube/state";
 import { createdAt, SECOND } from "@/lib/kube/time";
 import type { Addon, HelmChart, HelmChartConfig } from "@/lib/kube/types";
 
+/** Whether the object was there before its owner's file was applied. */
+function wasTakenOver(object: HelmChart | HelmChartConfig, holder: Addon): boolean {
+  if (createdAt(object) !== createdAt(holder)) return createdAt(object) < createdAt(holder);
+  // Files are applied within one second. Then its one apply must be what raised the object's generation.
+  const isAppliedOnce = (holder.metadata.generation ?? 0) <= 2;
+  const isUnedited = (object.facts?.specChangedAt ?? Infinity) <= (holder.facts?.specChangedAt ?? 0);
+  // Before the CRD had defaults, writing the status raised the generation too.
+  return isAppliedOnce && isUnedited && object.spec?.failurePolicy !== undefined;
+}
+
 /** Another Addon whose file defines this object too. */
 function rivalOf(
   { world: { view } }: ChartSubject,
@@ -26,11 +36,10 @@ function rivalOf(
   if ((object.metadata.generation ?? 1) < 2 && formerOwners.length === 0 && referenced.every((name) => name === owner))
     return undefined;
 
-  // It is older than its owner, and was created while this other file was being applied.
   const holder = view.get("Addon", { namespace: ADDON_NAMESPACE, name: owner });
   const isMadeBy = (addon: Addon): boolean =>
     holder !== undefined &&
-    createdAt(object) < createdAt(holder) &&
+    wasTakenOver(object, holder) &&
     createdAt(addon) <= createdAt(object) &&
     createdAt(object) <= (addon.facts?.specChangedAt ?? createdAt(addon)) + 2 * SECOND;
 

@@ -7,9 +7,10 @@ const release = {
 };
 const given = (valuesContent: string, more: Parameters<typeof record>[2] = {}): Scene =>
   installed(chart({ valuesContent }), { ...release, ...more });
-const library = {
+const subcharts = {
   body: { chart: { metadata: { dependencies: [{ name: "common" }, { name: "redis", alias: "cache" }] } } },
 };
+const library = { ...subcharts, templates: '{{ include "common.all" . }}' };
 const packaged = chart(
   { repo: null, chart: "https://%{KUBERNETES_API}%/static/web.tgz", valuesContent: "replicaz: 2" },
   ofAddon("traefik"),
@@ -17,6 +18,12 @@ const packaged = chart(
 
 testRule(valuesIgnored, {
   fires: {
+    "a nested key in a chart with ordinary subcharts": [
+      given("image: {version: x}", subcharts),
+      "ignores image.version",
+    ],
+    "a typo that is meant to switch something off": [given("imagee: {enabled: false}"), "ignores imagee"],
+
     "a typo": [
       given("replicaz: 2"),
       "ignores replicaz; it reads replicas",
@@ -37,13 +44,18 @@ testRule(valuesIgnored, {
     ],
   },
   silent: {
+    "a subchart that is switched off, and so not in the record": [
+      given("db: {enabled: false, size: 1}\nwithCache: false"),
+      "healthy",
+    ],
+
     "global and free-form maps": [
       given("global: {a: 1}\npodAnnotations: {a: b}\nresources: {requests: {cpu: 1}}"),
       "healthy",
     ],
     "a key that is read and not declared": [given("undeclared: 1"), "healthy"],
     "a key that only holds an anchor": [given("shared: &n 2\nreplicas: *n"), "healthy"],
-    "a subchart's values": [given("cache: {a: 1}", library), "healthy"],
+    "a subchart's values": [given("cache: {a: 1}", subcharts), "healthy"],
     "keys that a library may read": [given("fullnameOverride: a\nimage: {digest: b}", library), "healthy"],
     "a subchart that Chart.yaml does not list": [
       given("redis: {a: 1}", {

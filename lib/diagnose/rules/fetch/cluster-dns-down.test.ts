@@ -1,4 +1,7 @@
 import {
+  archive,
+  inline,
+  named,
   type Scene,
   chart,
   coreDns,
@@ -19,6 +22,15 @@ const TIMEOUT = " on 10.43.0.10:53: read udp 10.42.0.3:5678->10.43.0.10:53: i/o 
 
 testRule(clusterDnsDown, {
   fires: {
+    "a stuck chart whose DNS label is a template": [
+      [
+        lookup(TIMEOUT),
+        failing("boom", named("dns", inline(archive("rke2-coredns", { "templates/a.yaml": "kind: Deployment" })))),
+      ],
+      "does not answer",
+      { blockedBy: "dns" },
+    ],
+
     "a timeout": [[lookup(TIMEOUT), coreDns(false)], "does not answer", { blockedBy: "coredns" }],
     "a refusal over IPv6": [
       lookup(" on [fd00::a]:53: read udp [fd01::3]:5678->[fd00::a]:53: read: connection refused"),

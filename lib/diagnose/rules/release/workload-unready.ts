@@ -1,7 +1,7 @@
 import { eventEvidence, eventsAbout, statusEvidence } from "@/lib/diagnose/evidence";
 import type { Detection, Evidence, Step } from "@/lib/diagnose/finding";
 import { EDIT_VALUES_STEP, RERUN_FIX, valueFix } from "@/lib/diagnose/offers";
-import { isUnscheduled, nodeByNode, schedulerMessageOf } from "@/lib/diagnose/placement";
+import { isHeldByHiddenTaint, isUnscheduled, nodeByNode, schedulerMessageOf } from "@/lib/diagnose/placement";
 import { isBeingCreated } from "@/lib/diagnose/pulls";
 import type { Rule } from "@/lib/diagnose/rule";
 import { missingWorkloadsOf } from "@/lib/diagnose/subjects/chart-wait";
@@ -69,7 +69,7 @@ function detectLongWait({ world }: Subject, workload: Workload): Detection | und
     if (pod.status?.phase !== "Pending" || world.isWithin(PATIENCE, createdAt(pod))) return undefined;
     if (isUnscheduled(pod)) {
       const message = schedulerMessageOf(pod) ?? "";
-      if (!world.canSee("Node") && /taint/.test(message)) return undefined;
+      if (isHeldByHiddenTaint(world, pod)) return undefined;
       const reason = /PersistentVolumeClaim/i.test(message) ? "its volume is not bound" : "no node takes its pod";
       return report(
         workload,
