@@ -43,7 +43,7 @@ describe("tar", () => {
     expect([...read(gzipSync(tar)).keys()]).toEqual([long.slice(2)]);
   });
 
-  it.each([
+  it.each<readonly [string, Buffer, string]>([
     ["plain text", Buffer.from("name: web"), "not a gzip archive"],
     ["gzipped text", gzipSync("a".repeat(600)), "gzip, but not a tar archive"],
     ["a cut-off gzip stream", packed("a").subarray(0, 40), "truncated"],

@@ -1,11 +1,11 @@
-import { type Scene, chart, config, installed, ofAddon, testRule } from "@/e2e/support/diagnose";
+import { type RecordOptions, type Scene, chart, config, installed, ofAddon, testRule } from "@/e2e/support/diagnose";
 import { valuesIgnored } from "./values-ignored";
 
 const release = {
   values: { replicas: 1, nameOverride: "", image: { tag: "1" }, podAnnotations: {}, resources: { limits: { cpu: 1 } } },
   templates: "{{ .Values.replicas }} {{ .Values.image.tag }} {{ toYaml .Values.resources }} {{ .Values.undeclared }}",
 };
-const given = (valuesContent: string, more: Parameters<typeof record>[2] = {}): Scene =>
+const given = (valuesContent: string, more: RecordOptions = {}): Scene =>
   installed(chart({ valuesContent }), { ...release, ...more });
 const subcharts = {
   body: { chart: { metadata: { dependencies: [{ name: "common" }, { name: "redis", alias: "cache" }] } } },
