@@ -7,7 +7,7 @@ const release = {
 };
 const given = (valuesContent: string, more: RecordOptions = {}): Scene =>
   installed(chart({ valuesContent }), { ...release, ...more });
-const subcharts = {
+const subcharts: RecordOptions = {
   body: { chart: { metadata: { dependencies: [{ name: "common" }, { name: "redis", alias: "cache" }] } } },
 };
 const library = { ...subcharts, templates: '{{ include "common.all" . }}' };
