@@ -56,7 +56,7 @@ function Cautions({
       {cannotWrite && (
         <Notice tone="warning">
           {cannotWrite} You can still edit and download.
-          {isMasked && " Secrets in a snapshot are masked, inside chartContent too."}
+          {isMasked && " A snapshot that Refloat took has its secrets masked, inside chartContent too."}
         </Notice>
       )}
       {owner && (

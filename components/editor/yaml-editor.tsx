@@ -108,7 +108,7 @@ export function YamlEditor({ ref, text, problems, archiveLabel, spec, defaults, 
   return (
     <div
       ref={parent}
-      className="h-[max(20rem,calc(100vh-24rem))] overflow-hidden rounded-lg border border-edge outline-busy focus-within:outline-2"
+      className="h-[max(20rem,calc(100vh-28rem))] overflow-hidden rounded-lg border border-edge outline-busy focus-within:outline-2"
     />
   );
 }

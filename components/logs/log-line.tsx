@@ -47,6 +47,9 @@ export function LogLine({ number, text, search, isError, isCurrent, onSelect }: 
         className={`min-w-0 flex-1 pr-3 wrap-anywhere whitespace-pre-wrap ${isError ? "font-medium text-bad" : isTraceLine(text) ? "text-soft" : ""}`}
       >
         {highlight(text.slice(0, MAX_LENGTH), search)}
+        {text === "Error: release: not found" && (
+          <span className="font-sans text-soft select-none"> (harmless: nothing is installed yet)</span>
+        )}
         {text.length > MAX_LENGTH && "… (cut; download the log for the rest)"}
       </span>
     </div>

@@ -120,7 +120,7 @@ export function LogViewer({ url, version, fileName, isRunning }: Props): ReactNo
         aria-label="Log"
         tabIndex={0}
         onWheel={({ deltaY }) => deltaY < 0 && setFollowing(false)}
-        className="h-[max(20rem,calc(100vh-19rem))] overflow-y-auto card py-1 font-mono text-xs leading-6"
+        className="h-[max(20rem,calc(100vh-23rem))] overflow-y-auto card py-1 font-mono text-xs leading-6"
       >
         {lines.length === 0 &&
           (isDone ? (

@@ -14,12 +14,14 @@ import { Fragment, memo, type ReactNode, useState } from "react";
 const SHOWN_AT_FIRST = 5;
 const MAX_NAMES = 8;
 
-function Names({ rows }: { rows: Row[] }): ReactNode {
+/** A kind is named where it differs from that of the name before. */
+function Names({ rows, after }: { rows: Row[]; after?: Row }): ReactNode {
   return (
     <>
       {rows.slice(0, MAX_NAMES).map((row, i) => (
         <Fragment key={keyOf(row)}>
           {i > 0 && ", "}
+          {row.kind !== (rows[i - 1] ?? after)?.kind && `${row.kind} `}
           <Link href={subjectPath(row)} className="link font-medium text-ink">
             {row.name}
           </Link>
@@ -64,11 +66,11 @@ export const RootCauses = memo(function RootCauses({ subjects }: { subjects: Row
             <div className="min-w-0 flex-1 space-y-0.5">
               <p className="font-medium">{first.cause}</p>
               <p className="text-soft">
-                {first.kind} <Names rows={roots} />
+                <Names rows={roots} />
                 {blocked.length > 0 && (
                   <>
                     {first.blockedBy ? " · in a cycle with " : " · blocks "}
-                    <Names rows={blocked} />
+                    <Names rows={blocked} after={roots.at(-1)} />
                   </>
                 )}
               </p>

@@ -8,6 +8,7 @@ import type { ReactNode } from "react";
 const LOOKS = {
   ok: { state: "healthy", word: "done", box: "bg-card" },
   broken: { state: "stuck", word: "broken", box: "border-bad bg-bad-wash" },
+  ailing: { state: "warning", word: "has a problem", box: "bg-card" },
   waiting: { state: "working", word: "in progress", box: "border-busy bg-busy-wash" },
   unknown: { state: "unknown", word: "not visible", box: "border-edge bg-card" },
   idle: { state: undefined, word: "", box: "border-dashed" },

@@ -28,11 +28,11 @@ export function Details({
   return (
     <div className="min-w-0 divide-y card">
       <Box title="Settings">
-        <dl className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-3 gap-y-1">
+        <dl className="space-y-1.5">
           {facts.map(([label, value]) => (
-            <div key={label} className="contents">
+            <div key={label} className="flex flex-wrap justify-between gap-x-3">
               <dt className="text-soft">{label}</dt>
-              <dd className="wrap-anywhere">{value}</dd>
+              <dd className="min-w-0 wrap-anywhere">{value}</dd>
             </div>
           ))}
         </dl>
@@ -72,7 +72,7 @@ export function Details({
       )}
       {chart && !chart.isDeleting && (
         <Box title="More">
-          <div className="-mx-1 flex flex-col items-start *:px-1 *:font-normal">
+          <div className="-mx-1 flex flex-col items-start *:border-0 *:px-1 *:font-normal">
             {!partner && (
               <ButtonLink look="quiet" href={subjectPath({ ...subject, kind: "HelmChartConfig" }, "edit")}>
                 Add a HelmChartConfig

@@ -26,7 +26,9 @@ export function driftOf(wanted: Json, live: Json | undefined, wantedAt: Path = [
   if (wanted === null || wanted === "") return [];
   if (live === undefined || live === null) return isEmpty(wanted) ? [] : here;
   if (isMap(wanted)) {
-    return Object.entries(wanted).flatMap(([key, child]) => driftOf(child, getIn(live, [key]), [...wantedAt, key], [...liveAt, key]));
+    return Object.entries(wanted).flatMap(([key, child]) =>
+      driftOf(child, getIn(live, [key]), [...wantedAt, key], [...liveAt, key]),
+    );
   }
   if (!Array.isArray(wanted)) return isSameScalar(wanted, live, wantedAt) ? [] : here;
   if (!Array.isArray(live)) return here;

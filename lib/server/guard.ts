@@ -44,6 +44,15 @@ async function readBody<Schema extends z.ZodMiniType>(request: Request, schema: 
   return data;
 }
 
+/** A kubeconfig that cannot be read is no fault of the request. */
+function openSession(token: string, context: string | undefined): Session {
+  try {
+    return sessionFor(token, context);
+  } catch (error) {
+    throw isFailure(error) ? new Failure("unavailable", error.message, error.advice) : error;
+  }
+}
+
 function wrap(tokenOf: (request: Request) => Promise<string>, handler: Handler<Call>): Route {
   return async (request, context) => {
     let isAdmitted = false;
@@ -52,7 +61,7 @@ function wrap(tokenOf: (request: Request) => Promise<string>, handler: Handler<C
       if (request.method !== "GET" && request.method !== "HEAD") assertSameOriginJson(request.headers);
       isAdmitted = true;
       const query = new URL(request.url).searchParams;
-      const session = (): Session => sessionFor(token, query.get("context") ?? undefined);
+      const session = (): Session => openSession(token, query.get("context") ?? undefined);
       const result = await handler({
         request,
         query,

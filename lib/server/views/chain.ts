@@ -1,4 +1,4 @@
-import type { Verdict } from "@/lib/diagnose/finding";
+import type { State, Verdict } from "@/lib/diagnose/finding";
 import type { AnySubject } from "@/lib/diagnose/judge";
 import { RULES } from "@/lib/diagnose/registry";
 import type { Stage } from "@/lib/diagnose/rule";
@@ -19,8 +19,8 @@ type LinkName = (typeof LINKS)[number];
 
 export interface ChainLink {
   name: LinkName;
-  /** `idle`: not reached yet, or not part of this subject. */
-  status: "ok" | "broken" | "waiting" | "unknown" | "idle";
+  /** `ailing`: wrong too, but not the cause. `idle`: not reached yet, or not part of this subject. */
+  status: "ok" | "broken" | "ailing" | "waiting" | "unknown" | "idle";
   detail: string;
   /** Another subject that stands for this link. */
   subject?: SubjectRef;
@@ -47,6 +47,13 @@ const LINK_OF_WAIT: Record<Wait["on"], LinkName> = {
   release: "Release",
   workloads: "Workloads",
 };
+const STATUS_OF_STATE = {
+  healthy: "ok",
+  warning: "ailing",
+  stuck: "ailing",
+  working: "waiting",
+  unknown: "unknown",
+} as const;
 const SOURCES = {
   inline: "Inline chart",
   oci: "OCI registry",
@@ -72,7 +79,7 @@ function describeWorkloads(subject: AnySubject): Described["Workloads"] {
   const readiness = subject.workloads().map(readinessOf);
   const ready = readiness.filter(({ isReady }) => isReady).length;
   return readiness.length > 0
-    ? { status: ready === readiness.length ? "ok" : "waiting", detail: `${ready} of ${readiness.length} ready` }
+    ? { status: ready === readiness.length ? "ok" : "ailing", detail: `${ready} of ${readiness.length} ready` }
     : undefined;
 }
 
@@ -91,11 +98,11 @@ function describeRun(chart: ChartSubject): Described {
     HelmChart: { status: "ok", detail: isDeleting ? "Being deleted" : SOURCES[chart.sourceType] },
     Job: job && { status: "ok", detail: isJobComplete ? "Complete" : isDeleting ? "Delete Job" : "Created" },
     Pod: podStatus && {
-      status: podStatus === "failing" || podStatus === "unscheduled" ? "idle" : "ok",
+      status: podStatus === "failing" || podStatus === "unscheduled" ? "ailing" : "ok",
       detail: podDetails[podStatus],
     },
     Release: newest && {
-      status: newest.status === "deployed" ? "ok" : "idle",
+      status: newest.status === "deployed" ? "ok" : newest.status === "failed" ? "ailing" : "waiting",
       detail: `${newest.status}, revision ${newest.number}`,
     },
   };
@@ -120,7 +127,8 @@ function describeCharts({ world, ref }: AnySubject): Described {
 }
 
 function brokenLinkOf(subject: AnySubject, verdict: Verdict): LinkName | undefined {
-  const waitsAt = subject.waitingOn() && LINK_OF_WAIT[subject.waitingOn()?.on ?? "job"];
+  const wait = subject.waitingOn();
+  const waitsAt = wait && LINK_OF_WAIT[wait.on];
   const stage =
     verdict.state === "stuck" ? RULES.find(({ code }) => code === verdict.findings[0]?.code)?.stage : undefined;
   if (!stage) return waitsAt;
@@ -130,7 +138,11 @@ function brokenLinkOf(subject: AnySubject, verdict: Verdict): LinkName | undefin
 }
 
 /** The fixed chain from file to workloads, with the first broken link marked. */
-export function chainOf(subject: AnySubject, verdict: Verdict): ChainLink[] {
+export function chainOf(
+  subject: AnySubject,
+  verdict: Verdict,
+  stateOf: (other: SubjectRef) => State | undefined,
+): ChainLink[] {
   const described: Described = {
     File: describeFile(subject),
     ...(isChart(subject) ? describeRun(subject) : describeCharts(subject)),
@@ -142,6 +154,12 @@ export function chainOf(subject: AnySubject, verdict: Verdict): ChainLink[] {
   return LINKS.map((name) => {
     const link = described[name] ?? { status: "idle", detail: name === firstAbsent ? "Not visible" : "None" };
     const status = verdict.state === "stuck" ? "broken" : verdict.state === "working" ? "waiting" : "unknown";
-    return { name, ...link, ...((name === broken || name === firstAbsent) && { status }) };
+    const other = link.subject && stateOf(link.subject);
+    return {
+      name,
+      ...link,
+      ...(other && { status: STATUS_OF_STATE[other] }),
+      ...((name === broken || name === firstAbsent) && { status }),
+    };
   });
 }

@@ -10,7 +10,7 @@ import { maskerOf, type Report, reportOf } from "@/lib/inspect/report";
 import { isPresent } from "@/lib/kube/collections";
 import { addonOf, isUnmanaged } from "@/lib/kube/marks";
 import { isPackagedName } from "@/lib/kube/packaged";
-import { type ObjectRef, refOf, type SubjectRef } from "@/lib/kube/refs";
+import { keyOf, type ObjectRef, refOf, type SubjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { plainText } from "@/lib/kube/text";
 import { createdAt, eventTime, timeOf } from "@/lib/kube/time";
@@ -111,7 +111,7 @@ export async function subjectView(call: Call): Promise<SubjectView> {
     ref.kind === "Addon" ? undefined : { ...ref, kind: chart ? ("HelmChartConfig" as const) : ("HelmChart" as const) };
   return {
     report,
-    chain: chainOf(subject, verdict),
+    chain: chainOf(subject, verdict, (other) => inspector.get(keyOf(other))?.verdict.state),
     facts: facts.flatMap(([label, value]): [string, string][] => (value ? [[label, text(plainText(value))]] : [])),
     timeline: timelineOf(subject).map((entry) => ({ ...entry, text: entry.text && text(plainText(entry.text)) })),
     workloads: subject.workloads().map((workload) => ({ ...refOf(workload), ...readinessOf(workload) })),

@@ -1,0 +1,130 @@
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse, stringify } from "yaml";
+import { type ControlPlane, paths, startControlPlane } from "@/e2e/sandbox";
+import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
+import { manifestOf } from "@/e2e/support/manifests";
+import { expect, expectAccessible, test } from "./fixtures";
+
+/** What a user sees before there is a cluster to show, and when it goes away. */
+
+let plane: ControlPlane;
+let dashboard: Dashboard;
+
+test.beforeAll(async () => {
+  plane = await startControlPlane({ controllers: false, crds: false });
+});
+test.beforeEach(({ expectedErrors }) => void expectedErrors.push(/503 \(Service Unavailable\)/));
+test.afterEach(async ({ page }) => {
+  await page.close();
+  await dashboard?.stop();
+});
+test.afterAll(() => plane?.stop());
+
+test("the demo says that it is one", async ({ page }) => {
+  dashboard = await startDashboard(["--demo"]);
+  await page.goto(dashboard.url());
+  await expect(page.getByText("This is a demo, not your cluster.")).toBeVisible();
+  await expect(page.getByRole("row", { name: /^wiki/ })).toContainText("has no version 9.9.9");
+  await expect(page.getByRole("row", { name: /^shop HelmChart/ })).toContainText("Healthy");
+});
+
+test("without the token there is only a pointer to it", async ({ page, expectedErrors }) => {
+  expectedErrors.push(/401 \(Unauthorized\)/);
+  dashboard = await startDashboard(["--demo"]);
+  await page.goto(dashboard.origin);
+  await expect(page.getByRole("main")).toHaveText(/needs the launch token.*Open the address that Refloat printed/);
+  await expectAccessible(page);
+});
+
+const FAULTS: [string, () => string, RegExp][] = [
+  ["is missing", () => join(plane.dir, "nowhere.yaml"), /nowhere\.yaml does not exist.*--kubeconfig/],
+  ["cannot be read", () => (mkdirSync(join(plane.dir, "folder")), join(plane.dir, "folder")), /cannot be read/],
+  ["has an expired token", () => plane.writeKubeconfig({ token: "expired" }), /rejected the credentials.*new token/],
+  [
+    "names a server that is down",
+    () => plane.writeKubeconfig({ server: "https://127.0.0.1:1" }),
+    /cannot be reached: nothing listens.*is running/,
+  ],
+];
+for (const [fault, kubeconfig, advice] of FAULTS) {
+  test(`a kubeconfig that ${fault} gets the cause and the cure`, async ({ page }) => {
+    dashboard = await startDashboard(["--kubeconfig", kubeconfig()]);
+    await page.goto(dashboard.url());
+    await expect(page.getByRole("main").getByRole("alert")).toContainText(advice);
+    await expect(page.getByRole("table")).toHaveCount(0);
+    await expect(page.getByText("demo")).toHaveCount(0);
+  });
+}
+
+test("the page follows a mended kubeconfig, a late CRD and an outage by itself", async ({ page }) => {
+  const kubeconfig = join(plane.dir, "mended.yaml");
+  writeFileSync(kubeconfig, "clusters: [\n");
+  dashboard = await startDashboard(["--kubeconfig", kubeconfig]);
+  await page.goto(dashboard.url());
+  const alert = page.getByRole("main").getByRole("alert");
+  await expect(alert).toContainText("is not valid");
+  await expectAccessible(page);
+
+  copyFileSync(plane.kubeconfig, kubeconfig);
+  await expect(alert).toContainText("This cluster has no HelmChart resource");
+  await plane.installCrds("new");
+  await expect(page.getByText("There are no addons here")).toBeVisible();
+  await plane.api.create(paths.helmCharts("kube-system"), parse(manifestOf("HelmChart", "sourceless", {})));
+  await expect(page.getByRole("row", { name: /^sourceless/ })).toContainText("No chart source");
+
+  await plane.stopApiServer();
+  await expect(page.getByText(/This is stale: it was last current \d+s ago/)).toBeVisible();
+  await expect(page.getByRole("row", { name: /^sourceless/ })).toBeVisible();
+  await plane.startApiServer();
+  await expect(page.getByText("Live", { exact: true })).toBeVisible();
+});
+
+test("the fleet shows each cluster and what they share, and the header switches between them", async ({ page }) => {
+  await plane.installCrds("new");
+  await plane.api.create(paths.helmCharts("kube-system"), parse(manifestOf("HelmChart", "everywhere", {})));
+  const config = parse(readFileSync(plane.kubeconfig, "utf8"));
+  const [{ context }] = config.contexts;
+  config.clusters.push({ name: "dead", cluster: { server: "https://127.0.0.1:1" } });
+  config.contexts = [
+    { name: "north", context },
+    { name: "south", context },
+    { name: "dead", context: { ...context, cluster: "dead" } },
+  ];
+  writeFileSync(join(plane.dir, "fleet.yaml"), stringify({ ...config, "current-context": "north" }));
+  dashboard = await startDashboard(["--kubeconfig", join(plane.dir, "fleet.yaml")]);
+
+  await page.goto(dashboard.url("/fleet"));
+  await expect(page.getByRole("listitem")).toHaveText("The HelmChart names no chartOn 2 clusters: north, south");
+  await expect(page.getByRole("row", { name: /^dead/ })).toContainText("cannot be reached");
+  await expectAccessible(page);
+  await page
+    .getByRole("row", { name: /^south/ })
+    .getByRole("link")
+    .click();
+  await page
+    .getByRole("row", { name: /^everywhere/ })
+    .getByRole("link")
+    .click();
+  await expect(page).toHaveURL(/everywhere\?context=south$/);
+  await page.getByRole("combobox", { name: "Cluster" }).selectOption("dead");
+  await expect(page.getByRole("main").getByRole("alert")).toContainText("cannot be reached");
+});
+
+test("in a cluster, a user signs in with a token and out again", async ({ page, expectedErrors }) => {
+  expectedErrors.push(/401 \(Unauthorized\)/);
+  await plane.installCrds("new");
+  writeFileSync(join(plane.dir, "pod-ca.pem"), plane.caPem);
+  const env = { KUBERNETES_SERVICE_HOST: "127.0.0.1", KUBERNETES_SERVICE_PORT: new URL(plane.server).port };
+  dashboard = await startDashboard(["--in-cluster", "--ca-file", join(plane.dir, "pod-ca.pem")], { env });
+  await page.goto(dashboard.origin);
+  await page.getByLabel("Token").fill("wrong");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("main").getByRole("alert")).toContainText("does not accept this token");
+  await expectAccessible(page);
+  await page.getByLabel("Token").fill(plane.adminToken);
+  await page.keyboard.press("Enter");
+  await expect(page.getByText("Live", { exact: true })).toBeVisible();
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await expect(page.getByRole("heading", { name: "Sign in to Refloat" })).toBeVisible();
+});
