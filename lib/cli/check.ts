@@ -1,6 +1,6 @@
 import { listContexts } from "@/lib/cluster/kubeconfig";
 import { STATES } from "@/lib/diagnose/finding";
-import { type ClusterSummary, sharedCausesOf, summarize } from "@/lib/inspect/fleet";
+import { sharedCausesOf, summarize } from "@/lib/inspect/fleet";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { kubeconfigsOf, openInspector, type Target } from "@/lib/inspect/open";
 import { type Report, reportOf } from "@/lib/inspect/report";
@@ -92,8 +92,9 @@ async function checkFleet(options: CheckOptions): Promise<number> {
       limit(async () => ({ context, ...(await checkOne({ ...options, context }, `${context}: `)) })),
     ),
   );
-  const contexts = results.map(({ context, subjects, failure }): ClusterSummary => ({
+  const contexts = results.map(({ context, subjects, failure, hidden }) => ({
     ...summarize(context, subjects),
+    hidden,
     failure,
   }));
   const shared = sharedCausesOf(contexts);

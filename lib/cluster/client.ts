@@ -3,7 +3,7 @@ import https from "node:https";
 import { pipeline, type Readable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
-import { Failure } from "@/lib/kube/failure";
+import { Failure, isFailure } from "@/lib/kube/failure";
 import type { ApiResource } from "@/lib/kube/kinds";
 import { SECOND } from "@/lib/kube/time";
 import { type Access, Connection, type Endpoint, isLoopback } from "./connection";
@@ -16,8 +16,10 @@ export interface ApiRequest {
   accept?: string;
   body?: object;
   signal?: AbortSignal;
-  /** How long the server may stay silent, before or during its answer. 0 is for ever. */
+  /** How long the server may stay silent, before or during its answer. */
   timeoutMs?: number;
+  /** Once the answer has begun, it may pause for any length of time. */
+  isEndless?: boolean;
 }
 
 const DEFAULT_TIMEOUT = 30 * SECOND;
@@ -45,6 +47,8 @@ async function readAll(stream: Readable): Promise<Buffer> {
 /** Sends plain JSON requests. The library's typed clients drop unknown fields and cannot stream safely. */
 export class KubeClient {
   readonly connection: Connection;
+  /** When the server last sent anything. */
+  heardAt = 0;
 
   constructor(access: Access) {
     this.connection = new Connection(access);
@@ -65,7 +69,7 @@ export class KubeClient {
 
   /** Yields the body as it arrives. `onOpen` is called once the server has accepted the request. */
   async *stream(request: ApiRequest, onOpen?: () => void): AsyncGenerator<Buffer> {
-    let endpoint = await this.connection.endpoint();
+    let endpoint = await this.endpoint();
     try {
       for (let tries = 1; ; tries++) {
         const response = await send(endpoint, request);
@@ -76,13 +80,17 @@ export class KubeClient {
         const status = response.statusCode ?? 0;
         if (status < 300) {
           onOpen?.();
-          return yield* body as AsyncIterable<Buffer>;
+          for await (const chunk of body as AsyncIterable<Buffer>) {
+            this.heardAt = Date.now();
+            yield chunk;
+          }
+          return;
         }
         const text = (await readAll(body)).toString();
         // After a 401 or 429 the server has done nothing, so even a write is safe to send again.
         if (status === 401 && tries === 1) {
-          this.connection.forgetCredentials();
-          endpoint = await this.connection.endpoint();
+          this.connection.reject(endpoint);
+          endpoint = await this.endpoint();
         } else if (status === 429 && tries < MAX_THROTTLED_TRIES) {
           const wait = (Number(response.headers["retry-after"]) || 1) * SECOND;
           await delay(Math.min(wait, MAX_RETRY_AFTER), undefined, { signal: request.signal });
@@ -91,6 +99,13 @@ export class KubeClient {
     } catch (error) {
       throw failureOfNetwork(error, endpoint);
     }
+  }
+
+  /** A kubeconfig that is missing or locked must not pass for the server's word that an object is. */
+  private endpoint(): Promise<Endpoint> {
+    return this.connection.endpoint().catch((error: unknown) => {
+      throw isFailure(error) ? new Failure("unauthorized", error.message, error.advice) : error;
+    });
   }
 }
 
@@ -124,10 +139,12 @@ function send(endpoint: Endpoint, request: ApiRequest): Promise<IncomingMessage>
       const error = Object.assign(new Error("timed out"), { code: "ETIMEDOUT" });
       reject(error);
       (incoming ?? outgoing).destroy(error);
+      // Whatever silenced this socket has most likely silenced the idle ones too.
+      for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
     };
     // The socket's own timeout starts only once it is connected.
-    const connecting = timeoutMs > 0 ? setTimeout(giveUp, timeoutMs).unref() : undefined;
-    outgoing.setTimeout(timeoutMs, giveUp);
+    const connecting = setTimeout(giveUp, timeoutMs).unref();
+    outgoing.setTimeout(request.isEndless ? 0 : timeoutMs, giveUp);
     outgoing.on("response", (response) => {
       clearTimeout(connecting);
       resolve((incoming = response));

@@ -33,7 +33,7 @@ export function isLoopback(hostname: string): boolean {
 /** Turns a kubeconfig into a kept-alive agent and headers, and follows the file when it is rewritten. */
 export class Connection {
   private config?: { value: KubeConfig; stamp: string };
-  private current?: { endpoint: Promise<Endpoint>; madeAt: number };
+  private current?: { endpoint: Promise<Endpoint>; madeAt: number; made?: Endpoint };
   private transport?: { agent: Agent; identity: string };
 
   constructor(private readonly access: Access) {}
@@ -42,11 +42,18 @@ export class Connection {
     const stamp = "kubeconfigs" in this.access ? stampOf(this.access.kubeconfigs) : "";
     if (this.config && this.config.stamp !== stamp) this.forgetCredentials();
     if (!this.current || Date.now() - this.current.madeAt > REFRESH_INTERVAL) {
-      const endpoint = this.connect(stamp);
-      this.current = { endpoint, madeAt: Date.now() };
-      endpoint.catch(() => this.current?.endpoint === endpoint && this.forgetCredentials());
+      const current: Connection["current"] = (this.current = { endpoint: this.connect(stamp), madeAt: Date.now() });
+      current.endpoint.then(
+        (made) => (current.made = made),
+        () => this.current === current && this.forgetCredentials(),
+      );
     }
     return this.current.endpoint;
+  }
+
+  /** The server refused these credentials. Of many requests that learn so at once, only the first renews them. */
+  reject(endpoint: Endpoint): void {
+    if (this.current?.made === endpoint) this.forgetCredentials();
   }
 
   /** The next request reads the kubeconfig again, and runs its credential plugin again. */
@@ -64,16 +71,19 @@ export class Connection {
     const options: RequestOptions = { headers: {} };
     await authenticate(config, options);
     const cluster = config.getCurrentCluster();
-    const identity = JSON.stringify([cluster, String(options.cert)]);
+    const identity = JSON.stringify([cluster, String(options.ca), String(options.cert)]);
     if (this.transport?.identity !== identity) {
       // Watches must not stay on one cluster while writes go to another.
       this.dropSockets();
       this.transport = { agent: Object.assign(options.agent as Agent, { keepAlive: true }), identity };
     }
+    const headers = options.headers as OutgoingHttpHeaders;
+    // A token file usually ends in a newline.
+    if (typeof headers.Authorization === "string") headers.Authorization = headers.Authorization.trim();
     return {
       server: new URL(cluster?.server ?? ""),
       agent: this.transport.agent,
-      headers: options.headers as OutgoingHttpHeaders,
+      headers,
       auth: options.auth,
       namespace: config.getContextObject(config.currentContext)?.namespace,
       certificateExpiredOn: expiryOf(options.cert),

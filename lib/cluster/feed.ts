@@ -1,3 +1,4 @@
+import { buffer } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { Failure, type FailureInfo, failureInfoOf, isFailure } from "@/lib/kube/failure";
 import { jsonEqual } from "@/lib/kube/json";
@@ -21,6 +22,8 @@ export interface Timing {
   /** How often to ask again for a kind that is forbidden or not installed. */
   recheck: number;
   heartbeat: number;
+  /** How long a kubelet may take to answer, and how long it is left alone when it has not. */
+  kubelet: number;
 }
 
 export const DEFAULT_TIMING: Timing = {
@@ -30,6 +33,7 @@ export const DEFAULT_TIMING: Timing = {
   longestRetry: 8 * SECOND,
   recheck: 15 * SECOND,
   heartbeat: 10 * SECOND,
+  kubelet: 8 * SECOND,
 };
 
 /** `absent`: the kind is not installed. `broken`: it will be tried again shortly. */
@@ -49,14 +53,19 @@ interface WatchEvent {
   object: KubeObject & { code?: number; message?: string };
 }
 
+/** How many times a refusal is put down to a server that is still starting. */
+const MAX_DOUBTS = 8;
+
 /** Keeps one kind current in the state: list, watch from the list's version, and list again after any break. */
 export class Feed {
   phase: FeedPhase = "starting";
   failure?: FailureInfo;
   hasListed = false;
-  private readonly stopper = new AbortController();
-  private sleeper?: AbortController;
+  /** Ends the present try, or the wait after it. */
+  private attempt = new AbortController();
+  private isStopped = false;
   private failures = 0;
+  private doubts = 0;
 
   constructor(
     readonly watched: Watched,
@@ -66,40 +75,86 @@ export class Feed {
   }
 
   stop(): void {
-    this.stopper.abort();
-    this.retryNow();
+    this.isStopped = true;
+    this.attempt.abort();
   }
 
+  /** Starts over, with no back-off. A request under way is given up, since it may be waiting on a dead socket. */
   retryNow(): void {
-    this.sleeper?.abort();
+    if (this.phase === "broken" && !this.hasListed) this.phase = "starting";
+    this.failures = 0;
+    this.attempt.abort();
   }
 
   private async run(): Promise<void> {
-    const { timing, watch } = this.context;
-    while (!this.stopper.signal.aborted) {
+    while (!this.isStopped) {
+      const { signal } = (this.attempt = new AbortController());
+      let isPolled = false;
       try {
-        let version: string | undefined = await this.list();
-        if (!watch || this.phase === "starting") this.enter("current");
-        while (watch && version !== undefined) version = await this.watchFrom(version);
+        isPolled = await this.listAndWatch();
       } catch (error) {
-        if (this.stopper.signal.aborted) return;
-        const phase = isFailure(error, "forbidden") ? "forbidden" : isFailure(error, "not-found") ? "absent" : "broken";
+        const phase = await this.phaseAfter(error);
+        if (signal.aborted) continue;
         // Once a right is taken away, so is what it showed.
         if (phase !== "broken" && this.hasListed) this.replace([]);
         this.hasListed &&= phase === "broken";
         this.enter(phase, failureInfoOf(error));
       }
-      if (!watch) return;
-      const backOff = Math.min(timing.firstRetry * 2 ** this.failures++, timing.longestRetry);
-      this.sleeper = new AbortController();
-      const wait =
-        this.phase === "forbidden" || this.phase === "absent" ? timing.recheck : backOff * (0.75 + Math.random() / 2);
-      await delay(wait, undefined, { signal: this.sleeper.signal }).catch(() => undefined);
+      if (!this.context.watch) return;
+      await delay(isPolled ? this.context.timing.recheck : this.nextWait(), undefined, { signal }).catch(
+        () => undefined,
+      );
     }
+  }
+
+  /** Resolves when a new list is needed: to true if this user may list but not watch. */
+  private async listAndWatch(): Promise<boolean> {
+    const { client, watch } = this.context;
+    const transport = async (): Promise<unknown> => (await client.connection.endpoint().catch(() => undefined))?.agent;
+    const listedOver = await transport();
+    let version: string | undefined = await this.list();
+    if (!watch || this.phase === "starting") this.enter("current");
+    // The kubeconfig may come to name another cluster, where our version would mean something else.
+    for (let isFirst = true; watch && version !== undefined && (await transport()) === listedOver; isFirst = false) {
+      try {
+        version = await this.watchFrom(version);
+      } catch (error) {
+        if (!isFirst || !isFailure(error, "forbidden")) throw error;
+        this.enter("current");
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private async phaseAfter(error: unknown): Promise<FeedPhase> {
+    if (!isFailure(error, "forbidden", "not-found")) return "broken";
+    // An API server that has just started refuses everything until it has loaded its roles and CRDs.
+    const isAfterBreak = this.phase === "broken" || (this.phase === "starting" && this.failure !== undefined);
+    if (isAfterBreak && this.doubts++ < MAX_DOUBTS && !(await this.isServerReady())) return "broken";
+    return error.code === "forbidden" ? "forbidden" : "absent";
+  }
+
+  private async isServerReady(): Promise<boolean> {
+    const { client, timing } = this.context;
+    try {
+      await buffer(client.stream({ path: "/readyz", timeoutMs: timing.grace, signal: this.attempt.signal }));
+      return true;
+    } catch (error) {
+      return isFailure(error, "not-found");
+    }
+  }
+
+  private nextWait(): number {
+    const { firstRetry, longestRetry, recheck } = this.context.timing;
+    if (this.phase === "forbidden") return recheck;
+    const longest = this.phase === "absent" ? recheck : longestRetry;
+    return Math.min(firstRetry * 2 ** this.failures++, longest) * (0.75 + Math.random() / 2);
   }
 
   private enter(phase: FeedPhase, failure?: FailureInfo): void {
     if (phase === this.phase && failure?.message === this.failure?.message) return;
+    if (phase !== "broken") this.doubts = 0;
     this.phase = phase;
     this.failure = failure;
     this.context.onChange();
@@ -109,7 +164,7 @@ export class Feed {
     const objects: KubeObject[] = [];
     const keep = (page: KubeObject[]): void => page.forEach((item) => objects.push(this.reduce(item)));
     // After a break, only a consistent read is sure not to go back in time.
-    const options = { signal: this.stopper.signal, fromCache: !this.hasListed };
+    const options = { signal: this.attempt.signal, fromCache: !this.hasListed };
     const version = await listPages(this.context.client, resourceOf(this.watched.kind), this.watched, keep, options);
     this.replace(objects);
     this.hasListed = true;
@@ -129,7 +184,7 @@ export class Feed {
       timeoutSeconds: timing.watchSeconds,
     };
     const timeoutMs = timing.watchSeconds * SECOND + timing.grace;
-    const chunks = client.stream({ ...request, query, timeoutMs, signal: this.stopper.signal }, () =>
+    const chunks = client.stream({ ...request, query, timeoutMs, signal: this.attempt.signal }, () =>
       this.enter("current"),
     );
     const openedAt = Date.now();

@@ -1,10 +1,10 @@
+import { setMaxListeners } from "node:events";
 import { isPresent } from "@/lib/kube/collections";
 import { Failure, type FailureInfo, failureInfoOf, ignoring, isFailure } from "@/lib/kube/failure";
 import { isMap } from "@/lib/kube/json";
 import { type Kind, type KindTypes, resourceOf } from "@/lib/kube/kinds";
 import type { NamespacedName } from "@/lib/kube/refs";
 import { ClusterState, TOPIC } from "@/lib/kube/state";
-import { SECOND } from "@/lib/kube/time";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import { apiPath, KubeClient } from "./client";
 import type { Access } from "./connection";
@@ -31,7 +31,8 @@ const NO_CRD: FailureInfo = {
   cure: "k3s and RKE2 install it at start. Check that this is the right context. Adoption and the Nodes page work on any cluster.",
   command: "kubectl config get-contexts",
 };
-const KUBELET_TIMEOUT = 8 * SECOND;
+const CLOSED: FailureInfo = { code: "unavailable", message: "The cluster's cache was closed before its first read." };
+const NO_LOG = "The kubelet on the pod's node did not send the log.";
 
 export class LiveSource implements Source {
   readonly name: string;
@@ -43,24 +44,31 @@ export class LiveSource implements Source {
   private readonly closer = new AbortController();
   private readonly firstRead: Promise<void>;
   private readonly heartbeat?: NodeJS.Timeout;
+  /** When each node's kubelet last failed to answer. */
+  private readonly silentKubelets = new Map<string, number>();
+  private endFirstRead = (): void => undefined;
   private contextNamespace?: string;
   private serverVersion?: string;
   private silence?: FailureInfo;
   private currentAt?: number;
   private hasProbed = false;
+  private isProbing = false;
+  private isDown = false;
 
   constructor({ name, access, watch, namespace, timing }: LiveOptions) {
     this.name = name;
+    // Every open request listens, and more than ten is no leak.
+    setMaxListeners(0, this.closer.signal);
     this.client = new KubeClient(access);
     this.timing = { ...DEFAULT_TIMING, ...timing };
-    this.firstRead = new Promise((resolve) => this.onStatus(() => this.status().phase !== "connecting" && resolve()));
+    this.firstRead = new Promise((resolve) => (this.endFirstRead = resolve));
     void this.probe();
     const context = {
       client: this.client,
       state: this.state,
       timing: this.timing,
       watch,
-      onChange: () => this.announce(),
+      onChange: () => this.onFeedChange(),
     };
     this.cache = new WatchCache(context, () => [namespace, this.contextNamespace].filter(isPresent));
     if (!watch) return;
@@ -87,6 +95,7 @@ export class LiveSource implements Source {
       ({ kind }) => this.state.gapOf(kind) ?? [],
     );
     const base = { hidden, serverVersion: this.serverVersion };
+    if (this.closer.signal.aborted && !this.currentAt) return { ...base, phase: "failed", failure: CLOSED };
     const charts = feeds.filter(({ watched }) => watched.kind === "HelmChart");
     // A kind that has never been readable is a gap in the evidence, not an outage.
     const broken = feeds.find((feed) => feed.phase === "broken" && (feed.hasListed || charts.includes(feed)));
@@ -125,31 +134,46 @@ export class LiveSource implements Source {
     const { namespace, pod, container, previous } = request;
     const path = `${apiPath(resourceOf("Pod"), namespace, pod)}/log`;
     const query = { container, previous, follow, limitBytes: MAX_LOG_BYTES };
+    const timeoutMs = this.timing.kubelet;
+    const node = this.state.get("Pod", { namespace, name: pod })?.spec?.nodeName ?? `${namespace}/${pod}`;
+    // Otherwise a hundred logs on one silent node would each be waited for in turn.
+    if (Date.now() - (this.silentKubelets.get(node) ?? 0) < timeoutMs) throw new Failure("unavailable", NO_LOG);
+    this.silentKubelets.delete(node);
+    let hasAnswered = false;
     try {
-      yield* lineBatches(this.client.stream({ path, query, signal, timeoutMs: follow ? 0 : KUBELET_TIMEOUT }));
+      const chunks = this.client.stream(
+        { path, query, signal, timeoutMs, isEndless: follow },
+        () => (hasAnswered = true),
+      );
+      yield* lineBatches(chunks);
     } catch (error) {
-      if (!isFailure(error, "unreachable") || this.silence) throw error;
-      throw new Failure("unavailable", "The kubelet on the pod's node did not send the log.");
+      if (!isFailure(error, "unreachable") || this.isDown || signal?.aborted) throw error;
+      if (!hasAnswered) this.silentKubelets.set(node, Date.now());
+      throw new Failure("unavailable", NO_LOG);
     }
   }
 
   async readConfigz(node: string): Promise<JsonMap> {
     const path = `${apiPath(resourceOf("Node"), "", node)}/proxy/configz`;
-    const { kubeletconfig } = await this.client.json<JsonMap>({ path, timeoutMs: KUBELET_TIMEOUT });
+    const { kubeletconfig } = await this.client.json<JsonMap>({ path, timeoutMs: this.timing.kubelet });
     if (!isMap(kubeletconfig)) throw new Failure("unavailable", `The kubelet on ${node} sent no configuration.`);
     return kubeletconfig;
   }
 
   close(): void {
     clearInterval(this.heartbeat);
-    this.listeners.clear();
     this.closer.abort();
+    this.endFirstRead();
+    this.listeners.clear();
     this.cache.stop();
     this.client.connection.dropSockets();
   }
 
   /** An idle watch looks the same as a dead one, so ask for something small now and then. */
   private async probe(): Promise<void> {
+    if (this.isProbing) return;
+    this.isProbing = true;
+    const startedAt = Date.now();
     try {
       this.contextNamespace = (await this.client.connection.endpoint()).namespace;
       const request = { path: "/version", timeoutMs: this.timing.grace, signal: this.closer.signal };
@@ -161,10 +185,13 @@ export class LiveSource implements Source {
       this.silence = undefined;
     } catch (error) {
       if (this.closer.signal.aborted) return;
+      // A server that is busy sending our lists is slow, not gone.
+      const isBusy = isFailure(error, "unreachable") && this.client.heardAt > startedAt + this.timing.grace / 2;
       // The watches may be waiting on dead sockets.
-      if (!this.silence && this.hasProbed) this.client.connection.dropSockets();
-      this.silence = failureInfoOf(error);
+      if (!isBusy && !this.silence && this.hasProbed) this.client.connection.dropSockets();
+      if (!isBusy) this.silence = failureInfoOf(error);
     }
+    this.isProbing = false;
     this.hasProbed = true;
     this.announce();
   }
@@ -173,8 +200,20 @@ export class LiveSource implements Source {
     for (const feed of this.cache.feeds()) if (feed.phase === phase) feed.retryNow();
   }
 
+  private onFeedChange(): void {
+    // A feed that got through ends the silence sooner than the next heartbeat would.
+    if (this.heartbeat && this.silence && this.cache.feeds().some(({ phase }) => phase === "current"))
+      void this.probe();
+    this.announce();
+  }
+
   private announce(): void {
-    if (this.status().phase === "live") this.currentAt = Date.now();
+    // Kinds that failed only because the server was down get their first read before anything is called current.
+    if (this.heartbeat && this.isDown && !this.status().failure) this.retry("broken");
+    const { phase, failure } = this.status();
+    this.isDown = failure !== undefined;
+    if (phase === "live") this.currentAt = Date.now();
+    if (phase !== "connecting") this.endFirstRead();
     for (const listener of this.listeners) listener();
   }
 }

@@ -4,7 +4,7 @@ import { digestLog } from "@/lib/diagnose/log-digest";
 import type { Answer, Fetched, Want } from "@/lib/diagnose/wants";
 import { releaseFactsOf } from "@/lib/helm/release-facts";
 import { isFailure, messageOf } from "@/lib/kube/failure";
-import { SECOND } from "@/lib/kube/time";
+import { MINUTE, SECOND } from "@/lib/kube/time";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { Logs } from "./logs";
@@ -14,6 +14,7 @@ type AnyAnswer = Answer[Want["type"]];
 
 const CONCURRENCY = 8;
 const RETRY_AFTER = 20 * SECOND;
+const RETRY_FORBIDDEN_AFTER = 5 * MINUTE;
 /** Answers that no verdict needs just now, kept since a want often comes back a moment later. */
 const SPARE_ANSWERS = 100;
 
@@ -29,6 +30,7 @@ export class EvidenceStore {
   readonly releases: Releases;
   private readonly held = new Map<string, Fetched<AnyAnswer>>();
   private readonly spare = new LRUCache<string, Fetched<AnyAnswer>>({ max: SPARE_ANSWERS });
+  private readonly retries = new Map<string, { timer: NodeJS.Timeout; retry(): void }>();
   // Logs have their own lane, so that a silent kubelet holds up nothing else.
   private readonly lanes = { log: pLimit(CONCURRENCY), other: pLimit(CONCURRENCY) };
 
@@ -58,15 +60,32 @@ export class EvidenceStore {
     const answer = this.held.get(topic);
     if (answer?.status === "ready") this.spare.set(topic, answer);
     this.held.delete(topic);
+    this.cancelRetry(topic);
+  }
+
+  /** Asks again now for all that failed, since the cluster is back. */
+  retryFailed(): void {
+    for (const { retry } of [...this.retries.values()]) retry();
   }
 
   close(): void {
     this.held.clear();
+    for (const topic of this.retries.keys()) this.cancelRetry(topic);
+  }
+
+  private cancelRetry(topic: string): void {
+    clearTimeout(this.retries.get(topic)?.timer);
+    this.retries.delete(topic);
+  }
+
+  private enqueue(want: Want, topic: string, awaited: Fetched<AnyAnswer>): void {
+    this.cancelRetry(topic);
+    void this.lanes[want.type === "log" ? "log" : "other"](() => this.fulfil(want, topic, awaited));
   }
 
   private request(want: Want, topic: string): Fetched<AnyAnswer> {
     const pending: Fetched<AnyAnswer> = { status: "pending" };
-    void this.lanes[want.type === "log" ? "log" : "other"](() => this.fulfil(want, topic, pending));
+    this.enqueue(want, topic, pending);
     return pending;
   }
 
@@ -74,16 +93,21 @@ export class EvidenceStore {
   private async fulfil(want: Want, topic: string, awaited: Fetched<AnyAnswer>): Promise<void> {
     if (this.held.get(topic) !== awaited) return;
     let answer: Fetched<AnyAnswer>;
+    let retryAfter: number | undefined;
     try {
       answer = { status: "ready", value: await this.load(want) };
     } catch (error) {
       const isDamaged = want.type === "release" && isFailure(error, "invalid");
       answer = { status: "failed", reason: messageOf(error), isDamaged };
-      const mayPass = this.source.client && isFailure(error, "unreachable", "unavailable", "unauthorized");
-      if (mayPass) setTimeout(() => void this.lanes.log(() => this.fulfil(want, topic, answer)), RETRY_AFTER).unref();
+      if (isFailure(error, "unreachable", "unavailable", "unauthorized")) retryAfter = RETRY_AFTER;
+      else if (isFailure(error, "forbidden")) retryAfter = RETRY_FORBIDDEN_AFTER;
     }
     if (this.held.get(topic) !== awaited) return;
     this.held.set(topic, answer);
+    if (retryAfter && this.source.client) {
+      const retry = (): void => this.enqueue(want, topic, answer);
+      this.retries.set(topic, { timer: setTimeout(retry, retryAfter).unref(), retry });
+    }
     this.onAnswer(topic);
   }
 

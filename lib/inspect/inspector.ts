@@ -65,6 +65,7 @@ export class Inspector {
   /** Resolves to whether the condition came true in time. It is tested after each round of judging. */
   until(condition: () => boolean, patience = LONGEST_TIMER): Promise<boolean> {
     if (condition()) return Promise.resolve(true);
+    if (this.isClosed) return Promise.resolve(false);
     return new Promise((resolve) => {
       const finish = (result: boolean): void => (clearTimeout(timer), unsubscribe(), resolve(result));
       const timer = setTimeout(finish, Math.min(patience, LONGEST_TIMER), false);
@@ -115,7 +116,10 @@ export class Inspector {
     this.source.onStatus(() => {
       const was = phase;
       ({ phase } = this.source.status());
-      if (phase === "live" && was !== "live") this.outdate(this.judgements.keys());
+      if (phase === "live" && was !== "live") {
+        this.evidence.retryFailed();
+        this.outdate(this.judgements.keys());
+      }
       if (phase !== was && this.dirty.size === 0) for (const listener of this.listeners) listener([]);
     });
     for (const kind of SUBJECT_KINDS)

@@ -83,6 +83,11 @@ export async function admit(token: string): Promise<string> {
   // An open cache has a heartbeat of its own. During an outage its user goes on seeing it, marked as stale.
   if (status && status.phase !== "connecting") return token;
   const client = new KubeClient({ ...source, token });
+  await client.connection.endpoint().catch(() => {
+    throw new Failure("unavailable", `Refloat cannot read the cluster's CA at ${source.caFile}.`, {
+      cure: "Mount the kube-root-ca.crt ConfigMap, and name its file with --ca-file.",
+    });
+  });
   try {
     await whoAmI(client);
   } catch (error) {
@@ -121,6 +126,13 @@ function namespaceInToken(token: string): string | undefined {
   )?.[1];
 }
 
+/** A cache that somebody has open in a tab is the last to go: its stream would come straight back for another. */
+function makeRoom(sessions: Shared["sessions"]): void {
+  if (sessions.size < sessions.max) return;
+  const unwatched = [...sessions].findLast(([, { board }]) => !board.isWatched());
+  if (unwatched) sessions.delete(unwatched[0]);
+}
+
 export function sessionFor(token: string, wanted?: string): Session {
   const { sessions } = shared();
   const contexts = contextsOf();
@@ -134,6 +146,7 @@ export function sessionFor(token: string, wanted?: string): Session {
   const key = isInCluster ? hashOf(token) : context;
   let session = sessions.get(key);
   if (!session) {
+    makeRoom(sessions);
     const inspector = new Inspector(sourceFor(token, context), settings().namespace);
     sessions.set(key, (session = { inspector, board: new Board(inspector), usedAt: 0 }));
     // A token that has run out shows nothing more, not even what it saw before.

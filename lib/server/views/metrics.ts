@@ -1,5 +1,6 @@
 import { STATES } from "@/lib/diagnose/finding";
 import { SUBJECT_KINDS } from "@/lib/kube/kinds";
+import { SECOND } from "@/lib/kube/time";
 import type { Call } from "@/lib/server/guard";
 import { Gauge, Registry } from "prom-client";
 
@@ -11,9 +12,12 @@ export async function metrics({ session }: Call): Promise<Response> {
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name, help, labelNames, registers: [registry] });
-  const { phase } = inspector.source.status();
+  const { phase, asOf } = inspector.source.status();
   gauge("refloat_up", "1 while the verdicts are current; 0 while the cluster cannot be read.").set(
     Number(phase === "live" || phase === "snapshot"),
+  );
+  gauge("refloat_stale_seconds", "How long ago the verdicts were last current; 0 while they are.").set(
+    phase === "stale" && asOf ? (Date.now() - asOf) / SECOND : 0,
   );
   const subjects = gauge("refloat_subjects", "Subjects by kind and state.", ["kind", "state"]);
   const causes = gauge("refloat_causes", "Stuck and warning subjects by the code of their first finding.", [
