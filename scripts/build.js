@@ -8,6 +8,19 @@ process.chdir(ROOT);
 const stamp = sourceStamp();
 const isCliOnly = process.argv.includes("--cli-only");
 
+/** The Kubernetes library reads kubeconfigs for us. Its typed clients, a megabyte to parse at each start, are never called. */
+const withoutTypedClients = {
+  name: "without-typed-clients",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ importer }) =>
+      /client-node[\\/]dist[\\/]config\.js$/.test(importer) ? { path: "unused", namespace: "unused" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({
+      contents: "export let createConfiguration, ServerConfiguration, Headers;",
+    }));
+  },
+};
+
 rmSync(isCliOnly ? "dist/cli" : "dist", { recursive: true, force: true });
 await build({
   entryPoints: ["lib/cli/main.ts"],
@@ -21,6 +34,7 @@ await build({
   target: "node20",
   mainFields: ["module", "main"],
   alias: { "@": "." },
+  plugins: [withoutTypedClients],
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
