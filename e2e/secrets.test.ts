@@ -80,22 +80,23 @@ test("the search does find the passwords where they are: in logs, release record
   expect(leaksIn(await (await dashboard.fetch("/api/editor?name=valued")).text())).not.toEqual([]);
 });
 
-test.each(appEntries().filter(({ path, methods }) => methods.includes("GET") && path !== "/api/events"))(
-  "$path shows no password",
-  async ({ path }) => {
-    const subjects = path.includes("[name]")
-      ? [...CHARTS.map((name) => ["HelmChart", name]), ["HelmChartConfig", "filed"], ["Addon", "filed"]]
-      : [["", ""]];
-    const statuses = [];
-    for (const [kind, name] of subjects) {
-      const pod = path.endsWith("/log") ? (await installPod(sandbox.api, name))?.metadata.name : "";
-      const response = await dashboard.fetch(`${fillPath(path, kind, name)}?pod=${pod}&from=1&to=2`);
-      statuses.push(response.status);
-      expect(leaksIn(Buffer.from(await response.arrayBuffer()))).toEqual([]);
-    }
-    expect(statuses).toContain(200);
-  },
+const READABLE = appEntries().flatMap(({ path, methods }) =>
+  methods.includes("GET") && path !== "/api/events" ? path : [],
 );
+
+test.each(READABLE)("%s shows no password", async (path) => {
+  const subjects = path.includes("[name]")
+    ? [...CHARTS.map((name) => ["HelmChart", name]), ["HelmChartConfig", "filed"], ["Addon", "filed"]]
+    : [["", ""]];
+  const statuses = [];
+  for (const [kind, name] of subjects) {
+    const pod = path.endsWith("/log") ? (await installPod(sandbox.api, name))?.metadata.name : "";
+    const response = await dashboard.fetch(`${fillPath(path, kind, name)}?pod=${pod}&from=1&to=2`);
+    statuses.push(response.status);
+    expect(leaksIn(Buffer.from(await response.arrayBuffer()))).toEqual([]);
+  }
+  expect(statuses).toContain(200);
+});
 
 test("the event stream shows no password", async () => {
   const stream = (await dashboard.fetch("/api/events")).body.pipeThrough(new TextDecoderStream());

@@ -11,7 +11,7 @@ const HARMLESS_KEY =
 const POINTER =
   /^(name|namespace|secret_name|enabled|create|optional|type|path|mount_path|default_mode|labels|annotations)$/;
 const HARMLESS_SETTING =
-  /(^|_)(image|tag|registry|repository|version|name|namespace|class|domain|host|hostname|hosts|enabled|type|policy|mode|size|cpu|memory|replicas|count|port|dir|path|dns|cidr(v[46])?|cid_rv[46]|level|region|interface|iface|backend)(_\d+)?$/;
+  /(^|_)(image|tag|registry|repository|version|name|(full)?name_override|namespace|class|domain|host|hostname|hosts|enabled|type|policy|mode|size|cpu|memory|replicas|count|port|dir|path|dns|cidr(v[46])?|cid_rv[46]|level|region|interface|iface|backend)(_\d+)?$/;
 
 function wordsOf(key: string): string {
   return key

@@ -1,10 +1,10 @@
-import { gunzipSync } from "node:zlib";
 import { parseValues } from "@/lib/helm/values";
 import { asJson, isMap, mapValues } from "@/lib/kube/json";
 import { annotationOf, MARKS } from "@/lib/kube/marks";
 import type { HelmChartSpec, Json, JsonMap, KubeObject } from "@/lib/kube/types";
+import { gunzipSync } from "node:zlib";
 import { maskChartContent } from "./chart";
-import { type Masker, maskMap, maskSetting, maskTree } from "./tree";
+import { type Masker, maskLabels, maskMap, maskSetting, maskTree } from "./tree";
 import { maskValuesText, maskYaml } from "./values";
 
 const MAX_APPLIED_BYTES = 8 * 2 ** 20;
@@ -83,7 +83,8 @@ function maskField(object: JsonMap, key: string, value: Json, masker: Masker): J
   }
   if (key === "metadata") {
     const annotations = maskAnnotations(value.annotations, masker);
-    return annotations ? { ...value, annotations } : value;
+    const labels = isMap(value.labels) && maskLabels(value.labels, masker);
+    return { ...value, ...(annotations && { annotations }), ...(labels && { labels }) };
   }
   const isData = ["data", "stringData", "binaryData"].includes(key);
   if (isData && (object.kind === "Secret" || key === "binaryData"))

@@ -9,8 +9,13 @@ export interface Masker {
   text(text: string): string;
 }
 
-/** These must go on matching the labels in metadata, which are never masked. */
-const SELECTORS = ["matchLabels", "matchExpressions", "nodeSelector"];
+/** These must go on matching the labels of Nodes and of other charts' pods. */
+const SELECTORS = ["matchExpressions", "nodeSelector"];
+
+/** Labels lose only known secrets, whatever their keys say, so that a selector and its pods still agree. */
+export function maskLabels(labels: JsonMap, masker: Masker): JsonMap {
+  return mapValues(labels, (value) => (typeof value === "string" ? masker.text(value) : value));
+}
 
 export function patternMasker(hide: Hide): Masker {
   return { hide, text: (text) => maskText(text, hide) };
@@ -31,6 +36,7 @@ export function maskMap(map: JsonMap, masker: Masker, isSecret = false): JsonMap
   const keyIsName = ["operator", "effect", "path", "name", "value", "values"].some((sibling) => sibling in map);
   return mapValues(map, (child, key) => {
     if (key === "value" && label !== undefined && isSecretScalarKey(label)) return maskTree(child, masker, true);
+    if (key === "matchLabels" && isMap(child)) return maskLabels(child, masker);
     if (SELECTORS.includes(key) && typeof child === "object") return child;
     if (key === "key" && keyIsName) return maskTree(child, masker);
     const namesSecret = typeof child === "object" ? isSecretKey(key) || key === "stringData" : isSecretScalarKey(key);
