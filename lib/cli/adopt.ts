@@ -2,7 +2,7 @@ import type { Preview } from "@/lib/change/preview";
 import { Failure } from "@/lib/kube/failure";
 import { describeRef } from "@/lib/kube/refs";
 import { decodeText } from "@/lib/yaml/decode";
-import { readInput, STDIN } from "./input";
+import { requireInput, STDIN } from "./input";
 import { tell } from "./output";
 import { changeContextOf, exitingOnRefusal, previewThenApply, type WriteOptions } from "./write";
 
@@ -17,12 +17,7 @@ export interface AdoptOptions extends WriteOptions {
 const MAX_INPUT_BYTES = 64 * 2 ** 20;
 
 async function readText(path: string): Promise<string> {
-  try {
-    return decodeText(await readInput(path, MAX_INPUT_BYTES));
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
-    throw new Failure("not-found", `There is no file ${path}.`);
-  }
+  return decodeText(await requireInput(path, MAX_INPUT_BYTES));
 }
 
 /** `--undo` removes marks and cannot know what they replaced, so say that now. */

@@ -13,7 +13,7 @@ import { decodeText } from "@/lib/yaml/decode";
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import { formatReport } from "./check-text";
-import { readInput } from "./input";
+import { requireInput } from "./input";
 import { print, tell } from "./output";
 import { changeContextOf, exitingOnRefusal, previewThenApply, type WriteOptions } from "./write";
 
@@ -36,7 +36,7 @@ function parseSubject(text: string, defaultNamespace = ADDON_NAMESPACE): Subject
 
 async function resolveAnswer(text: string, question: Question | undefined): Promise<string> {
   if (!text.startsWith("@")) return text;
-  const bytes = await readInput(text.slice(1), MAX_CHART_CONTENT_BYTES);
+  const bytes = await requireInput(text.slice(1), MAX_CHART_CONTENT_BYTES);
   if (question?.input === "archive") return bytes.toString("base64");
   return question?.input === "multiline" ? decodeText(bytes) : decodeText(bytes).replace(/\r?\n$/, "");
 }

@@ -1,4 +1,4 @@
-import { Failure, messageOf } from "@/lib/kube/failure";
+import { Failure } from "@/lib/kube/failure";
 import { countOf, plainText } from "@/lib/kube/text";
 import type { JsonMap } from "@/lib/kube/types";
 import type { SpecSchemas } from "@/lib/manifest/builtin-schema";
@@ -11,7 +11,7 @@ import { decodeText, normalizeText } from "@/lib/yaml/decode";
 import { YAML_LIMITS } from "@/lib/yaml/parse";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { readInput, STDIN } from "./input";
+import { labelOf, readInput, reasonOf, STDIN } from "./input";
 
 export interface LintCluster {
   schemas: SpecSchemas;
@@ -27,11 +27,6 @@ export interface LintCommandOptions {
 type OnFailure = (path: string, error: unknown) => void;
 
 const EXCERPT_WIDTH = 120;
-const READ_FAILURES: Record<string, string> = {
-  ENOENT: "There is no such file or folder.",
-  ENOTDIR: "There is no such file or folder.",
-  EACCES: "You may not read it.",
-};
 
 /** Returns the exit code: 0 with no error, 1 with one, and 2 if something could not be checked. */
 export async function runLint(paths: string[], { json, cluster }: LintCommandOptions): Promise<number> {
@@ -40,8 +35,7 @@ export async function runLint(paths: string[], { json, cluster }: LintCommandOpt
   let isIncomplete = false;
   const onFailure: OnFailure = (path, error) => {
     isIncomplete = true;
-    const reason = READ_FAILURES[(error as NodeJS.ErrnoException).code ?? ""] ?? maskText(messageOf(error));
-    process.stderr.write(plainText(`Cannot check ${labelOf(path)}. ${reason}\n`));
+    process.stderr.write(plainText(`Cannot check ${labelOf(path)}. ${maskText(reasonOf(error))}\n`));
   };
 
   for (const path of await filesOf(paths, onFailure)) {
@@ -62,10 +56,6 @@ export async function runLint(paths: string[], { json, cluster }: LintCommandOpt
   else if (checked > 0) process.stdout.write(summaryOf(found, checked));
   if (isIncomplete) return 2;
   return hasError(found) ? 1 : 0;
-}
-
-function labelOf(path: string): string {
-  return path === STDIN ? "<stdin>" : path;
 }
 
 async function addRejections(text: string, problems: Problem[], cluster: LintCluster): Promise<void> {
