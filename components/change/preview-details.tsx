@@ -109,6 +109,11 @@ export function PreviewDetails({ preview: { writes, outcomes, notes, subject } }
         <div key={i} className="space-y-1.5">
           <h3 className="font-medium">
             {VERBS[operation]} {describeRef(object)}
+            {operation === "delete" &&
+              object.name.startsWith("helm-install-") &&
+              outcomes.some(({ action }) => action !== "nothing") && (
+                <span className="font-normal text-soft">, so that the controller makes a new one</span>
+              )}
           </h3>
           {diff.length > 0 && <Diff lines={diff} label={`Changes to ${describeRef(object)}`} />}
         </div>

@@ -4,20 +4,19 @@ import { usePostedView } from "@/components/data/queries";
 import { store } from "@/components/data/tab-storage";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
-import { Checkbox, TextField } from "@/components/ui/field";
 import { Empty, Loading } from "@/components/ui/loaded";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import type { Applied } from "@/lib/change/apply";
 import type { ApplyRequest, Intent } from "@/lib/change/intent";
 import type { Preview } from "@/lib/change/preview";
-import { unique } from "@/lib/kube/collections";
 import { isFailure } from "@/lib/kube/failure";
-import { listOf } from "@/lib/kube/text";
 import { keepPreviousData, useMutation, useQueryClient } from "@tanstack/react-query";
 import { usePathname, useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
+import { Choices, type Chosen, endangeredBy, isAgreed } from "./choices";
 import { lastWriteKey, type Written } from "./last-write";
 import { PreviewDetails } from "./preview-details";
+import { RunProgress } from "./run-progress";
 
 interface Props {
   intent: Intent;
@@ -32,13 +31,11 @@ interface Props {
 /** The one review that every write passes: preview, consent, apply. */
 export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }: Props): ReactNode {
   const [cluster, router, pathname, client] = [useCluster(), useRouter(), usePathname(), useQueryClient()];
-  const [saferPolicy, setSaferPolicy] = useState<string>();
-  const [keepOnChart, setKeepOnChart] = useState(false);
-  const [overrideOwner, setOverrideOwner] = useState(false);
-  const [typed, setTyped] = useState<Record<string, string>>({});
+  const [chosen, setChosen] = useState<Chosen>({});
+  const { keepOnChart, overrideOwner } = chosen;
   const request = {
     intent: intent.type === "edit" ? { ...intent, keepOnChart } : intent,
-    saferPolicy: saferPolicy !== undefined,
+    saferPolicy: chosen.saferPolicy !== undefined,
   };
   const query = usePostedView<Preview>("/preview", request, { placeholderData: keepPreviousData, staleTime: Infinity });
   const preview = query.error ? undefined : query.data;
@@ -62,20 +59,20 @@ export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }:
     },
   });
 
-  const owners = unique(preview?.writes.flatMap(({ owner }) => (owner?.stance === "refuse" ? owner.tool : [])) ?? []);
-  const endangered = preview?.outcomes.filter(({ mayUninstall }) => mayUninstall).map(({ chart }) => chart.name) ?? [];
-  const offeredPolicy = saferPolicy ?? preview?.outcomes.find((outcome) => outcome.saferPolicy)?.saferPolicy;
-  const isRedirected = keepOnChart || preview?.notes.some(({ id }) => id === "redirected");
+  const endangered = preview ? endangeredBy(preview) : [];
   const isPossible = preview && preview.writes.length > 0 && preview.problems.length === 0;
-  const isAgreed = (owners.length === 0 || overrideOwner) && endangered.every((name) => typed[name]?.trim() === name);
   const error = query.error ?? apply.error;
 
   const footer = (
     <>
+      {/* Beside the button that they unlock, however long the preview is. A choice that led to a problem can be taken back. */}
+      {query.data && (isPossible || keepOnChart || chosen.saferPolicy) && (
+        <Choices preview={query.data} chosen={chosen} onChange={(change) => setChosen({ ...chosen, ...change })} />
+      )}
       <Button onClick={onBack ?? onClose}>{onBack ? "Back" : "Cancel"}</Button>
       <Button
         look={endangered.length > 0 ? "danger" : "primary"}
-        disabled={!isPossible || !isAgreed || query.isFetching || apply.isPending}
+        disabled={!isPossible || !isAgreed(preview, chosen) || query.isFetching || apply.isPending}
         onClick={() =>
           preview &&
           apply.mutate({ ...request, fingerprint: preview.fingerprint, overrideOwner, allowUninstall: endangered })
@@ -102,6 +99,9 @@ export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }:
           }
         />
       )}
+      {apply.isPending && preview && preview.outcomes.length > 1 && (
+        <RunProgress charts={preview.outcomes.map(({ chart }) => chart)} />
+      )}
       {query.isPending && <Loading what="Checking with the API server" />}
       {preview?.problems.map((problem) => (
         <Notice key={problem} tone="error" title={problem} />
@@ -112,42 +112,6 @@ export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }:
         </Empty>
       )}
       {preview && preview.writes.length > 0 && <PreviewDetails preview={preview} />}
-      {isPossible && (isRedirected || offeredPolicy || owners.length > 0 || endangered.length > 0) && (
-        <div className="space-y-3 border-t pt-4">
-          {isRedirected && (
-            <Checkbox
-              label="Write to the HelmChart instead"
-              help="Its file may revert the values."
-              checked={keepOnChart}
-              onChange={setKeepOnChart}
-            />
-          )}
-          {offeredPolicy && (
-            <Checkbox
-              label={`Also set the failure policy to ${offeredPolicy}`}
-              help="A failed release is then never uninstalled."
-              checked={saferPolicy !== undefined}
-              onChange={(isOn) => setSaferPolicy(isOn ? offeredPolicy : undefined)}
-            />
-          )}
-          {owners.length > 0 && (
-            <Checkbox
-              label={`Override ${listOf(owners)} and write anyway`}
-              help="The override is logged."
-              checked={overrideOwner}
-              onChange={setOverrideOwner}
-            />
-          )}
-          {endangered.map((name) => (
-            <TextField
-              key={name}
-              label={`Type ${name} to allow the uninstall`}
-              value={typed[name] ?? ""}
-              onChange={(value) => setTyped({ ...typed, [name]: value })}
-            />
-          ))}
-        </div>
-      )}
     </Dialog>
   );
 }

@@ -18,6 +18,13 @@ export function subjectPath({ kind, namespace, name }: SubjectRef, part = ""): s
   return `/subjects/${[kind, namespace, name].map(encodeURIComponent).join("/")}${part && `/${part}`}`;
 }
 
+const SERVER_DOWN = "Refloat's server does not answer.";
+
+/** As opposed to a cluster that the server cannot reach. */
+export function isServerDown(error: Error | null): boolean {
+  return error?.message === SERVER_DOWN;
+}
+
 /** Sends JSON if there is a body. Throws the server's Failure. */
 export async function request(
   url: string,
@@ -26,7 +33,7 @@ export async function request(
   const init = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(url, { ...init, signal }).catch((error: unknown) => {
     if (signal?.aborted) throw error;
-    throw new Failure("unreachable", "Refloat's server does not answer.", { cure: "Check that it is still running." });
+    throw new Failure("unreachable", SERVER_DOWN, { cure: "Check that it is still running." });
   });
   if (response.ok) return response;
   const { error } = (await response.json().catch(() => ({}))) as { error?: FailureInfo };

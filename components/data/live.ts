@@ -41,7 +41,11 @@ export function useLiveUpdates(): number | undefined {
       if (wasFetching) await client.invalidateQueries({ queryKey: key }, { cancelRefetch: false });
     };
     followStream(cluster.url("/api/events"), stopper.signal, (message) => {
-      if (message === "lost") return setLostAt((earlier) => earlier ?? Date.now());
+      if (message === "lost") {
+        setLostAt((earlier) => earlier ?? Date.now());
+        // A stream cannot say why it broke, such as a token that ran out. A request can.
+        return void client.invalidateQueries({ queryKey }, { cancelRefetch: false });
+      }
       setLostAt(undefined);
       if (recent.push(message) > MAX_RECENT) recent.shift();
       const overview = client.setQueryData<Overview>(queryKey, (current) =>

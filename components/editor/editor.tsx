@@ -79,7 +79,10 @@ export function Editor({ text, view, isNew, onChange }: Props): ReactNode {
   const [fileError, setFileError] = useState<unknown>();
   const parsed = useMemo(() => parseYaml(text), [text]);
   const value = parsed.problem || parsed.documents.length > 1 ? undefined : parsed.documents[0]?.value;
-  const object = isMap(value) ? value : undefined;
+  // Half-typed YAML seldom parses. The form and the completions stay as they last were meanwhile.
+  const [lastValue, setLastValue] = useState(value);
+  if (!parsed.problem && value !== lastValue) setLastValue(value);
+  const object = isMap(lastValue) ? lastValue : undefined;
   const schema =
     object?.kind === "HelmChart" || object?.kind === "HelmChartConfig" ? view.schemas[object.kind] : undefined;
 
@@ -111,7 +114,7 @@ export function Editor({ text, view, isNew, onChange }: Props): ReactNode {
     setFileError(undefined);
     try {
       if (!/\.(tgz|gz)$/i.test(file.name)) return onChange(await readTextFile(file));
-      if (object?.kind !== "HelmChart")
+      if (parsed.problem || object?.kind !== "HelmChart")
         throw new Failure("invalid", "An archive can go only into one HelmChart that parses.");
       const chartContent = await readArchiveFile(file);
       const { problem } = await cluster.post<{ problem?: string }>("/editor/archive", { text: chartContent });
@@ -140,7 +143,9 @@ export function Editor({ text, view, isNew, onChange }: Props): ReactNode {
       )}
       <div className="min-w-0">
         {object && schema ? (
-          <SpecForm {...{ object, schema, isNew, archiveLabel }} onChange={setField} onArchive={takeFile} />
+          <fieldset disabled={Boolean(parsed.problem)} aria-label="Form" className="min-w-0">
+            <SpecForm {...{ object, schema, isNew, archiveLabel }} onChange={setField} onArchive={takeFile} />
+          </fieldset>
         ) : (
           <NoForm parsed={parsed} onChange={onChange} />
         )}

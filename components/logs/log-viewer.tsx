@@ -1,5 +1,6 @@
 import { saveFile } from "@/components/data/api";
 import { Button } from "@/components/ui/button";
+import { SearchBox } from "@/components/ui/field";
 import { Loading } from "@/components/ui/loaded";
 import { FailureNotice } from "@/components/ui/notice";
 import { digestLog } from "@/lib/diagnose/log-digest";
@@ -66,13 +67,10 @@ export function LogViewer({ url, version, fileName, isRunning }: Props): ReactNo
   return (
     <div className="space-y-2">
       <div className="flex flex-wrap items-center gap-2">
-        <input
-          type="search"
-          aria-label="Search the log"
-          placeholder="Search, folded lines too"
-          className="min-w-40 flex-1 control"
+        <SearchBox
+          label="Search, folded lines too"
           value={typed}
-          onChange={({ target: input }) => (setTyped(input.value), setSelected(undefined), setFollowing(false))}
+          onChange={(text) => (setTyped(text), setSelected(undefined), setFollowing(false))}
           onKeyDown={({ key, shiftKey }) => key === "Enter" && step(shiftKey ? -1 : 1)}
         />
         {search && (

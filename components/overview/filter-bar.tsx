@@ -1,4 +1,5 @@
 import { Button } from "@/components/ui/button";
+import { SearchBox } from "@/components/ui/field";
 import { STATE_LOOKS, StateIcon } from "@/components/ui/state";
 import { STATES } from "@/lib/diagnose/finding";
 import { SUBJECT_KINDS } from "@/lib/kube/kinds";
@@ -43,14 +44,7 @@ export function StateCounts({ subjects, filter, onChange }: Props): ReactNode {
 export function FilterBar({ subjects, filter, onChange }: Props): ReactNode {
   return (
     <div className="flex flex-wrap gap-2">
-      <input
-        type="search"
-        aria-label="Filter by name or cause"
-        placeholder="Filter by name or cause"
-        className="min-w-40 flex-1 control"
-        value={filter.search}
-        onChange={({ target }) => onChange({ search: target.value })}
-      />
+      <SearchBox label="Filter by name or cause" value={filter.search} onChange={(search) => onChange({ search })} />
       <select
         aria-label="Kind"
         className="control"

@@ -1,6 +1,6 @@
 "use client";
 
-import { request, saveFile } from "@/components/data/api";
+import { isServerDown, request, saveFile } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
 import { useView } from "@/components/data/queries";
@@ -84,7 +84,7 @@ export function OverviewPage(): ReactNode {
     },
   });
   const { phase, failure: reported } = data?.status ?? {};
-  const isOutage = data && isFailure(error, "unreachable");
+  const isOutage = data && isServerDown(error);
   const failure =
     (!isOutage && error) || (phase === "failed" && reported && new Failure(reported.code, reported.message, reported));
 

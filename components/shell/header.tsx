@@ -1,4 +1,4 @@
-import { request } from "@/components/data/api";
+import { isServerDown, request } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
 import { Button } from "@/components/ui/button";
@@ -37,7 +37,8 @@ function ClusterName(): ReactNode {
 function Freshness({ isLost }: { isLost: boolean }): ReactNode {
   const { data, error } = useOverview();
   const { readOnly, mode } = useCluster();
-  const phase = error ? "failed" : isLost ? "stale" : (data?.status.phase ?? "connecting");
+  const phase =
+    error && !(data && isServerDown(error)) ? "failed" : isLost ? "stale" : (data?.status.phase ?? "connecting");
   const [label, dot] = {
     live: ["Live", "bg-good"],
     stale: ["Stale", "bg-warn"],

@@ -13,7 +13,7 @@ import { toggleTheme } from "./theme";
 
 const MAX_SUBJECTS = 12;
 const ITEM =
-  "flex cursor-pointer items-baseline gap-2 rounded-md px-3 py-2 data-[selected=true]:bg-sunken data-[selected=true]:outline data-[selected=true]:outline-edge";
+  "flex cursor-pointer items-center gap-2 rounded-md px-3 py-2 data-[selected=true]:bg-sunken data-[selected=true]:outline data-[selected=true]:outline-edge";
 
 export function Palette({ onClose }: { onClose(): void }): ReactNode {
   const [ref, router, { contexts, url }] = [useModal(), useRouter(), useCluster()];

@@ -76,6 +76,23 @@ export function Select({ label, help, onChange, ...props }: Control<"select">): 
   );
 }
 
+export function SearchBox({
+  label,
+  onChange,
+  ...props
+}: Omit<Control<"input">, "help"> & { label: string }): ReactNode {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      className="min-w-40 flex-1 control"
+      onChange={({ target }) => onChange(target.value)}
+      {...props}
+    />
+  );
+}
+
 export function Checkbox({
   label,
   help,

@@ -1,4 +1,4 @@
-import { Checkbox } from "@/components/ui/field";
+import { Checkbox, SearchBox } from "@/components/ui/field";
 import { Table } from "@/components/ui/layout";
 import { Empty } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
@@ -19,14 +19,7 @@ export function ValuesTable({ view: { rows, origin, unread } }: { view: ValuesVi
   return (
     <div className="space-y-3">
       <div className="flex flex-wrap items-center gap-x-4 gap-y-2">
-        <input
-          type="search"
-          aria-label="Filter by key"
-          placeholder="Filter by key"
-          className="min-w-40 flex-1 control"
-          value={search}
-          onChange={({ target }) => setSearch(target.value)}
-        />
+        <SearchBox label="Filter by key" value={search} onChange={setSearch} />
         {origin && <Checkbox label="Show the chart's defaults" checked={showsDefaults} onChange={setShowsDefaults} />}
       </div>
       {unread.length > 0 && (

@@ -1,9 +1,9 @@
+import { type ControlPlane, paths, startControlPlane } from "@/e2e/sandbox";
+import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
+import { declarationOf } from "@/e2e/support/manifests";
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
-import { type ControlPlane, paths, startControlPlane } from "@/e2e/sandbox";
-import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
-import { manifestOf } from "@/e2e/support/manifests";
 import { expect, expectAccessible, test } from "./fixtures";
 
 /** What a user sees before there is a cluster to show, and when it goes away. */
@@ -70,7 +70,7 @@ test("the page follows a mended kubeconfig, a late CRD and an outage by itself",
   await expect(alert).toContainText("This cluster has no HelmChart resource");
   await plane.installCrds("new");
   await expect(page.getByText("There are no addons here")).toBeVisible();
-  await plane.api.create(paths.helmCharts("kube-system"), parse(manifestOf("HelmChart", "sourceless", {})));
+  await plane.api.create(paths.helmCharts("kube-system"), declarationOf("HelmChart", "sourceless", {}));
   await expect(page.getByRole("row", { name: /^sourceless/ })).toContainText("No chart source");
 
   await plane.stopApiServer();
@@ -82,7 +82,7 @@ test("the page follows a mended kubeconfig, a late CRD and an outage by itself",
 
 test("the fleet shows each cluster and what they share, and the header switches between them", async ({ page }) => {
   await plane.installCrds("new");
-  await plane.api.create(paths.helmCharts("kube-system"), parse(manifestOf("HelmChart", "everywhere", {})));
+  await plane.api.create(paths.helmCharts("kube-system"), declarationOf("HelmChart", "everywhere", {}));
   const config = parse(readFileSync(plane.kubeconfig, "utf8"));
   const [{ context }] = config.contexts;
   config.clusters.push({ name: "dead", cluster: { server: "https://127.0.0.1:1" } });

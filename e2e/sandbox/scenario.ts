@@ -1,12 +1,7 @@
-import { stringify } from "yaml";
-import { installPod, isInstalled, paths, releaseStatus, waitFor, waitingReason, type Sandbox } from "./index";
-import type { HelmChartSpec } from "./types";
+import { declarationOf, manifestOf } from "@/e2e/support/manifests";
+import { installPod, isInstalled, paths, releaseStatus, type Sandbox, waitFor, waitingReason } from "./index";
 
 const TIMEOUT_MS = 120_000;
-
-function manifest(kind: "HelmChart" | "HelmChartConfig", name: string, spec: HelmChartSpec): object {
-  return { apiVersion: "helm.cattle.io/v1", kind, metadata: { name, namespace: "kube-system" }, spec };
-}
 
 const UNFILLED_TEMPLATE = `apiVersion: helm.cattle.io/v1
 kind: HelmChart
@@ -32,10 +27,10 @@ export async function seedBrokenCharts(sandbox: Sandbox): Promise<void> {
   // Sound: a packaged chart with its override, and one made through the API.
   await deploy.write(
     "ingress-config.yaml",
-    stringify(manifest("HelmChartConfig", "ingress", { valuesContent: "replicas: 2\n" })),
+    manifestOf("HelmChartConfig", "ingress", { valuesContent: "replicas: 2\n" }),
   );
   const chartContent = charts.archive("ingress").toString("base64");
-  await deploy.write("ingress.yaml", stringify(manifest("HelmChart", "ingress", { chartContent })));
+  await deploy.write("ingress.yaml", manifestOf("HelmChart", "ingress", { chartContent }));
   await addChart("shop", { ...web, version: "1.1.0", set: { "auth.password": "demo-shop-password" } });
 
   // Sound for now; its upgrade fails below.
@@ -57,7 +52,7 @@ export async function seedBrokenCharts(sandbox: Sandbox): Promise<void> {
   await addChart("blog", { ...web, valuesContent: "replica: 3\n" });
   await api.create(
     paths.helmChartConfigs("kube-system"),
-    manifest("HelmChartConfig", "shops", { valuesContent: "replicas: 2\n" }),
+    declarationOf("HelmChartConfig", "shops", { valuesContent: "replicas: 2\n" }),
   );
 
   await installed("billing");

@@ -1,5 +1,6 @@
 import { paths, type Sandbox, startSandbox } from "@/e2e/sandbox";
 import { runRefloat } from "@/e2e/support/cli";
+import { declarationOf } from "@/e2e/support/manifests";
 import { applyChange } from "@/lib/change/change";
 import type { Intent } from "@/lib/change/intent";
 import type { Preview } from "@/lib/change/preview";
@@ -8,25 +9,25 @@ import { Failure } from "@/lib/kube/failure";
 import { HOSTS_KEY } from "@/lib/site/hosts/k3s";
 import { toYaml } from "@/lib/yaml/write";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { Bench, chartPath, configPath, manifestOf, NAMESPACE, undoOf } from "./bench";
+import { chartPath, configPath, NAMESPACE, undoOf, Workshop } from "./workshop";
 
 const MANAGED_BY = "app.kubernetes.io/managed-by";
 const FLUX = { "kustomize.toolkit.fluxcd.io/name": "apps", "kustomize.toolkit.fluxcd.io/namespace": "flux-system" };
 
 let sandbox: Sandbox;
-let bench: Bench;
+let workshop: Workshop;
 
 // No Job runs here: these tests are about what reaches the API server.
 beforeAll(async () => {
   sandbox = await startSandbox();
   await sandbox.controller.pause();
-  bench = new Bench(sandbox);
+  workshop = new Workshop(sandbox);
 });
 
 afterEach(() => void vi.restoreAllMocks());
 
 afterAll(async () => {
-  bench?.close();
+  workshop?.close();
   await sandbox?.stop();
 });
 
@@ -36,11 +37,11 @@ const addedLines = ({ writes }: Preview): string[] =>
 const fatesOf = ({ writes }: Preview): Record<string, string> =>
   Object.fromEntries(writes.flatMap(({ durability }) => durability.fields.map(({ field, fate }) => [field, fate])));
 const writeFile = (name: string, spec: object): Promise<void> =>
-  sandbox.deploy.write(`${name}.yaml`, toYaml(manifestOf("HelmChart", name, bench.web(spec))));
+  sandbox.deploy.write(`${name}.yaml`, toYaml(declarationOf("HelmChart", name, workshop.web(spec))));
 
 /** Stands between Refloat and the API server for each real write. */
 function interceptWrites(around: (send: () => Promise<unknown>, count: number) => Promise<unknown>): ApiRequest[] {
-  const { client } = bench.context;
+  const { client } = workshop.context;
   const json = client.json.bind(client);
   const requests: ApiRequest[] = [];
   vi.spyOn(client, "json").mockImplementation((request) =>
@@ -53,20 +54,20 @@ function interceptWrites(around: (send: () => Promise<unknown>, count: number) =
 
 describe("what is sent", () => {
   it("creates an object under Refloat's label, and only on apply", async () => {
-    const intent = creation(manifestOf("HelmChart", "new", bench.web(), { labels: { [MANAGED_BY]: "pulumi" } }));
-    expect(await bench.preview(intent)).toMatchObject({ problems: [], outcomes: [{ action: "install" }] });
-    expect(await bench.specOf("new")).toBeUndefined();
+    const intent = creation(declarationOf("HelmChart", "new", workshop.web(), { labels: { [MANAGED_BY]: "pulumi" } }));
+    expect(await workshop.preview(intent)).toMatchObject({ problems: [], outcomes: [{ action: "install" }] });
+    expect(await workshop.specOf("new")).toBeUndefined();
 
-    await bench.apply(intent);
+    await workshop.apply(intent);
     expect((await sandbox.api.get(chartPath("new")))?.metadata.labels).toEqual({ [MANAGED_BY]: "refloat" });
-    await expect(bench.preview(intent)).rejects.toThrow("exists already");
+    await expect(workshop.preview(intent)).rejects.toThrow("exists already");
   });
 
   it("patches only the changed fields, strictly, at the version that was read", async () => {
-    const { metadata } = await sandbox.addChart("small", bench.web({ set: { a: "1", b: "2" } }));
-    const intent = await bench.edit("small", { spec: { version: "1.0.0", set: { b: null } } });
+    const { metadata } = await sandbox.addChart("small", workshop.web({ set: { a: "1", b: "2" } }));
+    const intent = await workshop.edit("small", { spec: { version: "1.0.0", set: { b: null } } });
     const requests = interceptWrites((send) => send());
-    await bench.apply(intent);
+    await workshop.apply(intent);
 
     expect(requests).toMatchObject([
       { method: "PATCH", query: { fieldManager: "refloat", fieldValidation: "Strict" } },
@@ -78,16 +79,16 @@ describe("what is sent", () => {
   });
 
   it("keeps the first edit's fields through a second one", async () => {
-    await sandbox.addChart("twice", bench.web());
-    await bench.apply(await bench.edit("twice", { spec: { version: "1.0.0" } }));
-    await bench.apply(await bench.edit("twice", { spec: { timeout: "9m" } }));
-    expect(await bench.specOf("twice")).toMatchObject({ version: "1.0.0", timeout: "9m" });
+    await sandbox.addChart("twice", workshop.web());
+    await workshop.apply(await workshop.edit("twice", { spec: { version: "1.0.0" } }));
+    await workshop.apply(await workshop.edit("twice", { spec: { timeout: "9m" } }));
+    expect(await workshop.specOf("twice")).toMatchObject({ version: "1.0.0", timeout: "9m" });
   });
 
   it("spares hidden annotations and another's label when the text drops them all", async () => {
     const annotations = { note: "mine", "helmcharts.cattle.io/managed-by": "helm-controller" };
-    await sandbox.addChart("bare", bench.web(), { annotations, labels: { [MANAGED_BY]: "kubectl", team: "a" } });
-    await bench.apply(await bench.edit("bare", { metadata: { labels: null, annotations: null } }));
+    await sandbox.addChart("bare", workshop.web(), { annotations, labels: { [MANAGED_BY]: "kubectl", team: "a" } });
+    await workshop.apply(await workshop.edit("bare", { metadata: { labels: null, annotations: null } }));
 
     const { metadata } = (await sandbox.api.get(chartPath("bare"))) ?? {};
     expect(metadata?.labels).toEqual({ [MANAGED_BY]: "kubectl" });
@@ -103,23 +104,23 @@ describe("what is sent", () => {
     ["what only the API server refuses", { spec: { driver: "configmap" } }, /API server refuses.*immutable/],
   ])("refuses %s", async (title, patch, words) => {
     const name = title.toLowerCase().replaceAll(" ", "-");
-    const { metadata } = await sandbox.addChart(name, bench.web());
-    await expect(bench.apply(await bench.edit(name, patch))).rejects.toThrow(words);
+    const { metadata } = await sandbox.addChart(name, workshop.web());
+    await expect(workshop.apply(await workshop.edit(name, patch))).rejects.toThrow(words);
     expect((await sandbox.api.get(chartPath(name)))?.metadata.resourceVersion).toBe(metadata.resourceVersion);
   });
 
   it("holds new values to the schema of an inline chart", async () => {
     await sandbox.addChart("typed", { chartContent: sandbox.charts.archive("web").toString("base64") });
-    const { problems } = await bench.preview(
-      await bench.edit("typed", { spec: { valuesContent: "replicas: many\n" } }),
+    const { problems } = await workshop.preview(
+      await workshop.edit("typed", { spec: { valuesContent: "replicas: many\n" } }),
     );
     expect(problems).toEqual([expect.stringContaining("replicas (set in HelmChart valuesContent)")]);
   });
 
   it("warns of a job image older than the controller's", async () => {
-    await sandbox.addChart("aged", bench.web());
-    const { notes } = await bench.preview(
-      await bench.edit("aged", { spec: { jobImage: "rancher/klipper-helm:v0.9.8" } }),
+    await sandbox.addChart("aged", workshop.web());
+    const { notes } = await workshop.preview(
+      await workshop.edit("aged", { spec: { jobImage: "rancher/klipper-helm:v0.9.8" } }),
     );
     expect(notes).toMatchObject([{ text: expect.stringContaining("older than"), isWarning: true }]);
   });
@@ -130,45 +131,45 @@ describe("others writing meanwhile", () => {
     sandbox.api.patch(chartPath(name), { status: { jobName } }, "status");
 
   it("takes a status update for no conflict, even between its read and its write", async () => {
-    await sandbox.addChart("busy", bench.web());
-    const intent = await bench.edit("busy", { spec: { version: "1.0.0" } });
-    const preview = await bench.preview(intent);
+    await sandbox.addChart("busy", workshop.web());
+    const intent = await workshop.edit("busy", { spec: { version: "1.0.0" } });
+    const preview = await workshop.preview(intent);
     await setStatus("busy", "one");
     const requests = interceptWrites(async (send, count) => (count === 1 && (await setStatus("busy", "two")), send()));
 
-    await bench.apply(intent, {}, preview);
+    await workshop.apply(intent, {}, preview);
     expect(requests).toHaveLength(2);
-    expect(await bench.specOf("busy")).toMatchObject({ version: "1.0.0" });
+    expect(await workshop.specOf("busy")).toMatchObject({ version: "1.0.0" });
   });
 
   it.each(["before", "during"])("refuses when the spec changes %s the apply", async (moment) => {
-    await sandbox.addChart(moment, bench.web());
-    const intent = await bench.edit(moment, { spec: { version: "1.0.0" } });
-    const preview = await bench.preview(intent);
+    await sandbox.addChart(moment, workshop.web());
+    const intent = await workshop.edit(moment, { spec: { version: "1.0.0" } });
+    const preview = await workshop.preview(intent);
     const rival = (): Promise<unknown> => sandbox.api.patch(chartPath(moment), { spec: { chart: "rbac" } });
     if (moment === "before") await rival();
     else interceptWrites((send) => rival().then(send));
 
-    await expect(bench.apply(intent, {}, preview)).rejects.toMatchObject({ code: "conflict" });
-    expect((await bench.specOf(moment))?.version).toBeUndefined();
+    await expect(workshop.apply(intent, {}, preview)).rejects.toMatchObject({ code: "conflict" });
+    expect((await workshop.specOf(moment))?.version).toBeUndefined();
   });
 
   it("writes once when the reply is lost, and not at all when the request is sent again", async () => {
-    await sandbox.addChart("lost", bench.web());
-    const intent = await bench.edit("lost", { spec: { version: "1.0.0" } });
-    const preview = await bench.preview(intent);
+    await sandbox.addChart("lost", workshop.web());
+    const intent = await workshop.edit("lost", { spec: { version: "1.0.0" } });
+    const preview = await workshop.preview(intent);
     const requests = interceptWrites((send) => send().then(() => Promise.reject(new Failure("unreachable", "cut"))));
 
-    expect((await bench.apply(intent, {}, preview)).done).toHaveLength(1);
-    expect((await bench.apply(intent, {}, preview)).done).toEqual([]);
+    expect((await workshop.apply(intent, {}, preview)).done).toHaveLength(1);
+    expect((await workshop.apply(intent, {}, preview)).done).toEqual([]);
     expect(requests).toHaveLength(1);
   });
 
   it("applies nothing that was not previewed", async () => {
-    await sandbox.addChart("unseen", bench.web());
-    const { fingerprint } = await bench.preview(await bench.edit("unseen", { spec: { version: "1.0.0" } }));
-    const intent = await bench.edit("unseen", { spec: { version: "1.1.0" } });
-    await expect(applyChange(bench.context, { intent, fingerprint })).rejects.toMatchObject({ code: "conflict" });
+    await sandbox.addChart("unseen", workshop.web());
+    const { fingerprint } = await workshop.preview(await workshop.edit("unseen", { spec: { version: "1.0.0" } }));
+    const intent = await workshop.edit("unseen", { spec: { version: "1.1.0" } });
+    await expect(applyChange(workshop.context, { intent, fingerprint })).rejects.toMatchObject({ code: "conflict" });
   });
 });
 
@@ -182,7 +183,7 @@ describe("secrets", () => {
       values: { api: { token: `${age}-hunter-map` } },
     });
     await writeFile("vault", secrets("old"));
-    const preview = await bench.preview(await bench.edit("vault", { spec: secrets("new") }));
+    const preview = await workshop.preview(await workshop.edit("vault", { spec: secrets("new") }));
 
     expect(JSON.stringify(preview)).not.toContain("hunter");
     expect(addedLines(preview).filter((line) => line.includes("********(new)"))).toHaveLength(4);
@@ -190,34 +191,34 @@ describe("secrets", () => {
   });
 
   it("leaves one as it is through an unrelated edit", async () => {
-    await sandbox.addChart("kept", bench.web({ valuesContent: "password: hunter-two\nreplicas: 1\n" }));
+    await sandbox.addChart("kept", workshop.web({ valuesContent: "password: hunter-two\nreplicas: 1\n" }));
     const valuesContent = "password: hunter-two\nreplicas: 2\n";
-    const intent = await bench.edit("kept", { spec: { valuesContent } });
+    const intent = await workshop.edit("kept", { spec: { valuesContent } });
 
-    expect(addedLines(await bench.preview(intent))).toEqual(["replicas: 2"]);
-    await bench.apply(intent);
-    expect(await bench.specOf("kept")).toMatchObject({ valuesContent });
+    expect(addedLines(await workshop.preview(intent))).toEqual(["replicas: 2"]);
+    await workshop.apply(intent);
+    expect(await workshop.specOf("kept")).toMatchObject({ valuesContent });
   });
 
   it("never writes a mask back, but takes stars in a comment", async () => {
-    await sandbox.addChart("starry", bench.web({ valuesContent: "password: hunter-two\n" }));
-    const edit = (valuesContent: string): Promise<Intent> => bench.edit("starry", { spec: { valuesContent } });
+    await sandbox.addChart("starry", workshop.web({ valuesContent: "password: hunter-two\n" }));
+    const edit = (valuesContent: string): Promise<Intent> => workshop.edit("starry", { spec: { valuesContent } });
 
-    await expect(bench.apply(await edit('password: "********"\n'))).rejects.toThrow("masked secret");
-    await expect(bench.apply(await edit("password: ********\n"))).rejects.toMatchObject({ code: "invalid" });
-    expect((await bench.apply(await edit("# ************\npassword: hunter-two\n"))).done).toHaveLength(1);
+    await expect(workshop.apply(await edit('password: "********"\n'))).rejects.toThrow("masked secret");
+    await expect(workshop.apply(await edit("password: ********\n"))).rejects.toMatchObject({ code: "invalid" });
+    expect((await workshop.apply(await edit("# ************\npassword: hunter-two\n"))).done).toHaveLength(1);
   });
 });
 
 describe("owners and rights", () => {
   it("refuses another tool's chart, and logs an override without values", async () => {
-    await sandbox.addChart("gitops", bench.web(), { labels: FLUX });
-    const intent = await bench.edit("gitops", { spec: { set: { message: "private-words" } } });
-    await expect(bench.apply(intent)).rejects.toThrow("managed by the Flux Kustomization flux-system/apps");
-    expect((await bench.specOf("gitops"))?.set).toBeUndefined();
+    await sandbox.addChart("gitops", workshop.web(), { labels: FLUX });
+    const intent = await workshop.edit("gitops", { spec: { set: { message: "private-words" } } });
+    await expect(workshop.apply(intent)).rejects.toThrow("managed by the Flux Kustomization flux-system/apps");
+    expect((await workshop.specOf("gitops"))?.set).toBeUndefined();
 
-    await bench.apply(intent, { overrideOwner: true });
-    expect(JSON.parse(bench.auditLines.at(-1) ?? "")).toEqual({
+    await workshop.apply(intent, { overrideOwner: true });
+    expect(JSON.parse(workshop.auditLines.at(-1) ?? "")).toEqual({
       time: expect.any(String),
       user: "admin",
       cluster: "sandbox",
@@ -229,21 +230,21 @@ describe("owners and rights", () => {
   });
 
   it("does not promise that a field lasts because an earlier override took it from Flux", async () => {
-    const chart = manifestOf("HelmChart", "synced", bench.web({ version: "1.0.0" }), { labels: FLUX });
+    const chart = declarationOf("HelmChart", "synced", workshop.web({ version: "1.0.0" }), { labels: FLUX });
     await sandbox.kubectl(["apply", "--server-side", "--field-manager=kustomize-controller", "-f", "-"], toYaml(chart));
-    const first = await bench.edit("synced", { spec: { version: "1.1.0", timeout: "9m" } });
-    expect(fatesOf(await bench.preview(first))).toEqual({ "spec.version": "reverts", "spec.timeout": "lasts" });
+    const first = await workshop.edit("synced", { spec: { version: "1.1.0", timeout: "9m" } });
+    expect(fatesOf(await workshop.preview(first))).toEqual({ "spec.version": "reverts", "spec.timeout": "lasts" });
 
-    await bench.apply(first, { overrideOwner: true });
-    const second = await bench.edit("synced", { spec: { version: "1.2.0" } });
-    expect(fatesOf(await bench.preview(second))).toEqual({ "spec.version": "unknown" });
+    await workshop.apply(first, { overrideOwner: true });
+    const second = await workshop.edit("synced", { spec: { version: "1.2.0" } });
+    expect(fatesOf(await workshop.preview(second))).toEqual({ "spec.version": "unknown" });
   });
 
   it("shows a reader the preview, with the refusal in it", async () => {
     const rules = [{ apiGroups: ["helm.cattle.io"], resources: ["*"], verbs: ["get", "list", "watch"] }];
-    const reader = new Bench(sandbox, await sandbox.createUser("reader", [{ rules }]));
-    await sandbox.addChart("guarded", bench.web());
-    const intent = await bench.edit("guarded", { spec: { version: "1.0.0" } });
+    const reader = new Workshop(sandbox, await sandbox.createUser("reader", [{ rules }]));
+    await sandbox.addChart("guarded", workshop.web());
+    const intent = await workshop.edit("guarded", { spec: { version: "1.0.0" } });
     try {
       const preview = await reader.preview(intent);
       expect(preview.problems).toEqual([expect.stringContaining("cannot patch")]);
@@ -260,8 +261,8 @@ describe("a chart that a file defines", () => {
   it("foretells, field by field, what a restart leaves", async () => {
     await writeFile("filed", { version: "1.0.0", timeout: "5m", set: { a: "1" } });
     const spec = { version: "1.1.0", timeout: null, bootstrap: true, set: { a: "2", b: "3" } };
-    const intent = await bench.edit("filed", { spec });
-    const preview = await bench.preview(intent);
+    const intent = await workshop.edit("filed", { spec });
+    const preview = await workshop.preview(intent);
     expect(fatesOf(preview)).toEqual({
       "spec.version": "reverts",
       "spec.timeout": "reverts",
@@ -275,9 +276,9 @@ describe("a chart that a file defines", () => {
     expect(command).toContain("version: 1.1.0");
     expect(command).not.toContain("kind:");
 
-    await bench.apply(intent);
+    await workshop.apply(intent);
     await sandbox.deploy.restart();
-    expect(await bench.specOf("filed")).toMatchObject({
+    expect(await workshop.specOf("filed")).toMatchObject({
       version: "1.0.0",
       timeout: "5m",
       bootstrap: true,
@@ -287,19 +288,21 @@ describe("a chart that a file defines", () => {
 
   it("points to a fork, not to the file, for a packaged chart", async () => {
     await writeFile("traefik", { version: "1.0.0" });
-    const { writes } = await bench.preview(await bench.edit("traefik", { spec: { version: "1.1.0" } }));
+    const { writes } = await workshop.preview(await workshop.edit("traefik", { spec: { version: "1.1.0" } }));
     expect(writes[0]?.durability.lastingWay).toEqual({ text: expect.stringContaining("do not edit"), tool: "fork" });
   });
 
   it("sends new values to a HelmChartConfig, with the chart's policy, where they last", async () => {
     await writeFile("moved", { failurePolicy: "abort", valuesContent: "replicas: 1\nmessage: hi\n" });
-    const intent = await bench.edit("moved", { spec: { valuesContent: "replicas: 3\nmessage: hi\n" } });
-    expect(fatesOf(await bench.preview({ ...intent, keepOnChart: true }))).toEqual({ "spec.valuesContent": "reverts" });
-    expect((await bench.preview(intent)).notes).toContainEqual(expect.objectContaining({ id: "redirected" }));
+    const intent = await workshop.edit("moved", { spec: { valuesContent: "replicas: 3\nmessage: hi\n" } });
+    expect(fatesOf(await workshop.preview({ ...intent, keepOnChart: true }))).toEqual({
+      "spec.valuesContent": "reverts",
+    });
+    expect((await workshop.preview(intent)).notes).toContainEqual(expect.objectContaining({ id: "redirected" }));
 
-    await bench.apply(intent);
+    await workshop.apply(intent);
     await sandbox.deploy.restart();
-    expect(await bench.specOf("moved", "HelmChartConfig")).toEqual({
+    expect(await workshop.specOf("moved", "HelmChartConfig")).toEqual({
       failurePolicy: "abort",
       valuesContent: "replicas: 3\n",
     });
@@ -307,19 +310,19 @@ describe("a chart that a file defines", () => {
 
   it("clears a map key by key, since {} in a higher layer clears nothing", async () => {
     await writeFile("cleared", { valuesContent: "podAnnotations:\n  a: b\n" });
-    await bench.apply(await bench.edit("cleared", { spec: { valuesContent: "podAnnotations: {}\n" } }));
-    expect((await bench.specOf("cleared", "HelmChartConfig"))?.valuesContent).toBe("podAnnotations:\n  a: null\n");
+    await workshop.apply(await workshop.edit("cleared", { spec: { valuesContent: "podAnnotations: {}\n" } }));
+    expect((await workshop.specOf("cleared", "HelmChartConfig"))?.valuesContent).toBe("podAnnotations:\n  a: null\n");
   });
 
   it("keeps the comments of a config that exists, and warns where set wins", async () => {
     await writeFile("layered", { set: { replicas: 5 } });
-    const config = manifestOf("HelmChartConfig", "layered", { valuesContent: "# ours\nmessage: hi\n" });
+    const config = declarationOf("HelmChartConfig", "layered", { valuesContent: "# ours\nmessage: hi\n" });
     await sandbox.api.create(paths.helmChartConfigs(NAMESPACE), config);
-    const intent = await bench.edit("layered", { spec: { valuesContent: "replicas: 2\n" } });
+    const intent = await workshop.edit("layered", { spec: { valuesContent: "replicas: 2\n" } });
 
-    expect((await bench.preview(intent)).notes.at(-1)?.text).toContain("replicas (HelmChart set)");
-    await bench.apply(intent);
-    expect((await bench.specOf("layered", "HelmChartConfig"))?.valuesContent).toBe(
+    expect((await workshop.preview(intent)).notes.at(-1)?.text).toContain("replicas (HelmChart set)");
+    await workshop.apply(intent);
+    expect((await workshop.specOf("layered", "HelmChartConfig"))?.valuesContent).toBe(
       "# ours\nmessage: hi\nreplicas: 2\n",
     );
   });
@@ -327,26 +330,26 @@ describe("a chart that a file defines", () => {
 
 describe("the safer policy", () => {
   it("is offered with every run under reinstall, and goes in the same write", async () => {
-    await sandbox.addChart("careful", bench.web());
-    const intent = await bench.edit("careful", { spec: { version: "1.0.0" } });
-    expect((await bench.preview(intent)).outcomes).toMatchObject([
+    await sandbox.addChart("careful", workshop.web());
+    const intent = await workshop.edit("careful", { spec: { version: "1.0.0" } });
+    expect((await workshop.preview(intent)).outcomes).toMatchObject([
       { saferPolicy: "retry", ifItFails: expect.stringContaining("uninstalls") },
     ]);
-    expect((await bench.apply(intent, { saferPolicy: true })).done).toHaveLength(1);
-    expect(await bench.specOf("careful")).toMatchObject({ version: "1.0.0", failurePolicy: "retry" });
+    expect((await workshop.apply(intent, { saferPolicy: true })).done).toHaveLength(1);
+    expect(await workshop.specOf("careful")).toMatchObject({ version: "1.0.0", failurePolicy: "retry" });
   });
 
   it("goes first, on the config, where the config wins", async () => {
-    await sandbox.addChart("beaten", bench.web({ failurePolicy: "abort" }));
-    await sandbox.api.create(paths.helmChartConfigs(NAMESPACE), manifestOf("HelmChartConfig", "beaten", {}));
-    const { notes } = await bench.preview(await bench.edit("beaten", { spec: { failurePolicy: "retry" } }));
+    await sandbox.addChart("beaten", workshop.web({ failurePolicy: "abort" }));
+    await sandbox.api.create(paths.helmChartConfigs(NAMESPACE), declarationOf("HelmChartConfig", "beaten", {}));
+    const { notes } = await workshop.preview(await workshop.edit("beaten", { spec: { failurePolicy: "retry" } }));
     expect(notes[0]?.text).toContain("has no effect");
-    const { done } = await bench.apply(await bench.edit("beaten", { spec: { version: "1.0.0" } }), {
+    const { done } = await workshop.apply(await workshop.edit("beaten", { spec: { version: "1.0.0" } }), {
       saferPolicy: true,
     });
 
     expect(done.map(({ object }) => object.kind)).toEqual(["HelmChartConfig", "HelmChart"]);
-    expect(await bench.specOf("beaten", "HelmChartConfig")).toEqual({ failurePolicy: "retry" });
+    expect(await workshop.specOf("beaten", "HelmChartConfig")).toEqual({ failurePolicy: "retry" });
   });
 });
 
@@ -366,13 +369,13 @@ describe("objects other than charts", () => {
     const custom = async (): Promise<unknown> =>
       (await sandbox.api.get(paths.configMaps(NAMESPACE, "coredns-custom")))?.data;
 
-    await bench.apply({ type: "hosts", entries: [{ address: "192.0.2.10", names: ["charts.example.test"] }] });
+    await workshop.apply({ type: "hosts", entries: [{ address: "192.0.2.10", names: ["charts.example.test"] }] });
     await sandbox.deploy.restart();
     expect(await custom()).toEqual({
       ...theirs,
       [HOSTS_KEY]: expect.stringContaining("192.0.2.10 charts.example.test"),
     });
-    await bench.apply({ type: "hosts", entries: [] });
+    await workshop.apply({ type: "hosts", entries: [] });
     expect(await custom()).toEqual(theirs);
   });
 
@@ -381,7 +384,7 @@ describe("objects other than charts", () => {
     const release = { namespace: NAMESPACE, name: "settings" };
     const intent: Intent = { type: "adopt", release, objects: "kube-system/cm/settings", detach: true };
     const isAttachedAfterRestart = async (): Promise<boolean> => {
-      await bench.apply(intent);
+      await workshop.apply(intent);
       await sandbox.deploy.restart();
       return JSON.stringify(
         (await sandbox.api.get(paths.configMaps(NAMESPACE, "settings")))?.metadata.annotations,
@@ -394,7 +397,7 @@ describe("objects other than charts", () => {
   });
 
   it("sets the safer policy before it adopts, and can take both back", async () => {
-    await sandbox.addChart("heir", bench.web());
+    await sandbox.addChart("heir", workshop.web());
     await sandbox.api.create(paths.configMaps("apps"), {
       metadata: { name: "heir", labels: { [MANAGED_BY]: "kubectl" } },
     });
@@ -404,14 +407,14 @@ describe("objects other than charts", () => {
       objects: "apps/cm/heir",
       rerun: true,
     };
-    const applied = await bench.apply(intent, { saferPolicy: true });
+    const applied = await workshop.apply(intent, { saferPolicy: true });
     expect(applied.done.map(({ object }) => object.kind)).toEqual(["HelmChart", "ConfigMap"]);
 
-    await bench.apply(undoOf(applied));
+    await workshop.apply(undoOf(applied));
     expect((await sandbox.api.get(paths.configMaps("apps", "heir")))?.metadata.labels).toEqual({
       [MANAGED_BY]: "kubectl",
     });
-    expect(await bench.specOf("heir")).toMatchObject({ failurePolicy: "reinstall" });
+    expect(await workshop.specOf("heir")).toMatchObject({ failurePolicy: "reinstall" });
   });
 });
 
@@ -419,40 +422,42 @@ describe("undo", () => {
   it("puts back what an edit changed, even a fault, and no more", async () => {
     const { spec } = await sandbox.addChart(
       "undone",
-      bench.web({ valuesContent: "password: [hunter-two", version: "1" }),
+      workshop.web({ valuesContent: "password: [hunter-two", version: "1" }),
     );
     const patch = { spec: { valuesContent: "a: 1\n", version: null, set: { a: "1" } } };
-    const applied = await bench.apply(await bench.edit("undone", patch));
+    const applied = await workshop.apply(await workshop.edit("undone", patch));
     expect(Buffer.from(applied.undo ?? "", "base64url").toString()).not.toContain("hunter");
     await sandbox.api.patch(chartPath("undone"), { spec: { timeout: "9m" } });
 
-    await bench.apply(undoOf(applied));
-    expect(await bench.specOf("undone")).toEqual({ ...spec, timeout: "9m" });
+    await workshop.apply(undoOf(applied));
+    expect(await workshop.specOf("undone")).toEqual({ ...spec, timeout: "9m" });
   });
 
   it.each([
     ["changed", "1.1.0"],
     ["removed", null],
   ])("refuses once someone has set the field that it %s", async (name, version) => {
-    await sandbox.addChart(name, bench.web({ version: "1.0.0" }));
-    const applied = await bench.apply(await bench.edit(name, { spec: { version } }));
+    await sandbox.addChart(name, workshop.web({ version: "1.0.0" }));
+    const applied = await workshop.apply(await workshop.edit(name, { spec: { version } }));
     await sandbox.api.patch(chartPath(name), { spec: { version: "2.0.0" } });
-    await expect(bench.preview(undoOf(applied))).rejects.toThrow("has changed since");
+    await expect(workshop.preview(undoOf(applied))).rejects.toThrow("has changed since");
   });
 
   it("deletes what was created, unless someone has added to it", async () => {
-    const applied = await bench.apply(creation(manifestOf("HelmChartConfig", "made", { valuesContent: "a: 1\n" })));
+    const applied = await workshop.apply(
+      creation(declarationOf("HelmChartConfig", "made", { valuesContent: "a: 1\n" })),
+    );
     await sandbox.api.patch(configPath("made"), { spec: { values: { b: 2 } } });
-    await expect(bench.preview(undoOf(applied))).rejects.toThrow("has changed since");
+    await expect(workshop.preview(undoOf(applied))).rejects.toThrow("has changed since");
 
     await sandbox.api.patch(configPath("made"), { spec: { values: null } });
-    await bench.apply(undoOf(applied));
-    expect(await bench.specOf("made", "HelmChartConfig")).toBeUndefined();
+    await workshop.apply(undoOf(applied));
+    expect(await workshop.specOf("made", "HelmChartConfig")).toBeUndefined();
   });
 
   it("refuses undo data that was altered", async () => {
-    const { undo = "" } = await bench.apply(creation(manifestOf("HelmChartConfig", "sealed", {})));
-    await expect(bench.preview({ type: "undo", sealed: undo.slice(4) })).rejects.toThrow("can no longer be undone");
+    const { undo = "" } = await workshop.apply(creation(declarationOf("HelmChartConfig", "sealed", {})));
+    await expect(workshop.preview({ type: "undo", sealed: undo.slice(4) })).rejects.toThrow("can no longer be undone");
   });
 });
 
@@ -461,20 +466,20 @@ describe("lint --kubeconfig", () => {
     runRefloat(["lint", "--kubeconfig", kubeconfig, "-"], { stdin: toYaml(object) });
 
   it("adds the cluster's dry run, and writes nothing", async () => {
-    await sandbox.addChart("linted", bench.web());
+    await sandbox.addChart("linted", workshop.web());
     const [sound, refused] = await Promise.all([
-      lint(manifestOf("HelmChart", "only-linted", bench.web())),
-      lint(manifestOf("HelmChart", "linted", bench.web({ driver: "configmap" }))),
+      lint(declarationOf("HelmChart", "only-linted", workshop.web())),
+      lint(declarationOf("HelmChart", "linted", workshop.web({ driver: "configmap" }))),
     ]);
     expect(sound).toMatchObject({ code: 0, stdout: expect.stringContaining("No problems") });
     expect(refused).toMatchObject({ code: 1, stdout: expect.stringContaining("immutable") });
-    expect(await bench.specOf("only-linted")).toBeUndefined();
+    expect(await workshop.specOf("only-linted")).toBeUndefined();
   });
 
   it("does not blame the file for the user's rights", async () => {
     const rules = [{ apiGroups: ["helm.cattle.io"], resources: ["*"], verbs: ["get", "list"] }];
     const { kubeconfig } = await sandbox.createUser("linter", [{ rules }]);
-    expect(await lint(manifestOf("HelmChart", "only-linted", bench.web()), kubeconfig)).toMatchObject({
+    expect(await lint(declarationOf("HelmChart", "only-linted", workshop.web()), kubeconfig)).toMatchObject({
       code: 2,
       stderr: expect.stringContaining("needs the right to write"),
     });

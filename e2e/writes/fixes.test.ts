@@ -1,19 +1,20 @@
 import { type HelmChartSpec, paths, type Sandbox, startSandbox, waitFor } from "@/e2e/sandbox";
 import { runRefloat } from "@/e2e/support/cli";
+import { declarationOf } from "@/e2e/support/manifests";
 import { prepareToFollow } from "@/lib/inspect/follow";
 import type { SubjectRef } from "@/lib/kube/refs";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { Bench, chartPath, chartRef, manifestOf, NAMESPACE, PATIENCE } from "./bench";
+import { chartPath, chartRef, NAMESPACE, PATIENCE, Workshop } from "./workshop";
 
 // Each waits on a Job for most of its time. More at once would only add crash loops that compete for the CPU.
 vi.setConfig({ maxConcurrency: 8 });
 
 let sandbox: Sandbox;
-let bench: Bench;
+let workshop: Workshop;
 
 beforeAll(async () => {
   sandbox = await startSandbox();
-  bench = new Bench(sandbox);
+  workshop = new Workshop(sandbox);
   const Corefile = ".:53 {\n  forward . /etc/resolv.conf\n}\nimport /etc/coredns/custom/*.server\n";
   const metadata = { name: "coredns", namespace: NAMESPACE };
   await sandbox.deploy.write(
@@ -23,7 +24,7 @@ beforeAll(async () => {
 });
 
 afterAll(async () => {
-  bench?.close();
+  workshop?.close();
   await sandbox?.stop();
 });
 
@@ -46,9 +47,9 @@ const MIRRORED = `mirror.example.test/${KLIPPER}`;
 const LONG_NAME = "a-name-that-is-far-too-long-for-the-job-that-would-install-it";
 
 const add = async (name: string, spec?: HelmChartSpec): Promise<void> =>
-  void (await sandbox.addChart(name, bench.web(spec)));
+  void (await sandbox.addChart(name, workshop.web(spec)));
 const addConfig = async (name: string, spec: object): Promise<SubjectRef> => {
-  await sandbox.api.create(paths.helmChartConfigs(NAMESPACE), manifestOf("HelmChartConfig", name, spec));
+  await sandbox.api.create(paths.helmChartConfigs(NAMESPACE), declarationOf("HelmChartConfig", name, spec));
   return { ...chartRef(name), kind: "HelmChartConfig" };
 };
 const upgrade = (name: string, spec: HelmChartSpec): Promise<unknown> => sandbox.api.patch(chartPath(name), { spec });
@@ -67,7 +68,7 @@ const CASES: Case[] = [
   {
     code: "field-conflict",
     async arrange(name) {
-      await bench.install(name, { failurePolicy: "abort" });
+      await workshop.install(name, { failurePolicy: "abort" });
       await sandbox.kubectl(["scale", "deployment", name, "--namespace=apps", "--replicas=2"]);
       await upgrade(name, { valuesContent: "message: again\n" });
     },
@@ -76,7 +77,7 @@ const CASES: Case[] = [
   {
     code: "immutable-field",
     async arrange(name) {
-      await bench.install(name, { failurePolicy: "abort", valuesContent: "message: kept\n" });
+      await workshop.install(name, { failurePolicy: "abort", valuesContent: "message: kept\n" });
       await upgrade(name, { valuesContent: "message: kept\ncomponent: worker\n" });
     },
     then: { valuesContent: "message: kept\n", failurePolicy: "retry" },
@@ -85,6 +86,40 @@ const CASES: Case[] = [
     code: "resource-invalid",
     spec: () => ({ failurePolicy: "abort", set: { "service.port": 70_000 } }),
     answers: value("service.port", "8080"),
+  },
+  {
+    code: "immutable-field",
+    name: "stored-in-configmaps",
+    async arrange(name) {
+      await workshop.install(name, { driver: "configmap", failurePolicy: "abort", valuesContent: "message: kept\n" });
+      await upgrade(name, { valuesContent: "message: kept\ncomponent: worker\n" });
+    },
+    then: { valuesContent: "message: kept\n" },
+  },
+  {
+    code: "ownership-conflict",
+    name: "takes-all",
+    async arrange(name) {
+      await sandbox.api.create(paths.configMaps("apps"), { metadata: { name }, data: { message: "hello" } });
+      await add(name, { chart: "rbac" });
+    },
+    fix: "takeOwnership",
+    then: { takeOwnership: true },
+  },
+  {
+    code: "ownership-conflict",
+    name: "detached",
+    async arrange(name) {
+      const object = {
+        apiVersion: "v1",
+        kind: "ConfigMap",
+        metadata: { name, namespace: "apps" },
+        data: { message: "hello" },
+      };
+      await sandbox.deploy.write(`${name}.yaml`, JSON.stringify(object));
+      await add(name, { chart: "rbac" });
+    },
+    fix: "adopt-detach",
   },
   {
     code: "hook-failed",
@@ -102,7 +137,7 @@ const CASES: Case[] = [
     async arrange(name) {
       await add(name, { chart: "rbac" });
       await sandbox.addChart(`${name}-config`, { valuesContent: "message: moved\n" });
-      await bench.verdict(chartRef(name), () => true);
+      await workshop.verdict(chartRef(name), () => true);
       return chartRef(`${name}-config`);
     },
     fix: "make-config",
@@ -133,7 +168,7 @@ const CASES: Case[] = [
     code: "chart-unmanaged",
     async arrange(name) {
       const annotations = { "helmcharts.helm.cattle.io/unmanaged": "false" };
-      await sandbox.addChart(name, bench.web({ chart: "rbac" }), { annotations });
+      await sandbox.addChart(name, workshop.web({ chart: "rbac" }), { annotations });
     },
   },
   {
@@ -145,14 +180,14 @@ const CASES: Case[] = [
     code: "failure-policy-overridden",
     async arrange(name) {
       await addConfig(name, { valuesContent: "message: hi\n" });
-      await bench.install(name, { chart: "rbac", failurePolicy: "abort" });
+      await workshop.install(name, { chart: "rbac", failurePolicy: "abort" });
     },
   },
   {
     code: "config-orphaned",
     name: "orphanage",
     async arrange(name) {
-      await bench.install(name, { chart: "rbac" });
+      await workshop.install(name, { chart: "rbac" });
       return addConfig("orphanages", { valuesContent: "message: found\n" });
     },
   },
@@ -209,7 +244,7 @@ const CASES: Case[] = [
   },
   {
     code: "reinstall-risk",
-    arrange: (name) => bench.install(name, { chart: "storage" }),
+    arrange: (name) => workshop.install(name, { chart: "storage" }),
     then: { failurePolicy: "retry" },
   },
 ];
@@ -218,27 +253,27 @@ describe.concurrent("the offered fix alone", () => {
   it.each(CASES.map((one) => ({ name: one.code, ...one })))("mends $code ($name)", async (one) => {
     const { code, name, spec, arrange, fix, answers, then = {} } = one;
     const subject = (await (arrange ? arrange(name) : add(name, spec?.()))) ?? chartRef(name);
-    const intent = await bench.fix(subject, code, answers?.(), fix);
-    const preview = await bench.preview(intent);
+    const intent = await workshop.fix(subject, code, answers?.(), fix);
+    const preview = await workshop.preview(intent);
     expect(JSON.stringify(preview)).not.toContain(sandbox.charts.password);
 
     const kind = subject.kind === "HelmChart" ? "HelmChart" : "HelmChartConfig";
-    const follow = prepareToFollow(bench.inspector, chartRef(name));
-    expect((await bench.apply(intent, {}, preview)).failure).toBeUndefined();
+    const follow = prepareToFollow(workshop.inspector, chartRef(name));
+    expect((await workshop.apply(intent, {}, preview)).failure).toBeUndefined();
     // What following reports is what `refloat fix` prints, so it must not stop at the old cause.
     const { judgement } = await follow({ expectsRun: true, isSlow: preview.isSlow, timeout: PATIENCE });
     expect(judgement?.verdict).toMatchObject({ state: "healthy", findings: [] });
-    expect(await bench.specOf(name)).toMatchObject(then);
-    if (subject.name !== name) expect(await bench.specOf(subject.name, kind)).toBeUndefined();
+    expect(await workshop.specOf(name)).toMatchObject(then);
+    if (subject.name !== name) expect(await workshop.specOf(subject.name, kind)).toBeUndefined();
   });
 
   it("adopts two objects in turn through the command, and keeps them", async () => {
     const [map, role] = [paths.configMaps("apps", "taken"), `${paths.rbac}/clusterroles/taken`];
     await sandbox.kubectl(["create", "configmap", "taken", "--namespace=apps", "--from-literal=message=hello"]);
     await sandbox.kubectl(["create", "clusterrole", "taken", "--verb=get", "--resource=configmaps"]);
-    const uids = [await bench.uidOf(map), await bench.uidOf(role)];
+    const uids = [await workshop.uidOf(map), await workshop.uidOf(role)];
     await add("taken", { chart: "rbac" });
-    await bench.finding(chartRef("taken"), "ownership-conflict");
+    await workshop.finding(chartRef("taken"), "ownership-conflict");
     const fix = (...flags: string[]): ReturnType<typeof runRefloat> =>
       runRefloat(["fix", "kube-system/taken", "--kubeconfig", sandbox.kubeconfig, ...flags]);
 
@@ -247,32 +282,32 @@ describe.concurrent("the offered fix alone", () => {
       stdout: expect.stringMatching(/Done: ConfigMap[^]*ClusterRole taken already exists/),
     });
     expect(await fix("--yes")).toMatchObject({ code: 0, stdout: expect.stringContaining("Done: ClusterRole taken") });
-    expect([await bench.uidOf(map), await bench.uidOf(role)]).toEqual(uids);
+    expect([await workshop.uidOf(map), await workshop.uidOf(role)]).toEqual(uids);
   });
 
   it("asks the command's user for what it cannot know, and writes nothing without --yes", async () => {
     await add("asked", { chart: "rbac", jobImage: "rancher/klipper-helm:missing" });
-    await bench.finding(chartRef("asked"), "image-not-found");
+    await workshop.finding(chartRef("asked"), "image-not-found");
     const fix = (...flags: string[]): ReturnType<typeof runRefloat> =>
       runRefloat(["fix", "helmchart/kube-system/asked", "--kubeconfig", sandbox.kubeconfig, ...flags]);
 
     expect(await fix("--yes")).toMatchObject({ code: 1, stderr: expect.stringContaining("--answer jobImage=VALUE") });
     const { code, stdout } = await fix("--answer", `jobImage=${KLIPPER}`, "--json");
     expect([code, JSON.parse(stdout)]).toMatchObject([0, { preview: { outcomes: [{ action: "install" }] } }]);
-    expect((await bench.specOf("asked"))?.jobImage).toBe("rancher/klipper-helm:missing");
+    expect((await workshop.specOf("asked"))?.jobImage).toBe("rancher/klipper-helm:missing");
   });
 
   it.each(["keep-release", "remove-release"])("settles a stuck deletion by %s", async (name) => {
-    await bench.install(name, { chart: "rbac" });
-    const uid = await bench.uidOf(paths.configMaps("apps", name));
+    await workshop.install(name, { chart: "rbac" });
+    const uid = await workshop.uidOf(paths.configMaps("apps", name));
     await upgrade(name, { jobImage: "rancher/klipper-helm:missing" });
     await sandbox.api.delete(chartPath(name));
     const isKept = name === "keep-release";
-    const intent = await bench.fix(chartRef(name), "delete-stuck", isKept ? {} : { jobImage: KLIPPER }, name);
+    const intent = await workshop.fix(chartRef(name), "delete-stuck", isKept ? {} : { jobImage: KLIPPER }, name);
 
-    if (!isKept) await expect(bench.apply(intent)).rejects.toThrow(`This can uninstall ${name}`);
-    await bench.apply(intent, { allowUninstall: isKept ? [] : [name] });
-    await waitFor("the chart to go", async () => !(await bench.specOf(name)), PATIENCE);
+    if (!isKept) await expect(workshop.apply(intent)).rejects.toThrow(`This can uninstall ${name}`);
+    await workshop.apply(intent, { allowUninstall: isKept ? [] : [name] });
+    await waitFor("the chart to go", async () => !(await workshop.specOf(name)), PATIENCE);
     expect(
       await sandbox.api.list(
         `${paths.pods(NAMESPACE)}?labelSelector=job-name%3Dhelm-delete-${name}&fieldSelector=status.phase%3DPending`,

@@ -99,6 +99,12 @@ function toolReverter(object: KubeObject, owner: Owner, when: string): Reverter 
   };
 }
 
+function fieldNameOf(path: string[]): string {
+  const [part, map = "", key] = path;
+  if (part === "metadata" && key) return `the ${map.slice(0, -1)} ${key}`;
+  return part === "spec" ? formatPath(path) : path.join(".");
+}
+
 export function changedPathsOf(write: Write): string[][] {
   return leavesOf(patchOf(write)).map(({ path }) => path);
 }
@@ -137,7 +143,7 @@ export function durabilityOf(
   const hasStandIns = way?.command?.includes(MASK) || (way?.command && getIn(lines, ["spec", "chartContent"]));
   return {
     fields: fates.map(({ path, isSet }) => {
-      const field = path[0] === "spec" ? formatPath(path) : path.join(".");
+      const field = fieldNameOf(path);
       return isSet === false
         ? { field, fate: "lasts" }
         : { field, fate: isSet ? "reverts" : "unknown", by: reverter?.by, when: reverter?.when };

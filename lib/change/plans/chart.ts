@@ -32,6 +32,11 @@ export async function planKeepRelease(draft: Draft, name: NamespacedName): Promi
     );
   if (!isDeleting) await draft.remove("HelmChart", name);
 
+  draft.notes.push({
+    text: "The controller does not clean up after this, so the Job's cluster-admin binding stays. Remove it afterwards:",
+    command: sh`kubectl delete clusterrolebinding ${`helm-${name.namespace}-${name.name}`} --ignore-not-found`,
+  });
+
   const [newest] = (await liveRevisionsOf(draft, chart)) ?? [];
   if (newest?.status === "uninstalling")
     draft.notes.push({

@@ -1,4 +1,4 @@
-import { isInstalled, paths, type Sandbox, waitFor, type HelmChart, type HelmChartSpec } from "@/e2e/sandbox";
+import { type HelmChart, type HelmChartSpec, isInstalled, paths, type Sandbox, waitFor } from "@/e2e/sandbox";
 import type { Applied, Consent } from "@/lib/change/apply";
 import { applyChange, previewChange } from "@/lib/change/change";
 import { editableOf } from "@/lib/change/editable";
@@ -19,15 +19,10 @@ export const NAMESPACE = "kube-system";
 export const PATIENCE = 100_000;
 
 export type Options = Consent & { saferPolicy?: boolean };
-type Declaration = "HelmChart" | "HelmChartConfig";
 
 export const chartRef = (name: string): SubjectRef => subjectRef("HelmChart", { namespace: NAMESPACE, name });
 export const chartPath = (name: string): string => paths.helmCharts(NAMESPACE, name);
 export const configPath = (name: string): string => paths.helmChartConfigs(NAMESPACE, name);
-
-export function manifestOf(kind: Declaration, name: string, spec: object, metadata: object = {}): object {
-  return { apiVersion: "helm.cattle.io/v1", kind, metadata: { name, namespace: NAMESPACE, ...metadata }, spec };
-}
 
 export function actionOn(name: string, action: IntentOf<"chart">["action"]): Intent {
   return { type: "chart", chart: { namespace: NAMESPACE, name }, action };
@@ -39,7 +34,7 @@ export function undoOf({ undo }: Applied): Intent {
 }
 
 /** One user of Refloat on a sandbox, in this process. */
-export class Bench {
+export class Workshop {
   readonly auditLines: string[] = [];
   readonly context: ChangeContext;
   readonly inspector: Inspector;
