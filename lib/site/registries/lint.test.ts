@@ -56,3 +56,9 @@ test("never quotes a login", () => {
   expect(problems).toHaveLength(3);
   expect(JSON.stringify(problems)).not.toContain("hunter2");
 });
+
+test("takes two ports of one name for two registries, where images use both", () => {
+  const text = `mirrors:\n  r.test:5000:\n    endpoint: [http://r.test:5000]\n${config("r.test:5443")}`;
+  expect(found(text, ["r.test:5443/a"])).toBe("");
+  expect(found(text, ["r.test:5000/a"])).toBe("error field-invalid:5");
+});

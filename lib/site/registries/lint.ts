@@ -207,9 +207,9 @@ function mismatchFault(key: string, { mirrors, configs }: Registries, images: re
     ...images.flatMap((one) => parseImage(one)?.registry ?? []),
   ];
   const nameOf = (host: string): string => hostNameOf(host).toLowerCase();
-  const twin = (direct.includes(key) ? hosts : [...hosts, ...direct]).find(
-    (host) => isBare(host) && nameOf(host) === nameOf(key),
-  );
+  // Two registries that are both in use may share a name, on different ports.
+  const candidates = direct.includes(key) ? hosts.filter((host) => !direct.includes(host)) : [...hosts, ...direct];
+  const twin = candidates.find((host) => isBare(host) && nameOf(host) === nameOf(key));
   const path = ["configs", key];
   if (twin)
     return error(path, `This key must equal ${twin} as text, port included, or it does not apply.`, `Write "${twin}".`);
