@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { checkedEntries, formatHosts, parseHosts } from "./entries";
+import { checkedEntries, entriesWith, formatHosts, parseHosts } from "./entries";
 import { nodeHostsOf } from "./on-node";
 
 test("reads a whole hosts file as Windows saves it", () => {
@@ -46,4 +46,12 @@ test("gives the node's lines and a cloud-init snippet", () => {
   expect(parse(cloudInit).bootcmd).toEqual([
     "grep -qxF '10.0.0.1 a.test' /etc/hosts || echo '10.0.0.1 a.test' >> /etc/hosts",
   ]);
+});
+
+test("an added name moves within its address family, and keeps the other", () => {
+  const entriesOf = (text: string) => parseHosts(text).entries;
+  const present = entriesOf("10.0.0.1 a.test b.test\n10.0.0.3 c.test\nfd00::1 a.test");
+  expect(formatHosts(entriesWith(present, entriesOf("10.0.0.2 a.test c.test")))).toBe(
+    "10.0.0.1 b.test\nfd00::1 a.test\n10.0.0.2 a.test c.test\n",
+  );
 });

@@ -99,6 +99,15 @@ export function entriesWithout(entries: readonly HostEntry[], known: readonly Ho
     .filter(({ names }) => names.length > 0);
 }
 
+/** An added name leaves its old address of the same family, so IPv6 can join IPv4 and a new address replaces the old. */
+export function entriesWith(entries: readonly HostEntry[], added: readonly HostEntry[]): HostEntry[] {
+  const kept = entries.map(({ address, names }) => {
+    const moved = namesOf(added.filter((one) => one.address.includes(":") === address.includes(":")));
+    return { address, names: names.filter((name) => !moved.includes(name)) };
+  });
+  return entriesWithout([...kept, ...added], []);
+}
+
 export function namesOf(entries: readonly HostEntry[]): string[] {
   return unique(entries.flatMap(({ names }) => names));
 }

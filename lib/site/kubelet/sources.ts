@@ -39,7 +39,11 @@ export function declarationsFor(node: KubeNode, { kubeadm, pasted }: KubeletSour
     const [name = "", ...value] = arg.split("=");
     return [name, value.length > 0 ? value.join("=") : "true"] as const;
   });
-  return [...kubeadmDeclarations(kubeadm), ...pastedDeclarations(pasted, node), ...declareFlags(args, "kubelet-arg")];
+  return [
+    ...kubeadmDeclarations(kubeadm),
+    ...pastedDeclarations(pasted, node.metadata.name),
+    ...declareFlags(args, "kubelet-arg"),
+  ];
 }
 
 function kubeadmDeclarations(configMap: DataObject | undefined): Declaration[] {
@@ -50,8 +54,8 @@ function kubeadmDeclarations(configMap: DataObject | undefined): Declaration[] {
   return declareSettings(isMap(value) ? value : {}, "kubeadm").filter((one) => !isUnset(one));
 }
 
-function pastedDeclarations(pasted: PastedKubelet | undefined, node: KubeNode): Declaration[] {
+export function pastedDeclarations(pasted: PastedKubelet | undefined, nodeName: string): Declaration[] {
   if (pasted?.type !== "kind") return pasted ? declareSettings(pasted.configuration, "pasted") : [];
-  const kindNode = kindNodeOf(pasted.cluster, node.metadata.name);
+  const kindNode = kindNodeOf(pasted.cluster, nodeName);
   return kindNode ? kindDeclarationsOf(pasted.cluster, kindNode) : [];
 }

@@ -2,15 +2,21 @@ import { groupBy, isPresent } from "@/lib/kube/collections";
 import { parseImage } from "@/lib/kube/image";
 import type { Distribution } from "@/lib/kube/nodes";
 import { configDirOf } from "@/lib/site/step";
-import { defaultEndpointOf } from "./endpoint";
+import { defaultEndpointOf, isHost } from "./endpoint";
 import type { HostConfig, Mirror, Registries } from "./model";
 
 export interface FailingPull {
   image: string;
-  /** Any other cause is nothing that registries.yaml can mend. */
-  cause: "unreachable" | "untrusted" | "plain-http" | "unauthorized" | "not-found" | (string & {});
+  /** `other` is often a rate limit, which a mirror avoids. Any further cause is nothing that registries.yaml can mend. */
+  cause: "unreachable" | "untrusted" | "plain-http" | "unauthorized" | "not-found" | "other" | (string & {});
   /** The host and port that the error names, where a mirror was being tried. */
   host?: string;
+}
+
+/** The registry or mirror that a pull's error names. A token service on another host is not it. */
+export function hostInPullError(message: string): string | undefined {
+  const [, inUrl, named] = /https?:\/\/([^/\s"]+)\/[^\s"]*\/(?:manifests|blobs)\/|from host (\S+)/.exec(message) ?? [];
+  return [inUrl, named].find((host) => host !== undefined && isHost(host));
 }
 
 /** A first form for the builder. What only the operator knows is left empty; `formGaps` lists it. */
@@ -21,7 +27,7 @@ export function formFromPulls(pulls: readonly FailingPull[], distribution: Distr
   });
   const mirrors = [...groupBy(failures, ({ registry }) => registry)].flatMap(([registry, group]): Mirror[] => {
     const plain = group.find(({ cause }) => cause === "plain-http");
-    const needsMirror = group.some(({ cause }) => cause === "unreachable" || cause === "not-found");
+    const needsMirror = group.some(({ cause }) => ["unreachable", "not-found", "other"].includes(cause));
     return plain || needsMirror ? [{ registry, endpoints: [plain ? `http://${plain.host}` : ""], rewrites: [] }] : [];
   });
   const configs = [...groupBy(failures, ({ host }) => host)].flatMap(([host, group]): HostConfig[] => {
@@ -36,6 +42,19 @@ export function formFromPulls(pulls: readonly FailingPull[], distribution: Distr
   return { mirrors, configs };
 }
 
+/** Adds what `more` has and the form lacks. What was typed stays. */
+export function mergeForms(form: Registries, more: Registries): Registries {
+  const configs = form.configs.map((config) => ({
+    ...more.configs.find(({ host }) => host === config.host),
+    ...config,
+  }));
+  const isNew = ({ registry }: Mirror): boolean => !form.mirrors.some((one) => one.registry === registry);
+  return {
+    mirrors: [...form.mirrors, ...more.mirrors.filter(isNew)],
+    configs: [...configs, ...more.configs.filter(({ host }) => !configs.some((one) => one.host === host))],
+  };
+}
+
 /** What is still to be filled in, as sentences. */
 export function formGaps({ mirrors, configs }: Registries): string[] {
   return [
@@ -46,7 +65,8 @@ export function formGaps({ mirrors, configs }: Registries): string[] {
     ...configs.map(({ host, auth }) => {
       if (!host.trim()) return "Name the host that the TLS settings or the login are for.";
       const hasLogin = auth?.auth || auth?.identity_token || (auth?.username && auth.password);
-      return auth && !hasLogin && `Give the username and password for ${host}.`;
+      const login = auth && "identity_token" in auth ? "token" : "username and password";
+      return auth && !hasLogin && `Give the ${login} for ${host}.`;
     }),
   ].filter(isPresent);
 }
