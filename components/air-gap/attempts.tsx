@@ -1,0 +1,88 @@
+import { Checkbox, TextField } from "@/components/ui/field";
+import { Section, Table } from "@/components/ui/layout";
+import { Empty } from "@/components/ui/loaded";
+import { StateBadge } from "@/components/ui/state";
+import { isPresent, unique } from "@/lib/kube/collections";
+import type { AirGap } from "@/lib/server/views/air-gap";
+import { parseRegistries } from "@/lib/site/registries/model";
+import { type Attempt, type Resolution, resolveImage } from "@/lib/site/registries/resolve";
+import { type ReactNode, useMemo, useState } from "react";
+
+const LOGINS = { none: "no login", password: "login by password", token: "login by token" };
+
+function describeAttempt({ via, rewrite, tls, caFile, hasClientCertificate, auth, configKey }: Attempt): string {
+  const trust = {
+    "plain-http": "plain HTTP",
+    "system-ca": "the system's CAs",
+    "custom-ca": `CA ${caFile}`,
+    unverified: "certificate not verified",
+  };
+  return [
+    via === "mirror" ? "Mirror" : "Default endpoint",
+    rewrite && `rewritten by ${rewrite.pattern}`,
+    trust[tls],
+    hasClientCertificate && "client certificate",
+    LOGINS[auth],
+    configKey ? `configs entry ${configKey}` : "no configs entry",
+  ]
+    .filter(isPresent)
+    .join(" · ");
+}
+
+function Tries({ resolution }: { resolution?: Resolution }): ReactNode {
+  if (!resolution) return <StateBadge state="stuck">Not an image name</StateBadge>;
+  if (resolution.attempts.length === 0)
+    return <StateBadge state="stuck">None: it has no endpoint, and the default one is off</StateBadge>;
+  return (
+    <ol className="list-decimal space-y-1 pl-5 text-xs leading-5">
+      {resolution.attempts.map((attempt) => (
+        <li key={attempt.url}>
+          <p className="font-mono wrap-anywhere">{attempt.url}</p>
+          <p className="text-soft">{describeAttempt(attempt)}</p>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+/** Where a node with this registries.yaml would look for each image. */
+export function Attempts({ text, view }: { text: string; view: AirGap }): ReactNode {
+  const [disableDefaultEndpoint, setDisabled] = useState(view.disablesDefaultEndpoint);
+  const [extra, setExtra] = useState("");
+  const registries = useMemo(() => parseRegistries(text), [text]);
+  const needed = [...view.pulls, ...view.images].map(({ image }) => image);
+  const images = unique([extra.trim(), ...needed]).filter(isPresent);
+  return (
+    <Section
+      title="What a node would try"
+      intro="In this order, until one has the image. A failed pull shows only one of the errors."
+    >
+      <div className="grid items-end gap-x-6 gap-y-2 md:grid-cols-2">
+        <TextField label="Try another image" placeholder="nginx:1.27" value={extra} onChange={setExtra} />
+        <div className="pb-1.5">
+          <Checkbox
+            label="The node has disable-default-registry-endpoint"
+            checked={disableDefaultEndpoint}
+            onChange={setDisabled}
+          />
+        </div>
+      </div>
+      {images.length === 0 ? (
+        <Empty title="No images are known">Type one above.</Empty>
+      ) : (
+        <Table label="What a node would try" columns={["Image", "Addresses"]}>
+          {images.map((image) => (
+            <tr key={image}>
+              <th scope="row" className="w-1/3 min-w-36 font-mono text-xs leading-5 wrap-anywhere">
+                {image}
+              </th>
+              <td className="min-w-48">
+                <Tries resolution={resolveImage(registries, image, { disableDefaultEndpoint })} />
+              </td>
+            </tr>
+          ))}
+        </Table>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,39 @@
+import { NodeSteps } from "@/components/nodes/node-steps";
+import { Select } from "@/components/ui/field";
+import { Section } from "@/components/ui/layout";
+import type { Registries } from "@/lib/site/registries/model";
+import { registriesPlacement, type RegistriesSite } from "@/lib/site/registries/placement";
+import { type ReactNode, useState } from "react";
+
+const READERS = ["node", "system-agent", "rancher"] as const;
+
+export function Placement({ site, form }: { site: RegistriesSite; form: Registries }): ReactNode {
+  const [chosen, setChosen] = useState<Partial<RegistriesSite>>({});
+  const current = { ...site, ...chosen };
+  return (
+    <Section title="Where it goes">
+      <div className="space-y-4 card p-3">
+        <div className="grid gap-2 sm:grid-cols-[8rem_1fr]">
+          <Select
+            label="Distribution"
+            value={current.distribution}
+            onChange={(value) => setChosen({ ...chosen, distribution: value === "rke2" ? value : "k3s" })}
+          >
+            <option value="k3s">k3s</option>
+            <option value="rke2">RKE2</option>
+          </Select>
+          <Select
+            label="Who reads it"
+            value={current.reader}
+            onChange={(value) => setChosen({ ...chosen, reader: READERS.find((reader) => reader === value) })}
+          >
+            <option value="node">Nodes that I set up</option>
+            <option value="rancher">Nodes that Rancher provisions</option>
+            <option value="system-agent">rancher-system-agent</option>
+          </Select>
+        </div>
+        <NodeSteps steps={registriesPlacement(current, form).steps} isOrdered />
+      </div>
+    </Section>
+  );
+}

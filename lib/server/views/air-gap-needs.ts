@@ -1,0 +1,144 @@
+import type { AnySubject, Judgement } from "@/lib/diagnose/judge";
+import { type PullCause, type PullFailure, pullFailureOf } from "@/lib/diagnose/pulls";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { imageOfJob } from "@/lib/diagnose/subjects/run";
+import { readinessOf, unreadyPodsOf } from "@/lib/diagnose/subjects/workloads";
+import type { Inspector } from "@/lib/inspect/inspector";
+import { isChart } from "@/lib/inspect/kinds";
+import { maskerOf } from "@/lib/inspect/report";
+import { isPresent, unique, uniqueBy } from "@/lib/kube/collections";
+import { formatImage, parseImage } from "@/lib/kube/image";
+import type { SubjectRef } from "@/lib/kube/refs";
+import { plainText } from "@/lib/kube/text";
+import type { Pod } from "@/lib/kube/types";
+import { hostInPullError } from "@/lib/site/registries/form";
+
+export interface ImageUse {
+  image: string;
+  use: "job" | "workload" | "sandbox";
+}
+
+export interface FailedPull {
+  image: string;
+  cause: PullCause;
+  /** The host and port that was being asked. */
+  host?: string;
+  /** The node's own words. */
+  message: string;
+}
+
+export interface OutsideChart {
+  subject: SubjectRef;
+  address: string;
+  version?: string;
+  /** Why the download fails, if it does. */
+  problem?: string;
+}
+
+/** What one subject needs from outside the cluster. All of it is masked. */
+export interface Needs {
+  subject: SubjectRef;
+  images: ImageUse[];
+  pulls: FailedPull[];
+  chart?: OutsideChart;
+  /** It has no release that could be read, so it may need more images. */
+  isPartial: boolean;
+}
+
+const DOWNLOAD_FAULT = /^(?:repo-|cluster-dns-down|chart-not-found|version-not-found)/;
+/** The server's own static folder, or a Service. */
+const INSIDE_CLUSTER = /^\w+:\/\/(?:%\{KUBERNETES_API\}%|[^/]+\.svc(?:\.cluster\.local)?(?:[:/]|$))/;
+
+/** A judgement is replaced whenever anything that it read changes, so it is a safe key. */
+const known = new WeakMap<Judgement, Needs>();
+
+/** One spelling for each image, which is also the one that a mirroring tool needs. */
+export function fullImageName(reference: string): string {
+  const image = parseImage(reference.trim());
+  return image ? formatImage({ ...image, tag: image.tag ?? (image.digest ? undefined : "latest") }) : reference;
+}
+
+/** Those that the verdict has read already. */
+function hookPodsOf(chart: ChartSubject): Pod[] {
+  const version = `${chart.newest?.resourceVersion}`;
+  return (chart.releaseFacts()?.hooks ?? []).flatMap(({ kind, name, namespace = chart.release.namespace }) => {
+    const labels = { matchLabels: { "job-name": name } };
+    const answer =
+      kind === "Pod"
+        ? chart.world.peek({ type: "object", kind: "Pod", name: { namespace, name }, version })
+        : chart.world.peek({ type: "objects", kind: "Pod", namespace, labels, version });
+    return answer.status === "ready" ? (answer.value ?? []) : [];
+  });
+}
+
+function failingPullsOf(subject: AnySubject): PullFailure[] {
+  const unready = subject.workloads().filter((workload) => !readinessOf(workload).isReady);
+  const pods = [
+    ...(isChart(subject) && !subject.isJobComplete ? [subject.pod, ...hookPodsOf(subject)] : []),
+    ...unready.flatMap((workload) => unreadyPodsOf(subject.world, workload) ?? []),
+  ];
+  const pulls = pods.filter(isPresent).flatMap((pod) => pullFailureOf(subject.world, pod) ?? []);
+  return uniqueBy(pulls, ({ image, cause }) => `${image} ${cause}`);
+}
+
+function workloadImagesOf(subject: AnySubject): string[] {
+  const containers = subject.workloads().flatMap(({ spec }) => {
+    const { initContainers = [], containers = [] } = spec?.template?.spec ?? {};
+    return [...initContainers, ...containers];
+  });
+  const released = isChart(subject) ? (subject.releaseFacts()?.images ?? []) : [];
+  return unique([...containers.map(({ image }) => image), ...released].filter(isPresent));
+}
+
+function outsideAddressOf({ sourceType, spec: { repo = "", chart = "" } }: ChartSubject): string | undefined {
+  if (sourceType === "inline" || sourceType === "none") return undefined;
+  // Older job images add the public "stable" repository by themselves.
+  if (sourceType === "name-only") return chart.startsWith("stable/") ? chart : undefined;
+  if (INSIDE_CLUSTER.test(sourceType === "repo" ? repo : chart)) return undefined;
+  return sourceType === "repo" ? `${chart} from ${repo}` : chart;
+}
+
+function findNeeds(inspector: Inspector, subject: AnySubject, { findings }: Judgement["verdict"]): Needs {
+  const masker = maskerOf(inspector, subject.ref);
+  const clean = (text: string): string => masker.text(plainText(text));
+  const chart = isChart(subject) && !subject.isIgnored ? subject : undefined;
+  const pulls = failingPullsOf(subject);
+  const jobImage = chart && (chart.spec.jobImage || imageOfJob(chart.job));
+  const uses: ImageUse[] = [
+    ...(jobImage ? [{ image: jobImage, use: "job" as const }] : []),
+    ...workloadImagesOf(subject).map((image) => ({ image, use: "workload" as const })),
+    // A webhook may have given the pod another image than its template has.
+    ...pulls.map(({ image, isSandbox }) => ({ image, use: isSandbox ? ("sandbox" as const) : ("workload" as const) })),
+  ];
+  const address = chart && !chart.isDeleting && outsideAddressOf(chart);
+  const fault = findings.find(({ code }) => DOWNLOAD_FAULT.test(code));
+  return {
+    subject: subject.ref,
+    images: uniqueBy(
+      uses.map(({ image, use }) => ({ image: clean(fullImageName(image)), use })),
+      ({ image }) => image,
+    ),
+    pulls: pulls.map((pull) => ({
+      image: clean(fullImageName(pull.image)),
+      cause: pull.cause,
+      host: hostInPullError(clean(pull.evidence.text)),
+      message: clean(pull.evidence.text),
+    })),
+    chart: address
+      ? {
+          subject: subject.ref,
+          address: clean(address),
+          version: chart.spec.version && clean(chart.spec.version),
+          problem: fault && clean(fault.summary),
+        }
+      : undefined,
+    isPartial: chart !== undefined && !chart.isDeleting && !chart.releaseFacts(),
+  };
+}
+
+export function needsOf(inspector: Inspector, judgement: Judgement): Needs | undefined {
+  const { subject, verdict } = judgement;
+  if (!subject || subject.ref.kind === "HelmChartConfig") return undefined;
+  if (!known.has(judgement)) known.set(judgement, findNeeds(inspector, subject, verdict));
+  return known.get(judgement);
+}
