@@ -17,10 +17,10 @@ const USES = { job: "Job image", workload: "Workload or hook", sandbox: "Pause i
 function ImageRow({ image, pulls }: { image: NeededImage; pulls: SharedPull[] }): ReactNode {
   return (
     <tr>
-      <th scope="row" className="w-2/5 min-w-48 font-mono text-xs leading-5 wrap-anywhere">
+      <th scope="row" className="w-2/5 min-w-44 font-mono text-xs leading-5 wrap-anywhere">
         {image.image}
       </th>
-      <td className="w-1/4 min-w-48">
+      <td className="w-1/4 min-w-44">
         {pulls.map(({ cause, message }) => (
           <details key={cause} className="group">
             <summary className="list-none">

@@ -32,7 +32,7 @@ function Rows({ label, rows, isRead }: { label: string; rows: ReportRow[]; isRea
     <Table label={label} columns={["Setting", "Result", "Declared", "Effective"]}>
       {rows.map(({ name, source, value, effective, status, reason }, i) => (
         <tr key={i}>
-          <th scope="row" className="w-1/5">
+          <th scope="row" className="w-1/5 min-w-40 max-sm:wrap-anywhere">
             <p className="font-mono text-xs leading-5 font-medium">{name}</p>
             <p className="text-xs whitespace-nowrap text-soft">in {SOURCES[source]}</p>
           </th>

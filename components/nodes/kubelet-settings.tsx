@@ -44,7 +44,10 @@ function Refusals({ readings }: { readings: KubeletReading[] }): ReactNode {
   const failed = readings.flatMap(({ node, failure }) => (failure ? { node, ...failure } : []));
   return [...groupBy(failed, ({ code }) => code)].map(([code, group]) => (
     <Notice key={code} tone="warning" title={`Not read: ${listOf(group.map(({ node }) => node))}`}>
-      <p>{group[0].message}</p>
+      <p>
+        {group.some(({ message }) => message !== group[0].message) && "The first of them: "}
+        {group[0].message}
+      </p>
       {group[0].cure && <p>{group[0].cure}</p>}
       {group[0].command && <Snippet text={group[0].command} />}
     </Notice>

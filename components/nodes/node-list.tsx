@@ -23,7 +23,7 @@ function formatArgs(args: string[]): string {
 
 function LandingCell({ landing: { possible, reasons } }: { landing: Landing }): ReactNode {
   return (
-    <td className="min-w-32">
+    <td className={possible ? "min-w-32" : "min-w-60"}>
       {possible ? "Yes" : "No"}
       {reasons.map((reason) => (
         <p key={reason} className="text-xs wrap-anywhere text-soft">
