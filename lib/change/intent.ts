@@ -1,5 +1,5 @@
 import { SUBJECT_KINDS } from "@/lib/kube/kinds";
-import { z } from "zod/mini";
+import * as z from "zod/mini";
 
 /** What the user asks for. The server turns it into a Plan, once for the preview and again for the apply. */
 

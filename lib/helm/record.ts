@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { z } from "zod/mini";
+import * as z from "zod/mini";
 import { Failure } from "@/lib/kube/failure";
 import type { DataObject, JsonMap } from "@/lib/kube/types";
 import { gunzipWithin, isGzip } from "./tar";

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { z } from "zod/mini";
+import * as z from "zod/mini";
 import { lineBatches } from "@/lib/cluster/lines";
 import type { Selection } from "@/lib/cluster/list";
 import { reduceObject } from "@/lib/cluster/reduce";

@@ -21,7 +21,7 @@ import { readOnlyReason } from "@/lib/server/environment";
 import type { Call } from "@/lib/server/guard";
 import { lintFile } from "@/lib/site/lint-file";
 import { toYaml } from "@/lib/yaml/write";
-import { z } from "zod/mini";
+import * as z from "zod/mini";
 import { changeContextOf } from "./changes";
 import { inspectorOf } from "./find";
 

@@ -15,7 +15,7 @@ import { INDEX } from "@/lib/kube/state";
 import { subjectMasker } from "@/lib/redact/subject";
 import type { Call } from "@/lib/server/guard";
 import { toYaml } from "@/lib/yaml/write";
-import { z } from "zod/mini";
+import * as z from "zod/mini";
 import { inspectorOf } from "./find";
 
 export interface ForkChoices {

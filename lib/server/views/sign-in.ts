@@ -4,7 +4,7 @@ import type { Call } from "@/lib/server/guard";
 import { jsonResponse } from "@/lib/server/respond";
 import { admit } from "@/lib/server/sessions";
 import { settings } from "@/lib/server/settings";
-import { z } from "zod/mini";
+import * as z from "zod/mini";
 
 /** Browsers drop a cookie over 4 KiB in silence. */
 const MAX_TOKEN_LENGTH = 3800;

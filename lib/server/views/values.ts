@@ -11,7 +11,7 @@ import { subjectMasker } from "@/lib/redact/subject";
 import { type Masker, maskMap, maskSetting, maskTree } from "@/lib/redact/tree";
 import type { Call } from "@/lib/server/guard";
 import { parseYaml } from "@/lib/yaml/parse";
-import { z } from "zod/mini";
+import * as z from "zod/mini";
 import { findChart, inspectorOf } from "./find";
 
 export interface ValueRow {
