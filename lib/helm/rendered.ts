@@ -24,9 +24,37 @@ export function parseDocument(document: string): JsonMap | undefined {
 
 const HEADER_FIELDS = /^(?:apiVersion|kind|metadata):.*(?:\n(?:[ \t#].*)?$)*/gm;
 
+/** A word that YAML can only read as text, alone on its line and not continued on the next. */
+const PLAIN_VALUE = /^ +(["']?)(?!(?:y|n|yes|no|on|off|true|false|null)\b["']? *$)([a-z][\w./:-]*(?<!:))\1 *$/i;
+
+/** The value of a key at one indentation: undefined if it is absent, and null if it takes a parser to tell. */
+function plainField(lines: string[], indent: string, key: string): string | null | undefined {
+  const start = `${indent}${key}:`;
+  const at = lines.findIndex((line) => line.startsWith(start));
+  if (at === -1) return undefined;
+  const isAlone = !lines[at + 1]?.startsWith(`${indent} `) && !lines.slice(at + 1).some((one) => one.startsWith(start));
+  return (isAlone && PLAIN_VALUE.exec(lines[at]?.slice(start.length) ?? "")?.[2]) || null;
+}
+
+/** Nearly every header is this simple, and the parser would take most of the time of reading a release. */
+function identifyPlain(header: string): RenderedObject | undefined {
+  if (/resource-policy|<<|\t|\\|^ *["'?]|^ *namespace +:/m.test(header)) return undefined;
+  const lines = header.split("\n").filter((line) => /^ *[^ #]/.test(line));
+  const indent = /^ +(?=\w)/.exec(lines[lines.indexOf("metadata:") + 1] ?? "")?.[0];
+  if (!indent) return undefined;
+  const [apiVersion, kind] = [plainField(lines, "", "apiVersion"), plainField(lines, "", "kind")];
+  const [name, namespace] = [plainField(lines, indent, "name"), plainField(lines, indent, "namespace")];
+  return apiVersion && kind && name && namespace !== null
+    ? { apiVersion, kind, name, namespace, isKept: false }
+    : undefined;
+}
+
 /** Parses only the header: CRDs run to megabytes, and their bodies are not needed here. */
 export function identify(document: string): RenderedObject | undefined {
-  const header = parseDocument(document.match(HEADER_FIELDS)?.join("\n") ?? "");
+  const headerText = document.match(HEADER_FIELDS)?.join("\n") ?? "";
+  const plain = identifyPlain(headerText);
+  if (plain) return plain;
+  const header = parseDocument(headerText);
   const object = header?.kind ? header : parseDocument(document);
   const [name, namespace] = [getIn(object, ["metadata", "name"]), getIn(object, ["metadata", "namespace"])];
   if (typeof object?.kind !== "string" || !name) return undefined;
