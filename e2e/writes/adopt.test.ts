@@ -246,7 +246,7 @@ describe.concurrent("refloat adopt", () => {
     ["empty input", 1, ["-"], "No objects were named"],
     ["a bare name", 1, ["shop"], "is not NAMESPACE/KIND/NAME"],
     ["a release in capitals", 1, ["--release", "apps/Shop", "apps/cm/shop"], "is not a release"],
-    ["a file that is not there", 2, ["--file", "absent.txt"], "There is no file absent.txt"],
+    ["a file that is not there", 2, ["--file", "absent.txt"], "Cannot read absent.txt. There is no such file"],
   ])("answers %s with exit code %i", async (_, code, args, words) => {
     expect(await adopt("shop", args)).toMatchObject({ code, stderr: expect.stringContaining(words) });
   });

@@ -14,6 +14,8 @@ import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import { toYaml } from "@/lib/yaml/write";
 
+type Declaration = "HelmChart" | "HelmChartConfig";
+
 export const NAMESPACE = "kube-system";
 /** Only bounds a test that has gone wrong. */
 export const PATIENCE = 100_000;

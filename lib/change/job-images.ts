@@ -26,9 +26,7 @@ export interface JobImages {
 /** Which image each chart's Job uses, and why. */
 export function jobImagesOf(inspector: Inspector): JobImages {
   const { state } = inspector.source;
-  const charts = inspector
-    .all()
-    .flatMap(({ subject }) => (isChart(subject) && !subject.isIgnored ? [subject] : []));
+  const charts = inspector.all().flatMap(({ subject }) => (isChart(subject) && !subject.isIgnored ? [subject] : []));
   const args = state.list("Node").filter(isServer).flatMap(nodeArgsOf);
   const expected = firstOf(charts, (chart) => (chart.spec.jobImage ? undefined : imageOfJob(chart.job)));
   const settings: [JobImageRow["reason"], boolean][] = [

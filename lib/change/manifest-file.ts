@@ -32,11 +32,18 @@ interface Input {
 
 /** Names that a new file must not take: it would share an Addon and prune its objects, or be deleted as disabled. */
 export function takenFileNamesOf(view: ClusterView): string[] {
-  return [...view.list("Addon").map(({ metadata }) => metadata.name), ...view.list("Node").flatMap(disabledComponentsOf)];
+  return [
+    ...view.list("Addon").map(({ metadata }) => metadata.name),
+    ...view.list("Node").flatMap(disabledComponentsOf),
+  ];
 }
 
 export function freeFileName(stem: string, taken: readonly string[]): string {
-  const base = stem.toLowerCase().replace(/[^a-z0-9]+/g, "-").replace(/^-|-$/g, "") || "chart";
+  const base =
+    stem
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "") || "chart";
   let name = base;
   for (let n = 2; taken.includes(name) || isPackagedName(name); n++) name = `${base}-${n}`;
   return `${name}.yaml`;
@@ -52,41 +59,67 @@ function firstObjectIn(text: string): JsonMap {
 function matchesChecksum(pasted: string, { spec }: Addon): boolean {
   const text = normalizeText(pasted);
   const endings = [text, text.trimEnd(), `${text.trimEnd()}\n`].flatMap((one) => [one, one.replaceAll("\n", "\r\n")]);
-  return endings.flatMap((one) => [one, `\uFEFF${one}`]).some((one) => createHash("sha256").update(one).digest("hex") === spec?.checksum);
+  return endings
+    .flatMap((one) => [one, `\uFEFF${one}`])
+    .some((one) => createHash("sha256").update(one).digest("hex") === spec?.checksum);
 }
 
 function withChange(original: string, before: JsonMap, after: JsonMap): string {
-  const isSame = (value: unknown): boolean => [["kind"], ["metadata", "name"]].every((path) => getIn(value, path) === getIn(after, path));
+  const isSame = (value: unknown): boolean =>
+    [["kind"], ["metadata", "name"]].every((path) => getIn(value, path) === getIn(after, path));
   const parts = normalizeText(original).split(/(?<=^---.*\n)|(?=^---)/m);
   const at = parts.findIndex((part) => isSame(parseYaml(part).documents[0]?.value));
   let part = parts[at];
-  for (const { path, value } of leavesOf(createMergePatch(before, after))) part = part && setInYaml(part, path, value ?? undefined);
-  if (!part) throw new Failure("invalid", "The object is not a document of its own in that file, so change its lines by hand.");
+  for (const { path, value } of leavesOf(createMergePatch(before, after)))
+    part = part && setInYaml(part, path, value ?? undefined);
+  if (!part)
+    throw new Failure("invalid", "The object is not a document of its own in that file, so change its lines by hand.");
   return parts.with(at, part).join("");
 }
 
 export function manifestFileOf(view: ClusterView, { text, base, original }: Input): ManifestFile {
-  if (text.includes(MASK)) throw new Failure("invalid", `The text holds ${MASK}, which stands for a masked secret. Put the real value there first.`);
+  if (text.includes(MASK))
+    throw new Failure(
+      "invalid",
+      `The text holds ${MASK}, which stands for a masked secret. Put the real value there first.`,
+    );
   const object = firstObjectIn(text);
   const kind = object.kind === "HelmChartConfig" ? "HelmChartConfig" : "HelmChart";
-  const [name, namespace] = [String(getIn(object, ["metadata", "name"]) ?? ""), String(getIn(object, ["metadata", "namespace"]) ?? ADDON_NAMESPACE)];
+  const [name, namespace] = [
+    String(getIn(object, ["metadata", "name"]) ?? ""),
+    String(getIn(object, ["metadata", "namespace"]) ?? ADDON_NAMESPACE),
+  ];
   const live = view.get(kind, { namespace, name });
   const owner = live && addonOf(live);
   const addon = owner ? view.get("Addon", { namespace: ADDON_NAMESPACE, name: owner }) : undefined;
   // RKE2 claims the rke2- prefix for files that hold a HelmChart.
-  const fileName = freeFileName(kind === "HelmChart" ? name.replace(/^rke2-/, "") : `${name}-config`, takenFileNamesOf(view));
+  const fileName = freeFileName(
+    kind === "HelmChart" ? name.replace(/^rke2-/, "") : `${name}-config`,
+    takenFileNamesOf(view),
+  );
   const file = { fileName, content: normalizeText(text) };
 
   if (!owner) {
     const folder = manifestsDirOf(distributionOf(view.list("Node"), view.list("Addon")) ?? "k3s");
-    return { ...file, advice: `Apply it with kubectl, or put it in ${folder} on every server. Keep this name: a file that shares its name with another deletes that one's objects.` };
+    return {
+      ...file,
+      advice: `Apply it with kubectl, or put it in ${folder} on every server. Keep this name: a file that shares its name with another deletes that one's objects.`,
+    };
   }
   const path = addon?.spec?.source ?? `the file of the Addon ${owner}`;
   const advice = `Use this copy with kubectl or in Git. Do not put it on a server: ${path} defines the object already, and replacing that file would delete whatever else it holds.`;
   if (!addon || isPackagedName(owner) || isRancherFile(addon) || base === undefined) return { ...file, advice };
   if (original === undefined) return { ...file, advice, definedIn: path };
   if (!matchesChecksum(original, addon)) {
-    throw new Failure("invalid", `That is not the ${fileNameOf(addon)} that the server last applied: its checksum differs.`, { cure: "Paste the whole file, exactly as it is on the server." });
+    throw new Failure(
+      "invalid",
+      `That is not the ${fileNameOf(addon)} that the server last applied: its checksum differs.`,
+      { cure: "Paste the whole file, exactly as it is on the server." },
+    );
   }
-  return { fileName: fileNameOf(addon), content: withChange(original, firstObjectIn(base), object), advice: `This is the whole file with your change. Replace ${path} with it on every server.` };
+  return {
+    fileName: fileNameOf(addon),
+    content: withChange(original, firstObjectIn(base), object),
+    advice: `This is the whole file with your change. Replace ${path} with it on every server.`,
+  };
 }

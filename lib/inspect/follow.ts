@@ -39,8 +39,7 @@ export function prepareToFollow(inspector: Inspector, ref: SubjectRef): Follow {
   const causeBefore = inspector.get(key)?.verdict.findings[0];
 
   const isConclusive = ({ verdict, subject }: Judgement, expectsRun: boolean, hasLingered: boolean): boolean => {
-    const run =
-      isChart(subject) && subject.job && subject.job.metadata.uid !== jobBefore ? subject : undefined;
+    const run = isChart(subject) && subject.job && subject.job.metadata.uid !== jobBefore ? subject : undefined;
     const [cause] = verdict.findings;
     if (verdict.state === "working") return false;
     const hasRun = Boolean(run) || (wasOpen && isChart(subject) && subject.isJobComplete);
