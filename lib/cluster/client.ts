@@ -121,6 +121,7 @@ function send(endpoint: Endpoint, request: ApiRequest): Promise<IncomingMessage>
     const outgoing = (url.protocol === "http:" ? http : https).request(url, {
       method,
       agent,
+      ...(url.protocol === "https:" && { secureContext: endpoint.secureContext() }),
       auth,
       signal,
       headers: {

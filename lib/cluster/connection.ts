@@ -1,8 +1,10 @@
 import { X509Certificate } from "node:crypto";
 import type { Agent, OutgoingHttpHeaders } from "node:http";
 import type { RequestOptions } from "node:https";
+import { createSecureContext, type SecureContext } from "node:tls";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { getProxyForUrl } from "proxy-from-env";
+import { once } from "@/lib/kube/collections";
 import { Failure, isFailure, messageOf } from "@/lib/kube/failure";
 import { listOf } from "@/lib/kube/text";
 import { MINUTE, SECOND } from "@/lib/kube/time";
@@ -15,6 +17,8 @@ export type Access = { kubeconfigs: string[]; context: string } | { server: stri
 export interface Endpoint {
   server: URL;
   agent: Agent;
+  /** Node would otherwise parse the certificates again for each socket. */
+  secureContext(): SecureContext;
   headers: OutgoingHttpHeaders;
   auth?: string | null;
   /** The context's own namespace. */
@@ -83,6 +87,7 @@ export class Connection {
     return {
       server: new URL(cluster?.server ?? ""),
       agent: this.transport.agent,
+      secureContext: once(() => createSecureContext({ ca: options.ca, cert: options.cert, key: options.key })),
       headers,
       auth: options.auth,
       namespace: config.getContextObject(config.currentContext)?.namespace,

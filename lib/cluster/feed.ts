@@ -7,6 +7,7 @@ import { keyOf, refOf } from "@/lib/kube/refs";
 import type { ClusterState } from "@/lib/kube/state";
 import { SECOND } from "@/lib/kube/time";
 import type { KubeObject } from "@/lib/kube/types";
+import type { LimitFunction } from "p-limit";
 import type { KubeClient } from "./client";
 import { lineBatches } from "./lines";
 import { collectionRequest, listPages, withKind } from "./list";
@@ -45,6 +46,8 @@ export interface FeedContext {
   timing: Timing;
   /** False to list once and stop. */
   watch: boolean;
+  /** Lists take turns here. */
+  inTurn: LimitFunction;
   onChange(): void;
 }
 
@@ -165,7 +168,8 @@ export class Feed {
     const keep = (page: KubeObject[]): void => page.forEach((item) => objects.push(this.reduce(item)));
     // After a break, only a consistent read is sure not to go back in time.
     const options = { signal: this.attempt.signal, fromCache: !this.hasListed };
-    const version = await listPages(this.context.client, resourceOf(this.watched.kind), this.watched, keep, options);
+    const { client, inTurn } = this.context;
+    const version = await inTurn(() => listPages(client, resourceOf(this.watched.kind), this.watched, keep, options));
     this.replace(objects);
     this.hasListed = true;
     return version;

@@ -6,6 +6,7 @@ import { type Kind, type KindTypes, resourceOf } from "@/lib/kube/kinds";
 import type { NamespacedName } from "@/lib/kube/refs";
 import { ClusterState, TOPIC } from "@/lib/kube/state";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
+import pLimit from "p-limit";
 import { apiPath, KubeClient } from "./client";
 import type { Access } from "./connection";
 import { DEFAULT_TIMING, type Timing } from "./feed";
@@ -32,6 +33,8 @@ const NO_CRD: FailureInfo = {
   command: "kubectl config get-contexts",
 };
 const CLOSED: FailureInfo = { code: "unavailable", message: "The cluster's cache was closed before its first read." };
+/** A single read reuses a few sockets. With a watch for each kind, there is nothing to save. */
+const LISTS_AT_ONCE = 3;
 const NO_LOG = "The kubelet on the pod's node did not send the log.";
 
 export class LiveSource implements Source {
@@ -62,12 +65,15 @@ export class LiveSource implements Source {
     this.client = new KubeClient(access);
     this.timing = { ...DEFAULT_TIMING, ...timing };
     this.firstRead = new Promise((resolve) => (this.endFirstRead = resolve));
-    void this.probe();
+    // The first probe goes alone: in a fleet, it would otherwise time out behind hundreds of TLS handshakes.
+    const inTurn = pLimit(1);
+    void inTurn(() => this.probe()).then(() => (inTurn.concurrency = watch ? Infinity : LISTS_AT_ONCE));
     const context = {
       client: this.client,
       state: this.state,
       timing: this.timing,
       watch,
+      inTurn,
       onChange: () => this.onFeedChange(),
     };
     this.cache = new WatchCache(context, () => [namespace, this.contextNamespace].filter(isPresent));
