@@ -23,7 +23,7 @@ import type { SnapshotInfo } from "./layout";
 const SITE_CONFIG_MAPS = ["coredns", "coredns-custom", "rke2-coredns-rke2-coredns", "kubelet-config"];
 const unreadable = ignoring("forbidden", "unavailable");
 
-export interface Collected extends Required<Pick<SnapshotInfo, "kinds" | "namespacesByKind">> {
+export interface Collected extends Required<Pick<SnapshotInfo, "kinds" | "namespacesByKind" | "unread">> {
   /** Whole and unmasked, with unrelated pods and workloads still among them. */
   objects: KubeObject[];
 }
@@ -37,7 +37,7 @@ export async function collectObjects(source: Source): Promise<Collected> {
     ADDON_NAMESPACE,
     ...charts.flatMap((chart) => [refOf(chart).namespace, releaseNameOf(chart).namespace]),
   ]);
-  const collected: Collected = { objects: [], kinds: [], namespacesByKind: {} };
+  const collected: Collected = { objects: [], kinds: [], namespacesByKind: {}, unread: [] };
 
   const list = async (kind: Kind, selection: Selection = {}): Promise<KubeObject[]> => {
     const read = (namespace?: string): Promise<KubeObject[] | undefined> =>
@@ -57,7 +57,12 @@ export async function collectObjects(source: Source): Promise<Collected> {
     return parts.filter(isPresent).flat();
   };
   const get = <K extends Kind>(kind: K, name: NamespacedName): Promise<KindTypes[K] | undefined> =>
-    limit(() => source.get(kind, name).catch(unreadable));
+    limit(() =>
+      source.get(kind, name).catch((error: unknown) => {
+        collected.unread.push(keyOf({ ...name, kind }));
+        return unreadable(error);
+      }),
+    );
 
   const lists = await Promise.all([
     ...[...SUBJECT_KINDS, ...WORKLOAD_KINDS, ...WEBHOOK_KINDS, "Job", "Pod", "Event", "Node", "Namespace"].map((kind) =>
@@ -81,6 +86,11 @@ export async function collectObjects(source: Source): Promise<Collected> {
   collected.objects = uniqueBy(objects, (object) => keyOf(refOf(object))).filter(
     ({ kind, metadata }) => kind !== "Service" || backends.has(metadata.name),
   );
+  // A role may grant a list and no get.
+  const held = new Set(collected.objects.map((object) => keyOf(refOf(object))));
+  collected.unread = unique(collected.unread)
+    .filter((key) => !held.has(key))
+    .sort();
   collected.kinds.sort();
   return collected;
 }

@@ -23,6 +23,8 @@ export interface SnapshotInfo {
   kinds?: string[];
   /** For a kind that was collected only in part, the namespaces. */
   namespacesByKind?: Record<string, string[]>;
+  /** Keys of objects that were asked for by name and could not be read, so they may exist. */
+  unread?: string[];
 }
 
 export function logPath({ namespace, pod, container, previous }: LogRequest): string {

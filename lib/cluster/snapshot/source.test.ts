@@ -4,19 +4,34 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, describe, expect, it } from "vitest";
 import {
+  type Raw,
+  type Scene,
+  addon,
   ago,
   chart,
+  COMPLETE,
+  created,
   deleted,
   event,
   failing,
   filesOf,
   named,
+  nodeWithoutCni,
+  object,
   outcomeOf,
+  POD,
+  record,
+  reportOn,
   reportsOf,
+  retaken,
+  run,
+  SYSTEM,
   traced,
   UNMANAGED,
+  workload,
 } from "@/e2e/support/diagnose";
 import { type Files, writeTarGz } from "@/lib/helm/tar";
+import type { JsonMap } from "@/lib/kube/types";
 import { toYaml } from "@/lib/yaml/write";
 import { saveSnapshotFiles } from "./files";
 import { FORMAT_VERSION, SNAPSHOT_LIMITS } from "./layout";
@@ -98,6 +113,50 @@ describe("a bare dump", () => {
     expect(await outcomesAt(written("charts.json", json(listOf([chart(), event(chart(), "ApplyJob", "")]))))).toEqual([
       "unknown",
     ]);
+  });
+
+  describe("is judged only by what it covers", () => {
+    const dumpOf = (scene: Scene): Files => new Map([...filesOf(scene)].filter(([path]) => path !== "snapshot.json"));
+    const later = object("v1", "Service", "default/kubernetes", created(0));
+    const secret = (path: string): Raw => object("v1", "Secret", path);
+    const inApps = chart({ targetNamespace: "apps" });
+    const done = [run(inApps, POD.done(), undefined, COMPLETE), later];
+    const elsewhere = (namespace: string): Raw => record(1, "deployed", { name: "shop", namespace });
+    const manifest = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}";
+    const released = [done, record(1, "deployed", { namespace: "apps", body: { manifest } })];
+    const deployment = (path: string): Raw => workload("Deployment", path, true);
+    const cni = (spec: JsonMap): Scene => [
+      run(chart({ chart: "canal", ...spec }), POD.unscheduled()),
+      nodeWithoutCni(),
+      elsewhere(SYSTEM),
+      elsewhere("apps"),
+    ];
+    const withLogin = cni({ authSecret: { name: "login" } });
+
+    it.each<[string, Scene, string]>([
+      ["a named Secret, among release records only", withLogin, "bootstrap-missing"],
+      ["a named Secret, among those of another namespace", [withLogin, secret("apps/a")], "bootstrap-missing"],
+      ["a named Secret, among its neighbours", [withLogin, secret("a")], "reference-missing"],
+      [
+        "a named ConfigMap, among release records only",
+        [cni({ repoCAConfigMap: { name: "ca" } }), record(1, "deployed", { name: "shop", kind: "ConfigMap" })],
+        "bootstrap-missing",
+      ],
+      ["a release, among other Secrets only", [done, secret("a"), secret("apps/a")], "unknown"],
+      ["a release, among the records of one other namespace", [done, elsewhere(SYSTEM)], "unknown"],
+      ["a release, among the records of several", [done, elsewhere(SYSTEM), elsewhere("shop")], "release-missing"],
+      ["a Deployment, among those of one other namespace", [released, deployment("a")], "unknown"],
+      ["a Deployment, among those of several", [released, deployment("a"), deployment("shop/a")], "workload-unready"],
+    ])("%s", async (_, scene, outcome) => {
+      const dump = dumpOf(scene);
+      expect(outcomeOf(await reportOn(dump))).toBe(outcome);
+      expect(outcomeOf(await reportOn(await retaken(dump))), "saved as a snapshot").toBe(outcome);
+    });
+
+    it("an Addon, among the Events of another namespace", async () => {
+      const dump = dumpOf([addon("site", []), event(later, "Synced", "")]);
+      expect(outcomeOf(await reportOn(dump, "Addon/site"))).toBe("unknown");
+    });
   });
 
   it("takes its newest time for now", () => {

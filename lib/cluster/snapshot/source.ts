@@ -5,7 +5,7 @@ import type { Selection } from "@/lib/cluster/list";
 import { reduceObject } from "@/lib/cluster/reduce";
 import { type LogRequest, MAX_LOG_BYTES, type Source, type SourceStatus } from "@/lib/cluster/source";
 import { isSelected, WATCHED } from "@/lib/cluster/watched";
-import { groupBy, unique } from "@/lib/kube/collections";
+import { groupBy } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
 import { isSubjectKind, isWorkloadKind, type Kind, KINDS, type KindTypes, knownKindOf } from "@/lib/kube/kinds";
@@ -15,6 +15,8 @@ import { listOf } from "@/lib/kube/text";
 import { timeOf } from "@/lib/kube/time";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import { decodeText } from "@/lib/yaml/decode";
+import { isReleaseRecord } from "./belonging";
+import { gapFor, inferredCoverageOf, statedCoverageOf } from "./coverage";
 import { parseDump } from "./dump";
 import { openSnapshotFiles, type ReadFile } from "./files";
 import { configzPath, FORMAT_VERSION, INFO_FILE, logPath, OBJECTS_FILE, type SnapshotInfo } from "./layout";
@@ -25,6 +27,7 @@ const infoSchema = z.object({
   serverVersion: z.catch(z.optional(z.object({ gitVersion: z.optional(z.string()) })), undefined),
   kinds: z.optional(z.array(z.string())),
   namespacesByKind: z.optional(z.record(z.string(), z.array(z.string()))),
+  unread: z.optional(z.array(z.string())),
 });
 
 function parseJsonFile(bytes: Buffer, name: string): unknown {
@@ -79,6 +82,7 @@ export class SnapshotSource implements Source {
   readonly state = new ClusterState();
   private readonly byKind: Map<Kind | undefined, KubeObject[]>;
   private readonly byKey = new Map<string, KubeObject>();
+  private readonly besidesRecords = new Map<Kind, Coverage>();
   private readonly info?: SnapshotInfo;
   private readonly takenAt: number;
   private skipped: number;
@@ -99,7 +103,7 @@ export class SnapshotSource implements Source {
     this.takenAt = timeOf(this.info?.takenAt) || newestTimeIn(objects);
     this.byKind = groupBy(objects, knownKindOf);
     for (const kind of KINDS) {
-      this.state.setCoverage(kind, this.coverageOf(kind));
+      this.cover(kind, objects);
       for (const object of this.byKind.get(kind) ?? []) this.load(kind, object);
     }
   }
@@ -115,7 +119,7 @@ export class SnapshotSource implements Source {
     const hidden =
       missing.length > 0
         ? [
-            `The snapshot lacks all or some ${listOf(
+            `The snapshot may lack all or some ${listOf(
               missing.map((kind) => `${kind}s`),
               12,
             )}.`,
@@ -137,13 +141,15 @@ export class SnapshotSource implements Source {
   }
 
   async get<K extends Kind>(kind: K, name: NamespacedName): Promise<KindTypes[K] | undefined> {
-    const object = this.byKey.get(keyOf({ ...name, kind }));
-    if (!object) this.assertCollected(kind, name.namespace);
+    const key = keyOf({ ...name, kind });
+    const object = this.byKey.get(key);
+    if (this.info?.unread?.includes(key)) throw new Failure("unavailable", gapFor(kind));
+    if (!object) this.assertCollected(kind, name);
     return object as KindTypes[K] | undefined;
   }
 
   async list<K extends Kind>(kind: K, selection: Selection = {}): Promise<KindTypes[K][]> {
-    this.assertCollected(kind, selection.namespace);
+    this.assertCollected(kind, selection);
     return (this.byKind.get(kind) ?? []).filter((object) => isSelected(object, selection)) as KindTypes[K][];
   }
 
@@ -175,19 +181,21 @@ export class SnapshotSource implements Source {
     }
   }
 
-  private coverageOf(kind: Kind): Coverage {
-    const gap = `The snapshot does not hold these ${kind}s. One from \`refloat snapshot\`, taken with the right to read them, does.`;
-    if (this.info?.kinds)
-      return this.info.kinds.includes(kind) ? {} : { namespaces: this.info.namespacesByKind?.[kind], gap };
-    if (this.info) return {};
-    if (!this.byKind.has(kind)) return { gap };
-    // A dump taken with -n shows nothing of the namespaces that its charts install into.
-    const namespaces = unique([...this.byKind.values()].flat().flatMap(({ metadata }) => metadata.namespace ?? []));
-    return namespaces.length === 1 ? { namespaces: [...namespaces, ""], gap } : {};
+  /** The state's coverage of Secrets and ConfigMaps is that of release records. A dump may hold only those, or only others. */
+  private cover(kind: Kind, dump: readonly KubeObject[]): void {
+    if (this.info) return this.state.setCoverage(kind, statedCoverageOf(this.info, kind));
+    const held = this.byKind.get(kind) ?? [];
+    if (kind !== "Secret" && kind !== "ConfigMap")
+      return this.state.setCoverage(kind, inferredCoverageOf(kind, held, dump));
+    const others = held.filter((object) => !isReleaseRecord(object));
+    this.state.setCoverage(kind, inferredCoverageOf(kind, held.filter(isReleaseRecord), dump));
+    this.besidesRecords.set(kind, inferredCoverageOf(kind, others, dump));
   }
 
-  private assertCollected(kind: Kind, namespace?: string): void {
-    const gap = this.state.gapOf(kind, namespace ?? "");
+  private assertCollected(kind: Kind, { namespace = "", labels }: Selection): void {
+    const others = labels?.matchLabels?.owner === "helm" ? undefined : this.besidesRecords.get(kind);
+    if (others?.namespaces?.includes(namespace)) return;
+    const gap = others ? others.gap : this.state.gapOf(kind, namespace);
     if (gap) throw new Failure("unavailable", gap);
   }
 }

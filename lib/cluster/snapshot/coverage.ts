@@ -1,0 +1,24 @@
+import { unique } from "@/lib/kube/collections";
+import { isSubjectKind, type Kind } from "@/lib/kube/kinds";
+import type { Coverage } from "@/lib/kube/state";
+import type { KubeObject } from "@/lib/kube/types";
+import type { SnapshotInfo } from "./layout";
+
+/** Tells where an object that a snapshot lacks is known not to exist. */
+
+export function gapFor(kind: Kind): string {
+  return `The snapshot does not hold these ${kind}s. One from \`refloat snapshot\`, taken with the right to read them, does.`;
+}
+
+export function statedCoverageOf({ kinds, namespacesByKind }: SnapshotInfo, kind: Kind): Coverage {
+  return !kinds || kinds.includes(kind) ? {} : { namespaces: namespacesByKind?.[kind], gap: gapFor(kind) };
+}
+
+/** A bare dump does not say how it was taken, and each kind may come from a run of its own, with -A or with -n. */
+export function inferredCoverageOf(kind: Kind, held: readonly KubeObject[], dump: readonly KubeObject[]): Coverage {
+  if (held.length === 0) return { gap: gapFor(kind) };
+  // Most clusters keep all their subjects in kube-system, so that alone is no sign of -n.
+  const witnesses = isSubjectKind(kind) ? dump : held;
+  const namespaces = unique(witnesses.flatMap(({ metadata }) => metadata.namespace ?? []));
+  return namespaces.length === 1 ? { namespaces: [...namespaces, ""], gap: gapFor(kind) } : {};
+}
