@@ -1,5 +1,5 @@
 import { MAX_CHART_CONTENT_BYTES, readChartContent } from "@/lib/helm/archive";
-import { archiveContentsOf, wellKnownRolesOf, workloadRolesOf } from "@/lib/helm/contents";
+import { archiveContentsOf, guessedRolesOf, wellKnownRolesOf, workloadRolesOf } from "@/lib/helm/contents";
 import { messageOf } from "@/lib/kube/failure";
 import { getIn, isMap, mapValues } from "@/lib/kube/json";
 import { isWorkloadKind, specSchemaOf } from "@/lib/kube/kinds";
@@ -206,7 +206,7 @@ function reduceChart(chart: types.HelmChart, previous?: types.KubeObject): Parti
     previous?.metadata.uid === chart.metadata.uid &&
     previous?.metadata.generation === chart.metadata.generation;
   const archive = chartContent ? (isSameSpec && previous?.facts?.archive) || archiveFactsOf(chartContent) : undefined;
-  const roles = archive?.contents?.roles ?? wellKnownRolesOf((!archive && spec.chart) || chart.metadata.name);
+  const roles = archive?.contents?.roles ?? guessedRolesOf(chart.metadata.name, archive ? undefined : spec.chart);
   return { spec, status: chart.status, facts: { ...declarationFactsOf(chart, previous), archive, roles } };
 }
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { contentsOf, wellKnownRolesOf, workloadRolesOf } from "./contents";
+import { contentsOf, guessedRolesOf, wellKnownRolesOf, workloadRolesOf } from "./contents";
 
 describe("roles", () => {
   it.each([
@@ -7,10 +7,23 @@ describe("roles", () => {
     ["oci://a.test/charts/cilium:1.18.0", ["cni"]],
     ["rke2-coredns", ["dns"]],
     ["hcloud-cloud-controller-manager", ["cloud"]],
+    ["00-canal", ["cni"]],
     ["cilium-dashboards", []],
     ["external-dns", []],
   ])("of the name %s", (name, roles) => {
     expect(wellKnownRolesOf(name)).toEqual(roles);
+  });
+
+  it.each([
+    ["canal", "https://a.test/cni/latest.tgz", ["cni"]],
+    ["canal", "site-canal", ["cni"]],
+    ["network", "cilium", ["cni"]],
+    ["canal", "coredns", ["dns"]],
+    ["calico", "oci://a.test/charts/multus:4.0.0", []],
+    ["coredns", "external-dns", []],
+    ["cilium", "cilium-dashboards", []],
+  ])("of the HelmChart %s with the source %s", (name, source, roles) => {
+    expect(guessedRolesOf(name, source)).toEqual(roles);
   });
 
   it.each([

@@ -25,10 +25,26 @@ const WELL_KNOWN: [Role, RegExp][] = [
   ["cloud", /cloud-controller(-manager)?$|(^|-)cloud-provider(-|$)|-cpi$|(^|-)ccm$/],
 ];
 
-/** `name` may be a chart's name, URL or OCI address. */
+/** Charts that are known to provide none of the roles, whatever their HelmChart is called. */
+const BYSTANDER =
+  /traefik|nginx|metrics-server|cert-manager|external-dns|metallb|longhorn|prometheus|grafana|hubble|tetragon|dashboard|exporter|\bcsi\b|autoscaler|-crds?$/;
+
+/** Without the address, the version, or the number that puts a file in order. */
+function bareNameOf(name: string): string {
+  return name.replace(/^.*\//, "").replace(/^\d+-?|-v?\d+\.\d.*$|[:@].*$|\.tgz$/g, "");
+}
+
+/** `name` may be a chart's name, URL or OCI address, or an Addon's name. */
 export function wellKnownRolesOf(name: string): Role[] {
-  const bare = name.replace(/^.*\//, "").replace(/-v?\d+\.\d.*$|[:@].*$|\.tgz$/, "");
+  const bare = bareNameOf(name);
   return WELL_KNOWN.filter(([, pattern]) => pattern.test(bare)).map(([role]) => role);
+}
+
+/** For a HelmChart with no archive to read. A mirror or a fork can give the source any name, so its own counts too. */
+export function guessedRolesOf(name: string, source = ""): Role[] {
+  const roles = wellKnownRolesOf(source);
+  const isKnown = roles.length > 0 || [CHAINED_PLUGIN, BYSTANDER].some((pattern) => pattern.test(bareNameOf(source)));
+  return isKnown ? roles : wellKnownRolesOf(name);
 }
 
 export function workloadRolesOf(name: string, kind: string, template: PodTemplate | undefined): Role[] {
