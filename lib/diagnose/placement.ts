@@ -15,10 +15,13 @@ export interface NetworkWait {
   /** What the nodes lack. */
   needs: Prerequisite[];
   evidence: Evidence[];
+  /** The node has a CNI plugin, which was called and failed. */
+  hasPlugin?: boolean;
 }
 
 const NO_CNI = /NetworkPluginNotReady|NetworkReady=false|network plugin|cni (plugin|config)|network is not ready/i;
-const CNI_FAILED = /failed to set ?up (network|sandbox container)|plugin type=.* failed/i;
+const SETUP_FAILED = /failed to set ?up (network|sandbox container)/i;
+const PLUGIN_FAILED = /plugin type=.* failed/;
 const MAX_LISTED_NODES = 25;
 
 export const PREREQUISITE_NAMES: Record<Prerequisite, string> = { cni: "pod network", cloud: "cloud provider" };
@@ -66,8 +69,8 @@ export function nodesWaitFor(world: World, pod: Placement): NetworkWait | undefi
 export function networkWaitOf(world: World, pod: Pod): NetworkWait | undefined {
   if (isUnscheduled(pod)) return nodesWaitFor(world, pod.spec ?? {});
   const failure = pod.spec?.hostNetwork ? undefined : sandboxFailureOf(world, pod);
-  return failure && (NO_CNI.test(failure.text) || CNI_FAILED.test(failure.text))
-    ? { needs: ["cni"], evidence: [failure] }
+  return failure && [NO_CNI, SETUP_FAILED, PLUGIN_FAILED].some((pattern) => pattern.test(failure.text))
+    ? { needs: ["cni"], evidence: [failure], hasPlugin: PLUGIN_FAILED.test(failure.text) }
     : undefined;
 }
 

@@ -6,6 +6,7 @@ import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import type { HelmChart, KubeObject, Role, Workload } from "@/lib/kube/types";
 import type { State } from "./finding";
+import { readinessOf } from "./subjects/workloads";
 import type { World } from "./world";
 
 /** Finds the subject that provides what another one waits for. */
@@ -40,6 +41,14 @@ export function workloadsWithRole({ view }: World, role: Role): Workload[] {
   return WORKLOAD_KINDS.flatMap((kind) => view.find(kind, INDEX.role(role)));
 }
 
+/** While something serves a role, a chart that never installed is not what it lacks; only a failing workload can be. */
+export function unreadyProvidersOf(world: World, role: Role): SubjectRef[] {
+  return workloadsWithRole(world, role)
+    .filter((workload) => !readinessOf(workload).isReady)
+    .flatMap((workload) => subjectOwning(world, workload) ?? []);
+}
+
+/** All that provide a role, or would once they were installed. */
 export function providersOf(world: World, role: Role): SubjectRef[] {
   const charts = world.view.find("HelmChart", INDEX.role(role)).filter((chart) => !isUnmanaged(chart));
   const owners = workloadsWithRole(world, role).map((workload) => subjectOwning(world, workload));

@@ -1,7 +1,8 @@
-import { failing, testRule } from "@/e2e/support/diagnose";
+import { failing, named, record, testRule } from "@/e2e/support/diagnose";
 import { templateError } from "./template-error";
 
 const AT = "web/templates/a.yaml:1:13";
+const noCrds = failing(`execution error at (${AT}): Required CRDs are missing.`);
 
 testRule(templateError, {
   fires: {
@@ -24,6 +25,11 @@ testRule(templateError, {
         `Error: UPGRADE FAILED: ${AT}\n  executing "web/templates/a.yaml" at <.Values.a.b>:\n    nil pointer evaluating interface {}.b`,
       ),
       "cannot be rendered",
+    ],
+    "a CRD chart that never installed": [[noCrds, failing("boom", named("web-crd"))], "CRDs", { blockedBy: "web-crd" }],
+    "a CRD chart that is stuck on an upgrade": [
+      [noCrds, failing("boom", named("web-crds")), record(1, "deployed", { name: "web-crds" })],
+      "CRDs",
     ],
     "an unknown function": [
       failing('parse error at (web/templates/a.yaml:1): function "nope" not defined'),

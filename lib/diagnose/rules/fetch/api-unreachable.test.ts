@@ -1,7 +1,20 @@
-import { chart, failing, failingRepo, testRule } from "@/e2e/support/diagnose";
+import {
+  chart,
+  failing,
+  failingRepo,
+  named,
+  nodeWithoutCni,
+  ofRelease,
+  POD,
+  testRule,
+  unready,
+  workload,
+} from "@/e2e/support/diagnose";
 import { apiUnreachable } from "./api-unreachable";
 
 const VERSION = 'Get "https://10.43.0.1:443/version":';
+const cutOff = failing(`Kubernetes cluster unreachable: ${VERSION} dial tcp 10.43.0.1:443: i/o timeout`);
+const sourceless = named("flannel", { chart: null });
 
 testRule(apiUnreachable, {
   fires: {
@@ -16,6 +29,23 @@ testRule(apiUnreachable, {
       ),
       "API server",
       { mentions: "127.0.0.1 on its own node" },
+    ],
+    "a Ready node, beside a CNI that never installed": [[cutOff, sourceless], "API server"],
+    "a node that has lost its network": [
+      [cutOff, sourceless, nodeWithoutCni()],
+      "API server",
+      { blockedBy: "flannel" },
+    ],
+    "a Ready node whose CNI pod crashes": [
+      [
+        cutOff,
+        unready("DaemonSet", POD.crashing(), 3, named("cilium")),
+        workload("DaemonSet", "cilium", false, ofRelease("cilium"), {
+          spec: { template: { spec: { volumes: [{ hostPath: { path: "/etc/cni/net.d" } }] } } },
+        }),
+      ],
+      "API server",
+      { blockedBy: "cilium" },
     ],
     "a proxy": [
       failing(`Kubernetes cluster unreachable: ${VERSION} Forbidden`),

@@ -1,12 +1,22 @@
 import { RERUN_FIX } from "@/lib/diagnose/offers";
-import { blockerAmong, providersOf } from "@/lib/diagnose/providers";
+import { blockerAmong, providersOf, unreadyProvidersOf } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { isTrue } from "@/lib/kube/nodes";
+import type { SubjectRef } from "@/lib/kube/refs";
 import { sh } from "@/lib/kube/text";
 
 const NO_PATH =
   /dial tcp|i\/o timeout|connection (refused|reset)|no route to host|network is unreachable|handshake timeout|deadline exceeded|proxyconnect|client connection lost|: EOF|: Forbidden|Service Unavailable|Bad Gateway/;
 const API_CALL =
   /"https:\/\/(?:[\d.]+|\[[\da-f:]+\]|kubernetes\.default[\w.]*)(?::\d+)?\/(?:version|api\/v1|apis?\b[/?"]|openapi\/|static\/)/;
+
+/** The pod has run, so its node had a network, and still has one while it is Ready. */
+function networkBlockerOf({ world, ref, pod }: ChartSubject): SubjectRef | undefined {
+  const node = world.view.get("Node", { namespace: "", name: pod?.spec?.nodeName ?? "" });
+  const isServed = !node || isTrue(node, "Ready");
+  return blockerAmong(world, ref, isServed ? unreadyProvidersOf(world, "cni") : providersOf(world, "cni"))?.ref;
+}
 
 export const apiUnreachable: Rule = {
   code: "api-unreachable",
@@ -30,9 +40,7 @@ export const apiUnreachable: Rule = {
     return {
       summary: node ? `Pods on ${node} cannot reach the API server` : "The install pod could not reach the API server",
       evidence: [failure.evidence],
-      blockedBy: chart.spec.bootstrap
-        ? undefined
-        : blockerAmong(chart.world, chart.ref, providersOf(chart.world, "cni"))?.ref,
+      blockedBy: chart.spec.bootstrap ? undefined : networkBlockerOf(chart),
       steps: [
         /proxyconnect|: Forbidden|Bad Gateway/.test(message)
           ? {

@@ -42,6 +42,11 @@ testRule(clusterDnsDown, {
       "does not answer",
       { mentions: "firewall" },
     ],
+    "a ready CoreDNS, beside a chart that never installed": [
+      [lookup(TIMEOUT), coreDns(true), failing("boom", named("coredns"))],
+      "does not answer",
+      { mentions: "firewall" },
+    ],
     "an OCI chart": [
       failing(
         `failed to perform "FetchReference" on source: Get "https://registry.example.test/v2/": dial tcp: lookup registry.example.test${TIMEOUT}`,

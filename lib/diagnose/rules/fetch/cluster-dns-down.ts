@@ -1,7 +1,7 @@
 import { statusEvidence } from "@/lib/diagnose/evidence";
 import type { Evidence } from "@/lib/diagnose/finding";
 import { patchSpec, RERUN_FIX, simpleFix } from "@/lib/diagnose/offers";
-import { blockerAmong, providersOf, workloadsWithRole } from "@/lib/diagnose/providers";
+import { blockerAmong, providersOf, unreadyProvidersOf, workloadsWithRole } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { isUnexplainedCrash } from "@/lib/diagnose/subjects/helm-failure";
@@ -46,7 +46,8 @@ export const clusterDnsDown: Rule = {
         fixes: [simpleFix("bootstrap", "Use the node's DNS (bootstrap: true)", patchSpec(chart, { bootstrap: true }))],
       };
     }
-    const blocker = blockerAmong(world, chart.ref, providersOf(world, "dns"))?.ref;
+    const providers = isServing ? unreadyProvidersOf(world, "dns") : providersOf(world, "dns");
+    const blocker = blockerAmong(world, chart.ref, providers)?.ref;
     const text = blocker
       ? `Nothing needs changing here. Mend ${blocker.name}, and this follows by itself.`
       : isServing

@@ -1,22 +1,28 @@
 import {
   type Scene,
   addon,
+  annotated,
   chart,
   CLOUD_TAINT,
   coreDns,
   created,
+  event,
   fileFailed,
+  INSTALL_POD,
   named,
   node,
   nodeWithoutCni,
   ofRelease,
+  patched,
   POD,
   pod,
   run,
   testRule,
+  UNMANAGED,
   unready,
   workload,
 } from "@/e2e/support/diagnose";
+import type { JsonMap } from "@/lib/kube/types";
 import { waitingForNetwork } from "./waiting-for-network";
 
 const waits = (minutes: number): Scene => [
@@ -25,6 +31,12 @@ const waits = (minutes: number): Scene => [
 ];
 const stuckCni = run(named("cilium"), POD.unscheduled());
 const cni = named("cilium", { bootstrap: true });
+const pluginFails = [
+  run(chart(), POD.waiting("ContainerCreating")),
+  event(INSTALL_POD, "FailedCreatePodSandBox", 'plugin type="flannel" failed (add): no IP addresses available'),
+];
+const startedWith = (...args: string[]): JsonMap =>
+  annotated({ "k3s.io/node-args": JSON.stringify(["server", ...args]) });
 
 testRule(waitingForNetwork, {
   fires: {
@@ -50,6 +62,21 @@ testRule(waitingForNetwork, {
       { blockedBy: "canal" },
     ],
     "no CNI at all": [waits(3), "nothing provides one"],
+    "a numbered CNI file": [
+      [waits(0.2), fileFailed("ParseManifestFailed", "yaml: line 1", addon("00-canal"))],
+      "00-canal",
+      { blockedBy: "00-canal" },
+    ],
+    "a plugin that no addon installed": [pluginFails, "installed but not working"],
+    "the flannel of k3s, beside a chart that never installed": [
+      [pluginFails, node("server-1", [], startedWith()), named("flannel", { chart: null })],
+      "built into k3s",
+    ],
+    "k3s without its flannel": [
+      [waits(3), patched(nodeWithoutCni(), startedWith("--flannel-backend", "none"))],
+      "nothing provides one",
+    ],
+    "an unmanaged CNI": [[waits(3), named("canal", {}, UNMANAGED)], "marked unmanaged", { blockedBy: "canal" }],
     "a workload": [
       [unready("Deployment", POD.unscheduled()), nodeWithoutCni(), stuckCni],
       "cilium",

@@ -1,17 +1,69 @@
 import type { Detection } from "@/lib/diagnose/finding";
-import { type NetworkWait, networkWaitOf, PREREQUISITE_NAMES } from "@/lib/diagnose/placement";
-import { blockerAmong, providersOf, workloadsWithRole } from "@/lib/diagnose/providers";
+import { type NetworkWait, networkWaitOf, type Prerequisite, PREREQUISITE_NAMES } from "@/lib/diagnose/placement";
+import { blockerAmong, providersOf, unreadyProvidersOf, workloadsWithRole } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
 import { PATIENCE } from "@/lib/diagnose/subjects/wait";
 import { readinessOf, unreadyPodsOf } from "@/lib/diagnose/subjects/workloads";
+import type { World } from "@/lib/diagnose/world";
 import { firstOf } from "@/lib/kube/collections";
+import { isUnmanaged } from "@/lib/kube/marks";
+import { distributionOfNode, flagValues, nodeArgsOf } from "@/lib/kube/nodes";
+import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
+import { INDEX } from "@/lib/kube/state";
 import { createdAt } from "@/lib/kube/time";
+
+/** k3s runs flannel inside its own process, with no chart or pod to show for it, unless it is told not to. */
+function hasBuiltInFlannel({ view }: World): boolean {
+  const servers = view
+    .list("Node")
+    .filter((node) => distributionOfNode(node) === "k3s")
+    .map(nodeArgsOf)
+    .filter(([role]) => role === "server");
+  return servers.length > 0 && servers.every((args) => flagValues(args, "flannel-backend").at(-1) !== "none");
+}
+
+/** No provider is stuck or at work. */
+function explainUnblocked(
+  world: World,
+  wait: NetworkWait,
+  need: Prerequisite,
+  providers: readonly SubjectRef[],
+): Omit<Detection, "evidence"> {
+  const what = PREREQUISITE_NAMES[need];
+  const isProvided = providers.length > 0 || workloadsWithRole(world, need).length > 0;
+  if (!isProvided && need === "cni" && hasBuiltInFlannel(world)) {
+    const text = "Flannel runs inside k3s and has no pods. Look for its errors on the node.";
+    return {
+      summary: "Waits for the pod network: the flannel built into k3s is not working",
+      steps: [{ text, command: "journalctl -u k3s -u k3s-agent | grep -i flannel" }],
+    };
+  }
+  if (isProvided || wait.hasPlugin) {
+    const text = `The ${what} is installed but does not work on these nodes. Check it there.`;
+    return { summary: `Waits for a ${what}, which is installed but not working`, steps: [{ text, tool: "nodes" }] };
+  }
+  const unmanaged = world.view.find("HelmChart", INDEX.role(need)).find(isUnmanaged);
+  if (unmanaged) {
+    const { name } = unmanaged.metadata;
+    return {
+      summary: `Waits for the ${what}, which ${name} would provide if it were not marked unmanaged`,
+      blockedBy: subjectRef("HelmChart", unmanaged.metadata),
+      steps: [{ text: `Nothing needs changing here. Remove the unmanaged annotation from ${name}.` }],
+    };
+  }
+  const text = `No addon installs a ${what}. Add its chart, with bootstrap: true, or check the servers for a disabled one.`;
+  return { summary: `Waits for a ${what}, and nothing provides one`, steps: [{ text, tool: "nodes" }] };
+}
 
 function detect(subject: Subject, wait: NetworkWait | undefined, since: number): Detection | undefined {
   const { world, ref } = subject;
   if (!wait) return undefined;
-  const options = wait.needs.map((need) => ({ need, providers: providersOf(world, need) }));
+  const isServed = wait.hasPlugin && hasBuiltInFlannel(world);
+  const options = wait.needs.map((need) => ({
+    need,
+    providers: isServed ? unreadyProvidersOf(world, need) : providersOf(world, need),
+  }));
   // The provider's own pods do not wait for it; something else is wrong with them.
   const foreign = options.filter(
     ({ providers }) =>
@@ -25,20 +77,12 @@ function detect(subject: Subject, wait: NetworkWait | undefined, since: number):
   const { need, providers, blocker } = chosen;
   if ((!blocker || blocker.state === "working") && world.isWithin(PATIENCE, since)) return undefined;
 
-  const what = PREREQUISITE_NAMES[need];
-  const isUnprovided = providers.length === 0 && workloadsWithRole(world, need).length === 0;
-  const text = blocker
-    ? `Nothing needs changing here. Mend ${blocker.ref.name}, and this follows by itself.`
-    : isUnprovided
-      ? `No addon installs a ${what}. Add its chart, with bootstrap: true, or check the servers for a disabled one.`
-      : `The ${what} is installed but does not work on these nodes. Check its pods there.`;
+  if (!blocker) return { ...explainUnblocked(world, wait, need, providers), evidence: wait.evidence };
   return {
-    summary: blocker
-      ? `Waits for the ${what}, which ${blocker.ref.name} has yet to provide`
-      : `Waits for a ${what}, ${isUnprovided ? "and nothing provides one" : "which is not working"}`,
+    summary: `Waits for the ${PREREQUISITE_NAMES[need]}, which ${blocker.ref.name} has yet to provide`,
     evidence: wait.evidence,
-    blockedBy: blocker?.ref,
-    steps: [{ text, tool: blocker ? undefined : "nodes" }],
+    blockedBy: blocker.ref,
+    steps: [{ text: `Nothing needs changing here. Mend ${blocker.ref.name}, and this follows by itself.` }],
   };
 }
 
