@@ -2,7 +2,7 @@ import { fieldEvidence } from "@/lib/diagnose/evidence";
 import { sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { isBareName } from "@/lib/helm/source";
-import { fetchErrorOf, hostOf } from "./fetch-error";
+import { failingHostOf, fetchErrorOf } from "./fetch-error";
 
 const NO_CHART =
   /no chart name found|chart "[^"]*" not found in|non-absolute URLs should be|^repo \S+ not found|^path "[^"]*" not found|failed to fetch URL : 404|name unknown|unable to locate any tags|URLtags\/list.*404|FetchReference.*not found|^failed to download "/i;
@@ -24,7 +24,7 @@ export const chartNotFound: Rule = {
       summary:
         chart.sourceType === "name-only"
           ? `No repo says where to find the chart ${name}`
-          : `${hostOf(chart)} has no chart ${name
+          : `${failingHostOf(chart)} has no chart ${name
               .replace(/[?#].*/, "")
               .split("/")
               .at(-1)}`,

@@ -12,6 +12,11 @@ testRule(repoPlainHttp, {
     "an OCI registry": [registry, "registry.example.test speaks HTTP", { fixes: ["plainHTTP"] }],
     "a controller without plainHTTP": [[registry, oldCrd("chart")], "speaks HTTP", { fixes: ["chartContent"] }],
     "a repository": [failingRepo(`${GET_INDEX} ${HTTP}`), "speaks HTTP", { fixes: ["http"] }],
+    "an archive on another host": [
+      failing('Get "https://files.example.test/web.tgz": http: server gave HTTP response to HTTPS client'),
+      "files.example.test speaks HTTP",
+      { fixes: ["chartContent"] },
+    ],
   },
   silent: { "the job image's registry": [pulling(HTTP), "image-registry-plain-http"] },
 });

@@ -1,6 +1,6 @@
 import { archiveFix, patchSpec, simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { fetchErrorOf, hostOf } from "./fetch-error";
+import { failingHostOf, fetchErrorOf, hostOf } from "./fetch-error";
 
 export const repoPlainHttp: Rule = {
   code: "repo-plain-http",
@@ -15,6 +15,12 @@ export const repoPlainHttp: Rule = {
       /server gave HTTP response to HTTPS client|first record does not look like a TLS handshake/,
     );
     if (!evidence) return;
+    const host = failingHostOf(chart);
+    const summary = `${host} speaks HTTP, and Helm expects HTTPS`;
+    if (chart.sourceType === "repo" && host !== hostOf(chart)) {
+      const text = "The repository gives this address for the chart. Correct it there, or upload the chart.";
+      return { summary, evidence: [evidence], steps: [{ text }], fixes: [archiveFix(chart)] };
+    }
     const field = chart.sourceType === "repo" ? "repo" : "chart";
     const fix =
       chart.sourceType !== "oci"
@@ -27,7 +33,7 @@ export const repoPlainHttp: Rule = {
           !chart.spec.plainHTTP &&
           simpleFix("plainHTTP", "Set plainHTTP: true", patchSpec(chart, { plainHTTP: true }));
     return {
-      summary: `${hostOf(chart)} speaks HTTP, and Helm expects HTTPS`,
+      summary,
       evidence: [evidence],
       steps: fix
         ? []

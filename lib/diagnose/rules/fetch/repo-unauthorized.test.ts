@@ -35,6 +35,11 @@ testRule(repoUnauthorized, {
       "a.test",
       { fixes: ["source", "chartContent"] },
     ],
+    "an archive on another host": [
+      failing("failed to fetch https://files.example.test/web.tgz : 401 Unauthorized"),
+      "files.example.test, where",
+      { mentions: "authPassCredentials" },
+    ],
   },
   silent: {
     "a 401 in the address": [

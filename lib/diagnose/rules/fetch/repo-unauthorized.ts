@@ -3,8 +3,9 @@ import { archiveFix, patchSpec, sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { toBase64 } from "@/lib/helm/record";
+import { getIn } from "@/lib/kube/json";
 import type { JsonMap } from "@/lib/kube/types";
-import { fetchErrorOf, hostOf } from "./fetch-error";
+import { failingHostOf, fetchErrorOf, hostOf } from "./fetch-error";
 
 function loginFix(chart: ChartSubject, field: "authSecret" | "dockerRegistrySecret"): FixOffer {
   // A Secret that the chart already names may be shared, or hold a type that cannot change.
@@ -49,11 +50,22 @@ export const repoUnauthorized: Rule = {
       /(: |code:? )40[13]\b|basic credential not found|pull access denied|failed to authorize|authentication required|no basic auth credentials|\bunauthorized:|\bdenied: |remote error: tls: (bad )?certificate/,
     );
     if (!evidence) return;
+    const host = failingHostOf(chart);
+    // A registry's token server is another host too, but it takes the registry's login.
+    if (chart.sourceType === "repo" && host !== hostOf(chart) && !getIn(chart.spec, ["authPassCredentials"])) {
+      const text = `Helm sends a login only to ${hostOf(chart)}. If ${host} may see it, name it in authSecret and set authPassCredentials: true.`;
+      return {
+        summary: `${host}, where the repository keeps the chart, wants a login`,
+        evidence: [evidence],
+        steps: [{ text, tool: "editor" }],
+        fixes: [sourceFix(chart), archiveFix(chart)],
+      };
+    }
     const field = chart.sourceType === "oci" ? "dockerRegistrySecret" : "authSecret";
     const hasLogin = Boolean(chart.spec[field]?.name) || /:\/\/[^/]*@/.test(chart.spec.repo ?? "");
     const canUseSecret = chart.supports(field) && chart.sourceType !== "url";
     return {
-      summary: `${hostOf(chart)} ${hasLogin ? "refuses the chart's login" : "wants a login"}`,
+      summary: `${chart.sourceType === "oci" ? hostOf(chart) : host} ${hasLogin ? "refuses the chart's login" : "wants a login"}`,
       evidence: [evidence],
       steps: canUseSecret
         ? []

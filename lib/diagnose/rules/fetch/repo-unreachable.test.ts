@@ -12,6 +12,15 @@ testRule(repoUnreachable, {
       { fixes: ["host", "source", "chartContent"] },
     ],
     "a closed port": [failingRepo(REFUSED), "cannot connect to charts.example.test"],
+    "an archive on another host": [
+      failing('Get "https://files.example.test/web-1.0.0.tgz": dial tcp 192.0.2.2:443: i/o timeout'),
+      "cannot connect to files.example.test",
+    ],
+    "an archive under an unknown name": [
+      failing('Get "https://files.example.test/web-1.0.0.tgz": dial tcp: lookup files.example.test: no such host'),
+      "a download from files.example.test",
+      { fixes: ["host", "source", "chartContent"] },
+    ],
     "a failed handshake": [failingRepo(`${GET_INDEX} remote error: tls: handshake failure`), "cannot connect"],
     "a proxy's refusal": [failingRepo(`${GET_INDEX} Forbidden`), "The proxy"],
     "a proxy whose own name is unknown": [

@@ -1,7 +1,7 @@
 import type { FixOffer } from "@/lib/diagnose/fix";
 import { archiveFix, sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { fetchErrorOf, hostOf } from "./fetch-error";
+import { failingHostOf, fetchErrorOf, hostOf } from "./fetch-error";
 
 const UNKNOWN_NAME = /lookup ([\w.-]+)(?: on \S+)?: /;
 const OUT_OF_SERVICE = /(?:: |code:? )(5\d\d|429)\b/;
@@ -33,12 +33,13 @@ export const repoUnreachable: Rule = {
   chart(chart) {
     const evidence = fetchErrorOf(chart, NO_PATH) ?? fetchErrorOf(chart, UNKNOWN_NAME);
     if (!evidence) return;
+    const host = failingHostOf(chart);
     const otherSources = [sourceFix(chart), archiveFix(chart)];
     if (PROXY.test(evidence.text)) {
       const text =
         "Check HTTP_PROXY and HTTPS_PROXY on the servers, which pass them on to install pods. Put an internal repository in NO_PROXY.";
       return {
-        summary: `The proxy does not let the install pod through to ${hostOf(chart)}`,
+        summary: `The proxy does not let the install pod through to ${host}`,
         evidence: [evidence],
         steps: [{ text }],
         fixes: otherSources,
@@ -50,7 +51,10 @@ export const repoUnreachable: Rule = {
         ? `A bootstrap pod uses the node's resolver, so add ${name} to /etc/hosts on each server.`
         : "See and change the cluster's host entries.";
       return {
-        summary: `The repository's name ${name} does not resolve`,
+        summary:
+          hostOf(chart).split(":")[0] === name
+            ? `The repository's name ${name} does not resolve`
+            : `The chart needs a download from ${name}, and that name does not resolve`,
         evidence: [evidence],
         steps: [{ text, tool: "hosts" }],
         fixes: chart.spec.bootstrap ? otherSources : [hostFix(name), ...otherSources],
@@ -60,9 +64,7 @@ export const repoUnreachable: Rule = {
     const text =
       "Check that the repository is up, and that pods may reach it. Behind a proxy, the servers need HTTP_PROXY and HTTPS_PROXY, which they pass on to install pods.";
     return {
-      summary: status
-        ? `${hostOf(chart)} answers with the error ${status}`
-        : `The install pod cannot connect to ${hostOf(chart)}`,
+      summary: status ? `${host} answers with the error ${status}` : `The install pod cannot connect to ${host}`,
       evidence: [evidence],
       steps: [{ text }],
       fixes: otherSources,

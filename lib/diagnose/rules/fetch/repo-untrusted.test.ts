@@ -26,6 +26,10 @@ testRule(repoUntrusted, {
       failingRepo(`${GET_INDEX} x509: certificate has expired or is not yet valid`),
       "has expired",
     ],
+    "an archive on another host": [
+      failing('Get "https://files.example.test/web.tgz": x509: certificate signed by unknown authority'),
+      "certificate of files.example.test",
+    ],
   },
   silent: {
     "a webhook's certificate": [

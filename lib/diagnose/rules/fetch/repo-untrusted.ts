@@ -3,7 +3,7 @@ import { patchSpec, sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { Failure } from "@/lib/kube/failure";
-import { fetchErrorOf, hostOf } from "./fetch-error";
+import { failingHostOf, fetchErrorOf } from "./fetch-error";
 
 function caFix(chart: ChartSubject): FixOffer {
   return {
@@ -38,7 +38,7 @@ export const repoUntrusted: Rule = {
         ? "is for another name"
         : undefined;
     return {
-      summary: `The certificate of ${hostOf(chart)} ${fault ?? "comes from a CA that the install pod does not trust"}`,
+      summary: `The certificate of ${failingHostOf(chart)} ${fault ?? "comes from a CA that the install pod does not trust"}`,
       evidence: [evidence],
       steps: fault ? [{ text: "No CA mends this. Renew the certificate, or use the name that it is for." }] : [],
       fixes: fault || !chart.supports("repoCA") ? [sourceFix(chart)] : [caFix(chart)],
