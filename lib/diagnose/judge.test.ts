@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import {
   addon,
+  ago,
   chart,
   CLOUD_TAINT,
   condition,
@@ -65,6 +66,14 @@ describe("working is bounded", () => {
       (minutes: number) => run(chart(), POD.waiting("ContainerCreating"), undefined, created(minutes)),
     ],
     ["Helm", 12, (minutes: number) => run(chart({ timeout: "10m" }), POD.running(minutes))],
+    [
+      "next try",
+      7,
+      (minutes: number) => [
+        run(chart(), POD.crashing({ finishedAt: ago(minutes + 1) }), "Error: boom"),
+        record(3, "deployed", { minutes }),
+      ],
+    ],
     ["to be ready", 10, (minutes: number) => unready("Deployment", POD.running(minutes), minutes)],
   ])("waits for %s for %i minutes", async (what, limit, sceneAt) => {
     const early = await reportOn(filesOf(sceneAt(limit - 0.1)));
@@ -94,11 +103,16 @@ describe("missing evidence", () => {
     ["Node", run(chart(), POD.unscheduled(), undefined, created(1))],
     ["Node", unready("Deployment", POD.unscheduled())],
     ["Secret", [chart(), earlierRuns(0.1)]],
+    ["Secret", [run(chart(), POD.running(0.1)), earlierRuns(0.3)]],
   ])("without %ss, a wait that may have failed is not called working", async (kind, scene) => {
     expect(await reportOn(filesOf(scene, [kind]))).toMatchObject({
       state: "unknown",
       activity: expect.stringContaining(kind),
     });
+  });
+
+  it("without Secrets, a first run is still working", async () => {
+    expect((await reportOn(filesOf(run(chart(), POD.running(0.1)), ["Secret"]))).state).toBe("working");
   });
 
   it("without Events, an Addon's checksum proves nothing", async () => {

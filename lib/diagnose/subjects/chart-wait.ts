@@ -12,11 +12,13 @@ import { createdAt, eventTime, MINUTE, parseDuration, timeOf } from "@/lib/kube/
 import type { Job } from "@/lib/kube/types";
 import { MASK } from "@/lib/redact/text";
 import type { ChartSubject } from "./chart";
-import { helmContainerOf, jobEventsOf, podsOf } from "./run";
+import { helmContainerOf, jobEventsOf, podsOf, runsCompletedSince } from "./run";
 import { PATIENCE, type Wait } from "./wait";
 import { rolloutWaitOf } from "./workloads";
 
 const DEFAULT_HELM_TIMEOUT = 5 * MINUTE;
+/** The kubelet's longest pause between two tries. */
+const MAX_BACK_OFF = 5 * MINUTE;
 
 type Outcome = Wait | "hidden" | undefined;
 
@@ -30,11 +32,19 @@ export function chartWaitOf(chart: ChartSubject): Outcome {
   }
   if (chart.isIgnored) return undefined;
   if (!job) return world.canSee("Job", chart.ref.namespace) ? jobWait(chart) : "hidden";
-  if (!chart.isJobComplete) return runWait(chart, job);
+  if (!chart.isJobComplete) {
+    const wait = runWait(chart, job);
+    return typeof wait === "object" && mayLoopUnseen(chart) ? { ...wait, isBlind: true } : wait;
+  }
   const wait = releaseWait(chart, job) ?? workloadWait(chart);
   // Health is proven without these, but a warning could hide in them, so their absence is noted.
   if (!wait) for (const kind of ["HelmChartConfig", "Pod"] as const) world.canSee(kind, chart.ref.namespace);
   return wait;
+}
+
+/** A run that follows a completed one with no edit between them may be part of a loop, which only the records show. */
+function mayLoopUnseen({ object, world, release, editedAt }: ChartSubject): boolean {
+  return runsCompletedSince(world.view, object, editedAt) > 0 && !world.canSee(recordKindOf(object), release.namespace);
 }
 
 function jobWait({ object, world, ref, editedAt, newest, isDeleting }: ChartSubject): Wait {
@@ -54,7 +64,7 @@ function jobWait({ object, world, ref, editedAt, newest, isDeleting }: ChartSubj
   return { on: "job", since, limit: PATIENCE, what: `helm-controller to create the ${action} Job`, isBlind };
 }
 
-function runWait({ pod, world, ref, spec }: ChartSubject, job: Job): Outcome {
+function runWait({ pod, world, ref, spec, mendedAt }: ChartSubject, job: Job): Outcome {
   if (!pod) {
     if (!world.canSee("Pod", ref.namespace)) return "hidden";
     const since = Math.max(createdAt(job), timeOf(conditionOf(job, "Suspended")?.lastTransitionTime));
@@ -65,6 +75,8 @@ function runWait({ pod, world, ref, spec }: ChartSubject, job: Job): Outcome {
     return { on: "node", since: createdAt(pod), limit: PATIENCE, what: "a node to take the pod", isBlind };
   }
   const { running, terminated } = helmContainerOf(pod)?.state ?? {};
+  const mended = running ? undefined : mendedAt();
+  if (mended) return { on: "start", since: mended, limit: MAX_BACK_OFF + PATIENCE, what: "the pod's next try" };
   if (terminated)
     return { on: "helm", since: timeOf(terminated.finishedAt), limit: PATIENCE, what: "the Job to finish" };
   if (running) {

@@ -13,7 +13,7 @@ import { INDEX } from "@/lib/kube/state";
 import { createdAt, MINUTE } from "@/lib/kube/time";
 import type { HelmChart, HelmChartConfig, HelmChartSpec, Job, Pod, Role, Workload } from "@/lib/kube/types";
 import { chartWaitOf } from "./chart-wait";
-import { failureOf, type HelmFailure, type RunLog, runLogOf } from "./helm-failure";
+import { failureOf, type HelmFailure, mendedAtOf, type RunLog, runLogOf } from "./helm-failure";
 import { differsFromSpec, jobOf, podOfJob, podsOf } from "./run";
 import { Subject } from "./subject";
 import type { Wait } from "./wait";
@@ -76,6 +76,7 @@ export class ChartSubject extends Subject<HelmChart> {
 
   readonly layers = once((): Layer[] => layersOf(this.object, this.config));
   readonly log = once((): RunLog | undefined => runLogOf(this));
+  readonly mendedAt = once((): number | undefined => mendedAtOf(this));
   readonly failure = once((): HelmFailure | undefined => failureOf(this));
   readonly releaseFacts = once(
     (): ReleaseFacts | undefined => this.newest && this.world.fetch(releaseWant(this.newest)),

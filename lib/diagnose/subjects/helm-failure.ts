@@ -5,7 +5,8 @@ import { releaseWant } from "@/lib/diagnose/wants";
 import type { Revision } from "@/lib/helm/revisions";
 import { isTrue } from "@/lib/kube/nodes";
 import { truncateWords } from "@/lib/kube/text";
-import { createdAt, timeOf } from "@/lib/kube/time";
+import { createdAt, MINUTE, timeOf } from "@/lib/kube/time";
+import type { KubeObject } from "@/lib/kube/types";
 import type { ChartSubject } from "./chart";
 import { attemptsOf, type Exit, helmContainerOf, lastExitOf } from "./run";
 
@@ -28,21 +29,59 @@ const PREFIXES =
 export const BLOCKED_BY_RECORD =
   /cannot re-?use a name|another operation \(install\/upgrade\/rollback\) is in progress|has no deployed releases|^unknown command "set-status"/;
 const PAST_FETCHING =
-  /failed calling webhook|cannot patch|(pre|post)-(install|upgrade|delete)|is invalid|unable to (build|continue)|apply failed|failed to create/i;
+  /failed calling webhook|conversion webhook for|cannot patch|(pre|post)-(install|upgrade|delete)|is invalid|unable to (build|continue)|apply failed|failed to create/i;
 
-/** How the last attempt failed, unless the one that is running has since deployed the release. */
-export function crashOf({ pod, newest, isJobComplete }: ChartSubject): Exit | undefined {
+export const NO_NAMESPACE = /namespaces "([^"]+)" not found/;
+
+/** How the last attempt failed, unless the release has since been deployed, by the running attempt or by hand. */
+function standingExitOf(chart: ChartSubject): Exit | undefined {
+  const { pod, newest, isJobComplete } = chart;
   const exit = lastExitOf(pod);
   const startedAt = timeOf(helmContainerOf(pod)?.state?.running?.startedAt);
   const isOvertaken = startedAt > 0 && newest?.status === "deployed" && newest.createdAt >= startedAt;
-  return exit?.exitCode && !isJobComplete && !isOvertaken ? exit : undefined;
+  return exit?.exitCode && !isJobComplete && !isOvertaken && !isAfterCrash(chart, deployedAtOf(chart))
+    ? exit
+    : undefined;
+}
+
+function deployedAtOf({ newest }: ChartSubject): number {
+  return newest?.status === "deployed" ? newest.createdAt : 0;
+}
+
+/** Whether something came after a crash that another try will follow. */
+function isAfterCrash({ pod, job, isJobComplete }: ChartSubject, time: number): boolean {
+  const exit = lastExitOf(pod);
+  const crashedAt = exit?.exitCode ? timeOf(exit.finishedAt) : 0;
+  return crashedAt > 0 && time > crashedAt && !isJobComplete && !(job && isTrue(job, "Failed"));
+}
+
+/** Null if it does not exist; undefined if that cannot be told. Namespaces are not watched, so the clock refreshes it. */
+export function namespaceOf({ world, pod }: ChartSubject, name: string): KubeObject | null | undefined {
+  const version = `${pod?.metadata.resourceVersion}:${world.period(MINUTE / 4)}`;
+  const fetched = world.peek({ type: "object", kind: "Namespace", name: { namespace: "", name }, version });
+  return fetched.status === "ready" ? fetched.value : undefined;
+}
+
+/** When the cause of the last crash was mended, if the next try has yet to show it. */
+export function mendedAtOf(chart: ChartSubject): number | undefined {
+  if (isAfterCrash(chart, deployedAtOf(chart))) return deployedAtOf(chart);
+  // Under abort, no try follows a failed release.
+  if (!standingExitOf(chart) || (chart.policy === "abort" && chart.newest?.status === "failed")) return undefined;
+  const name = NO_NAMESPACE.exec(chart.log()?.error?.text ?? "")?.[1];
+  const namespace = name && namespaceOf(chart, name);
+  return namespace && isAfterCrash(chart, createdAt(namespace)) ? createdAt(namespace) : undefined;
+}
+
+/** How the last attempt failed, unless that has been overtaken. */
+export function crashOf(chart: ChartSubject): Exit | undefined {
+  return chart.mendedAt() ? undefined : standingExitOf(chart);
 }
 
 /** The log of the last finished attempt, where that attempt has something to explain. */
 export function runLogOf(chart: ChartSubject): RunLog | undefined {
   const { pod, newest, isDeleting, isJobComplete, world } = chart;
   const container = helmContainerOf(pod);
-  const crash = crashOf(chart);
+  const crash = standingExitOf(chart);
   const endedEmptyHanded = isJobComplete && !isDeleting && newest?.status !== "deployed";
   if (!pod || !container || !(crash || endedEmptyHanded)) return undefined;
   const attempts = attemptsOf(pod, container)
@@ -71,7 +110,7 @@ function toFailure(evidence: Evidence, isFromLog: boolean): HelmFailure {
 /** The failed revision that stands for the release, unless a run with a newer spec is having its first try. */
 export function failedRevisionOf(chart: ChartSubject): Revision | undefined {
   const { newest, job, pod, policy } = chart;
-  if (chart.isDeleting || chart.isIgnored) return undefined;
+  if (chart.isDeleting || chart.isIgnored || chart.mendedAt()) return undefined;
   const startedAt = timeOf(helmContainerOf(pod)?.state?.running?.startedAt);
   const isOwnRevision = startedAt > 0 && (newest?.createdAt ?? 0) >= startedAt;
   if (newest?.status === "pending-upgrade") {
@@ -95,6 +134,7 @@ export function hasFailedRelease(chart: ChartSubject): boolean {
 }
 
 export function failureOf(chart: ChartSubject): HelmFailure | undefined {
+  if (chart.mendedAt()) return undefined;
   const log = chart.log();
   const logged = log?.error && toFailure(logEvidence(log.location, log.error), true);
   const failed = failedRevisionOf(chart);

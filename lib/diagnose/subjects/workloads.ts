@@ -9,9 +9,12 @@ import { describeRef, refOf } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { createdAt, MINUTE, SECOND, timeOf } from "@/lib/kube/time";
 import type { Pod, Workload } from "@/lib/kube/types";
+import type { Exit } from "./run";
 import type { Wait } from "./wait";
 
 const DEFAULT_PROGRESS_DEADLINE = 10 * MINUTE;
+/** After a run this long, the kubelet too forgets the crashes before it. */
+const STABLE_RUN = 10 * MINUTE;
 
 export interface Readiness {
   ready: number;
@@ -57,6 +60,13 @@ export interface PodFailure {
   pull?: PullFailure;
 }
 
+/** Restarts are counted over a pod's life, reboots of its node included. Those end a long run, or one for no known reason. */
+function isEarlyExit(exit: Exit | undefined): boolean {
+  if (!exit || exit.reason === "Unknown") return false;
+  const startedAt = timeOf(exit.startedAt);
+  return startedAt === 0 || timeOf(exit.finishedAt) - startedAt < STABLE_RUN;
+}
+
 /** Something that has already gone wrong in a pod, as opposed to something that takes time. */
 export function podFailureOf(world: World, pod: Pod): PodFailure | undefined {
   const pull = pullFailureOf(world, pod);
@@ -78,7 +88,7 @@ export function podFailureOf(world: World, pod: Pod): PodFailure | undefined {
       (!ready &&
         restartCount >= 2 &&
         // A server that keeps exiting with 0 is looping too; an init container that did so counts as ready.
-        Boolean(exit) &&
+        isEarlyExit(exit) &&
         (!state?.running || world.isWithin(MINUTE, timeOf(state.running.startedAt))));
     if (!isLooping) return undefined;
     const text = `Container ${name} exited with code ${exit?.exitCode ?? "unknown"} (${exit?.reason ?? reason}) and has restarted ${restartCount} times. ${exit?.message ?? ""}`;

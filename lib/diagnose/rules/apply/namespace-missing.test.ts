@@ -1,8 +1,23 @@
-import { chart, failing, LOST, object, oldCrd, POD, run, testRule } from "@/e2e/support/diagnose";
+import {
+  aborted,
+  chart,
+  created,
+  failing,
+  GAVE_UP,
+  jobOf,
+  LOST,
+  object,
+  oldCrd,
+  POD,
+  record,
+  run,
+  testRule,
+} from "@/e2e/support/diagnose";
 import { namespaceMissing } from "./namespace-missing";
 
 const target = chart({ targetNamespace: "apps" });
 const ERROR = 'create: failed to create: namespaces "apps" not found';
+const justCreated = object("v1", "Namespace", "/apps", created(0.5));
 
 testRule(namespaceMissing, {
   fires: {
@@ -17,9 +32,20 @@ testRule(namespaceMissing, {
       "other",
       { fixes: ["create-namespace"] },
     ],
+    "a namespace that came after the Job gave up": [
+      [failing(ERROR, target), jobOf(target, GAVE_UP), justCreated],
+      "but does now",
+      { fixes: ["rerun"] },
+    ],
+    "a namespace that came after an abort": [[aborted(ERROR), justCreated], "but does now"],
     "a lost log": [run(target, POD.crashing(), LOST), "apps does not exist"],
   },
   silent: {
+    "a namespace created since the crash": [[failing(ERROR, target), justCreated], "working"],
+    "a namespace created since the release failed": [
+      [failing(ERROR), record(1, "failed", { description: ERROR }), justCreated],
+      "working",
+    ],
     "a lost log, where the namespace exists": [
       [run(target, POD.crashing(), LOST), object("v1", "Namespace", "/apps")],
       "helm-failed",

@@ -1,9 +1,9 @@
 import { fieldEvidence } from "@/lib/diagnose/evidence";
 import type { Detection } from "@/lib/diagnose/finding";
-import { patchSpec, simpleFix } from "@/lib/diagnose/offers";
+import { patchSpec, RERUN_FIX, simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
-import { isUnexplainedCrash } from "@/lib/diagnose/subjects/helm-failure";
+import { isUnexplainedCrash, namespaceOf, NO_NAMESPACE } from "@/lib/diagnose/subjects/helm-failure";
 import { onHelmError } from "./helm-error";
 
 function report(chart: ChartSubject, name: string): Omit<Detection, "evidence"> {
@@ -18,14 +18,16 @@ function report(chart: ChartSubject, name: string): Omit<Detection, "evidence"> 
   return { summary: `The namespace ${name} does not exist`, fixes: canAsk ? [ask, create] : [create] };
 }
 
-const inError = onHelmError(/namespaces "([^"]+)" not found/, ([, name = ""], chart) => report(chart, name));
+const inError = onHelmError(NO_NAMESPACE, ([, name = ""], chart) =>
+  namespaceOf(chart, name)
+    ? { summary: `The namespace ${name} did not exist when Helm ran, but does now`, fixes: [RERUN_FIX] }
+    : report(chart, name),
+);
 
 function inObjects(chart: ChartSubject): Detection | undefined {
   const { targetNamespace: name, createNamespace } = chart.spec;
   if (!name || createNamespace || chart.newest || !isUnexplainedCrash(chart)) return undefined;
-  const version = `${chart.pod?.metadata.resourceVersion}`;
-  const namespace = chart.world.peek({ type: "object", kind: "Namespace", name: { namespace: "", name }, version });
-  if (namespace.status !== "ready" || namespace.value) return undefined;
+  if (namespaceOf(chart, name) !== null) return undefined;
   const evidence = [fieldEvidence(chart.object, ["spec", "targetNamespace"], `targetNamespace: ${name}`)];
   return { ...report(chart, name), evidence };
 }
