@@ -1,4 +1,5 @@
 import {
+  type Scene,
   failing,
   GUARD_SERVICE,
   GUARD_SILENT,
@@ -15,6 +16,10 @@ import { webhookUnreachable } from "./webhook-unreachable";
 const hooks = object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "/guard", {
   webhooks: [{ name: "check.guard.test" }],
 });
+const conversion = (reason: string): Scene =>
+  failing(
+    `conversion webhook for metallb.io/v1beta1, Kind=BGPPeer failed: Post "https://guard.kube-system.svc:443/convert?timeout=30s": ${reason}`,
+  );
 
 testRule(webhookUnreachable, {
   fires: {
@@ -34,9 +39,32 @@ testRule(webhookUnreachable, {
       "check.guard.test",
       { blockedBy: "guard" },
     ],
+    "a conversion webhook whose pods crash": [
+      [
+        conversion("dial tcp 10.43.9.9:443: connect: connection refused"),
+        GUARD_SERVICE,
+        unready("Deployment", POD.crashing(), 3, named("guard")),
+      ],
+      "conversion webhook for BGPPeer.metallb.io",
+      { blockedBy: "guard" },
+    ],
+    "a conversion webhook known by its CRD": [
+      [conversion('service "guard" not found'), failing("boom", named("metallb"))],
+      "does not exist",
+      { blockedBy: "metallb" },
+    ],
+    "a conversion webhook that is gone": [
+      conversion('service "guard" not found'),
+      "does not exist",
+      { mentions: "Do not delete the CRD" },
+    ],
     "the chart's own webhook": [[failing(GUARD_SILENT), patched(GUARD_SERVICE, ofRelease("web"))], "check.guard.test"],
   },
   silent: {
+    "a conversion webhook that answers with an error": [
+      failing("conversion webhook for metallb.io/v1beta1, Kind=BGPPeer failed: unknown peer"),
+      "helm-failed",
+    ],
     "a webhook that answers no": [
       failing('admission webhook "a.test" denied the request: failed calling webhook "b.test"'),
       "admission-denied",

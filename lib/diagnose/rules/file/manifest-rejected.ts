@@ -40,7 +40,7 @@ export const manifestRejected: Rule = {
     const webhook = failedWebhookOf(addon, error, warning.metadata.name);
     const providers = kind ? crdProvidersOf(addon.world, `${kind}.${group}`) : [];
     const blocker = webhook?.blocker ?? blockerAmong(addon.world, addon.ref, providers)?.ref;
-    const reason = webhook ? `the webhook ${webhook.name} cannot be called` : reasonOf(error);
+    const reason = webhook ? `the ${webhook.title} cannot be called` : reasonOf(error);
     // The file is not at fault then, so there is nothing to mend in it.
     const elsewhere = blocker ? `Mend ${blocker.name}` : webhook && "Bring the webhook back";
     return {

@@ -2,7 +2,7 @@ import { eventEvidence, eventsAbout, messageOfEvent } from "@/lib/diagnose/evide
 import type { Step } from "@/lib/diagnose/finding";
 import { RERUN_FIX } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { failedWebhookOf } from "@/lib/diagnose/webhooks";
+import { failedWebhookOf, mendProviderStep } from "@/lib/diagnose/webhooks";
 import { sh } from "@/lib/kube/text";
 
 function refusalOf(message: string, namespace: string): { by: string; step: Step } {
@@ -51,15 +51,13 @@ export const podRejected: Rule = {
     if (/serviceaccount "[^"]+" not found/.test(message) && !chart.overdueOn("pod")) return;
     const webhook = failedWebhookOf(chart, message, chart.job.metadata.uid);
     if (webhook) {
-      const { name, blocker } = webhook;
-      const text = blocker
-        ? `${blocker.name} provides the webhook. Mend that, and this follows by itself.`
-        : "Bring the webhook's pods back. If its software is gone, delete its configuration.";
+      const { title, blocker } = webhook;
+      const text = "Bring the webhook's pods back. If its software is gone, delete its configuration.";
       return {
-        summary: `The install pod is refused, because the webhook ${name} cannot be called`,
+        summary: `The install pod is refused, because the ${title} cannot be called`,
         evidence: [eventEvidence(event)],
         blockedBy: blocker,
-        steps: [{ text }],
+        steps: [blocker ? mendProviderStep(blocker) : { text }],
         fixes: blocker ? [] : [RERUN_FIX],
       };
     }

@@ -1,12 +1,16 @@
 import {
   type Scene,
+  ago,
   chart,
   condition,
   coreDns,
   created,
   event,
   exited,
+  GUARD_SERVICE,
+  GUARD_SILENT,
   installed,
+  named,
   node,
   ofRelease,
   POD,
@@ -15,11 +19,21 @@ import {
   unready,
   workload,
 } from "@/e2e/support/diagnose";
+import type { JsonMap } from "@/lib/kube/types";
 import { workloadUnready } from "./workload-unready";
 
 const starting = POD.running(1);
 const looping = (exitCode: number): Scene =>
   unready("Deployment", POD.container("Running", { restartCount: 3, state: exited(exitCode) }));
+const restarted = (exit: JsonMap): Scene =>
+  unready(
+    "Deployment",
+    POD.container("Running", {
+      restartCount: 5,
+      state: { running: { startedAt: ago(0.2) } },
+      lastState: exited(255, exit),
+    }),
+  );
 const agent = workload("DaemonSet", "agent", false, ofRelease("web"), created(1));
 
 testRule(workloadUnready, {
@@ -30,6 +44,7 @@ testRule(workloadUnready, {
       "StatefulSet web is not ready: its container helm keeps running out of memory",
     ],
     "a crash loop caught at its exit": [looping(1), "keeps crashing"],
+    "a crash loop caught running": [restarted({ reason: "Error" }), "keeps crashing"],
     "a server that exits with 0": [looping(0), "keeps exiting"],
     "a missing Secret": [
       unready("Deployment", POD.waiting("CreateContainerConfigError", 'secret "db" not found')),
@@ -47,6 +62,17 @@ testRule(workloadUnready, {
     "a DaemonSet whose pods are refused": [
       [installed(), agent, event(agent, "FailedCreate", 'pods "agent-x" is forbidden: violates PodSecurity')],
       "its pods are refused",
+    ],
+    "pods that a dead webhook holds up": [
+      [
+        installed(),
+        agent,
+        event(agent, "FailedCreate", GUARD_SILENT),
+        GUARD_SERVICE,
+        unready("Deployment", POD.crashing(), 3, named("guard")),
+      ],
+      "the webhook check.guard.test cannot be called",
+      { blockedBy: "guard", fixes: [] },
     ],
     "the workload that failed, before the one that waits": [
       [unready("Deployment", POD.unscheduled()), agent, pod("agent", POD.crashing())],
@@ -68,6 +94,8 @@ testRule(workloadUnready, {
   silent: {
     "a slow start": [unready("Deployment", starting, 5), "working"],
     "one crash at start-up": [unready("Deployment", POD.running(0.1, exited(1))), "working"],
+    "restarts from power cuts": [restarted({ reason: "Unknown" }), "working"],
+    "a restart after a long run": [restarted({ reason: "Error", startedAt: ago(600) }), "working"],
     "a workload scaled to nothing": [
       [
         installed(),

@@ -8,6 +8,7 @@ import { missingWorkloadsOf } from "@/lib/diagnose/subjects/chart-wait";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
 import { PATIENCE } from "@/lib/diagnose/subjects/wait";
 import { podFailureOf, readinessOf, unreadyPodsOf } from "@/lib/diagnose/subjects/workloads";
+import { failedWebhookOf, mendProviderStep } from "@/lib/diagnose/webhooks";
 import { firstOf } from "@/lib/kube/collections";
 import { conditionOf, isTrue } from "@/lib/kube/nodes";
 import { describeRef, refOf } from "@/lib/kube/refs";
@@ -50,7 +51,12 @@ function detectFailure(subject: Subject, workload: Workload): Detection | undefi
     return report(workload, failure.reason, [failure.evidence], [step]);
   }
   const refusal = refusalOf(subject, workload);
-  return refusal && report(workload, "its pods are refused", [refusal], [describeStep(workload)]);
+  if (!refusal) return undefined;
+  const webhook = failedWebhookOf(subject, refusal.text, workload.metadata.resourceVersion);
+  const reason = `its pods are refused${webhook ? `, because the ${webhook.title} cannot be called` : ""}`;
+  const blockedBy = webhook?.blocker;
+  const step = blockedBy ? mendProviderStep(blockedBy) : describeStep(workload);
+  return { ...report(workload, reason, [refusal], [step]), blockedBy };
 }
 
 /** Only a Deployment has a condition for this; the other kinds tell of it in Events. */
@@ -121,6 +127,7 @@ export const workloadUnready: Rule = {
   addon: detect,
   chart(chart) {
     const unready = detect(chart);
+    if (unready?.blockedBy) return unready;
     if (unready) return { ...unready, steps: [...(unready.steps ?? []), EDIT_VALUES_STEP], fixes: [valueFix()] };
     const [missing] = chart.overdueOn("workloads") ? missingWorkloadsOf(chart) : [];
     return (
