@@ -10,7 +10,11 @@ export function encodingOf(bytes: Uint8Array): "utf-8" | "utf-16le" | "utf-16be"
   return "utf-8";
 }
 
-/** Drops a byte order mark and makes every line end in a line feed. Line numbers stay the same. */
+/**
+ * Drops a byte order mark and makes every line end in a line feed. Line numbers stay the same. The server cuts a file
+ * at each `---` that follows something, so a mark is as harmless after one of those as at the start.
+ */
 export function normalizeText(text: string): string {
-  return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const plain = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  return plain.includes("\uFEFF") ? plain.replace(/(\n---(?:[ \t][^\n]*)?\n)\uFEFF/g, "$1") : plain;
 }

@@ -1,6 +1,9 @@
-import { Composer, type CST, type Document, isAlias, isCollection, Lexer, Parser, visit, type YAMLError } from "yaml";
+import { Composer, type CST, type Document, isAlias, isCollection, Parser, visit } from "yaml";
 import { normalizeText } from "./decode";
+import { ServerLexer } from "./lexer";
+import { RefusalWatch } from "./refusals";
 import { SERVER_YAML } from "./schema";
+import { type Fault, syntaxFaultOf } from "./syntax";
 
 export const YAML_LIMITS = {
   /** Characters. The API server stores no object over 1.5 MiB, so a file of many objects fits. */
@@ -35,31 +38,6 @@ export interface ParsedYaml {
   problem?: YamlProblem;
 }
 
-interface Fault {
-  offset: number;
-  message: string;
-}
-
-const MESSAGES: Partial<Record<YAMLError["code"], string>> = {
-  TAB_AS_INDENT: "A tab is used to indent; YAML allows only spaces",
-  BAD_INDENT: "The indentation does not line up, or a bracket is not closed",
-  BLOCK_AS_IMPLICIT_KEY: "A value holds a colon and a space, or the next line is indented too far",
-  MULTILINE_IMPLICIT_KEY: "A key lacks its colon, or this line is indented wrongly",
-  MISSING_CHAR: "A colon, quote, bracket or space is missing",
-  BAD_SCALAR_START: "A value starts with a reserved character and needs quotes",
-  BAD_DQ_ESCAPE: "A backslash in double quotes is not a known escape; use single quotes",
-  BLOCK_IN_FLOW: "A bracket is not closed before the next block",
-  UNEXPECTED_TOKEN: "Text stands where YAML expects none; check the indentation and quotes",
-};
-
-/** Causes that the faulty line shows better than the parser's error does. */
-const LINE_MESSAGES: [RegExp, string | undefined][] = [
-  [/^\t+ *[\w-]/, MESSAGES.TAB_AS_INDENT],
-  [/^ *```/, "A Markdown code fence was copied along; remove the lines of backticks"],
-  [/^[ \t]*\/[/*]/, "JSON has no comments, and a YAML comment starts with #"],
-  [/^ *(?:[\w.-]+:|-)?\u00a0/, "A no-break space stands where a plain space belongs"],
-];
-
 export function positionAt(text: string, offset: number): Position {
   let line = 1;
   let lineStart = 0;
@@ -83,8 +61,12 @@ export function parseYaml(input: string, maxLength: number = YAML_LIMITS.length)
     return failed({ offset: 0, message: `The text is over the limit of ${maxLength / 2 ** 20} MiB` });
 
   const limit: { fault?: Fault } = {};
-  for (const document of new Composer(SERVER_YAML).compose(tokensOf(text, limit), true, text.length)) {
-    const fault = limit.fault ?? syntaxFaultOf(document, text) ?? structureFaultOf(document);
+  const parser = new Parser();
+  const watch = RefusalWatch.isNeededFor(text) ? new RefusalWatch(parser) : undefined;
+  for (const document of new Composer(SERVER_YAML).compose(tokensOf(text, parser, limit, watch), true, text.length)) {
+    // The watch runs a document ahead.
+    const refusal = watch?.fault && watch.fault.offset < document.range[2] ? watch.fault : undefined;
+    const fault = limit.fault ?? syntaxFaultOf(document, text) ?? refusal ?? structureFaultOf(document);
     if (fault) return failed(fault);
     try {
       documents.push({ document, value: document.toJS({ maxAliasCount: YAML_LIMITS.aliases }) });
@@ -96,13 +78,13 @@ export function parseYaml(input: string, maxLength: number = YAML_LIMITS.length)
       return failed({ offset: document.range[0], message });
     }
   }
-  return { text, documents };
+  return watch?.fault ? failed(watch.fault) : { text, documents };
 }
 
 /** Stops at the nesting limit, before the recursive stages see the input. */
-function* tokensOf(text: string, limit: { fault?: Fault }): Generator<CST.Token> {
-  const parser = new Parser();
-  for (const lexeme of new Lexer().lex(text)) {
+function* tokensOf(text: string, parser: Parser, limit: { fault?: Fault }, watch?: RefusalWatch): Generator<CST.Token> {
+  for (const lexeme of new ServerLexer().lex(text)) {
+    watch?.see(lexeme);
     yield* parser.next(lexeme);
     if (parser.stack.length > YAML_LIMITS.depth + 2) {
       limit.fault = {
@@ -113,27 +95,6 @@ function* tokensOf(text: string, limit: { fault?: Fault }): Generator<CST.Token>
     }
   }
   yield* parser.end();
-}
-
-function syntaxFaultOf(document: Document.Parsed, text: string): Fault | undefined {
-  // Go accepts a comment that follows a quote or bracket with no space.
-  const error = document.errors.find(({ message }) => !message.startsWith("Comments must be separated"));
-  if (!error) return undefined;
-  const [offset] = error.pos;
-  if (/^Missing closing .quote/.test(error.message)) {
-    return { offset: startOfScalarAt(document, offset), message: "A quote is never closed" };
-  }
-  const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
-  const line = text.slice(lineStart, lineStart + 200);
-  const message = LINE_MESSAGES.find(([pattern]) => pattern.test(line))?.[1] ?? MESSAGES[error.code];
-  return { offset, message: message ?? "This is not valid YAML" };
-}
-
-/** The parser misses a closing quote only where the text runs out, which can be far from the cause. */
-function startOfScalarAt(document: Document.Parsed, end: number): number {
-  let start = end;
-  visit(document, { Scalar: (_, { range }) => void (range?.[1] === end && (start = Math.min(start, range[0]))) });
-  return start;
 }
 
 function structureFaultOf(document: Document.Parsed): Fault | undefined {

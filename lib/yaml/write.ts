@@ -12,7 +12,8 @@ export function toYaml(value: unknown): string {
 
 export function documentToYaml(document: Document): string {
   visit(document, { Scalar: (_, node) => protect(node) });
-  return document.toString(STYLE);
+  // The library puts these in double quotes but does not escape them, and Go's reader refuses them bare.
+  return document.toString(STYLE).replace(/[\x7f-\x9f]/g, (one) => `\\x${one.charCodeAt(0).toString(16)}`);
 }
 
 /** Quotes the strings that the library would write in a form that reads back as something else. */
