@@ -2,6 +2,7 @@ import { fieldEvidence } from "@/lib/diagnose/evidence";
 import type { Detection } from "@/lib/diagnose/finding";
 import { patchSpec } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
+import { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { valuesContentOf } from "@/lib/helm/layers";
 import { subjectRef } from "@/lib/kube/refs";
 import { createdAt } from "@/lib/kube/time";
@@ -33,6 +34,11 @@ function detect(object: HelmChart | HelmChartConfig): Detection | undefined {
   };
 }
 
+/** Helm has read these very values, whatever our reader makes of them. */
+function isInstalledAsWritten(chart: ChartSubject): boolean {
+  return chart.isInstalled && chart.job !== undefined && chart.editedAt <= createdAt(chart.job);
+}
+
 export const valuesUnparsable: Rule = {
   code: "values-unparsable",
   stage: "declaration",
@@ -41,9 +47,12 @@ export const valuesUnparsable: Rule = {
   meaning:
     "To the API server valuesContent is only text, so it accepts anything there. Helm then cannot read it, and installs or upgrades nothing.",
   remedy: "Mend the line in the editor.",
-  config: ({ object }) => detect(object),
+  config({ object, chart, world }) {
+    const found = detect(object);
+    return found && !(chart && isInstalledAsWritten(new ChartSubject(chart, world))) && found;
+  },
   chart(chart) {
-    if (!chart.isToInstall || (chart.isInstalled && chart.job && chart.editedAt <= createdAt(chart.job))) return;
+    if (!chart.isToInstall || isInstalledAsWritten(chart)) return;
     const inConfig = chart.config && detect(chart.config);
     const found =
       detect(chart.object) ?? (inConfig && { ...inConfig, blockedBy: { ...chart.ref, kind: "HelmChartConfig" } });
