@@ -54,7 +54,21 @@ test("a warning alone exits with 0", async () => {
 
 test("reads UTF-16", async () => {
   await runLint([file("web.yaml", Buffer.from(`\uFEFF${FAULTY}`.replaceAll("\n", "\r\n"), "utf16le"))], { json: true });
-  expect(reported()).toMatchObject([{ line: 7, column: 12 }]);
+  expect(reported()).toMatchObject([
+    { severity: "warning", message: expect.stringContaining("UTF-16") },
+    { line: 7, column: 12 },
+  ]);
+});
+
+test.each([
+  ["web.yaml", Buffer.from(`${CHART}# café\n`, "latin1"), [{ severity: "warning", line: 7, column: 6 }]],
+  ["server/manifests/web.yaml", Buffer.from(`# café\n${CHART}`, "latin1"), [{ severity: "error", line: 1 }]],
+  ["web.yaml", Buffer.from(`# café\n---\n${CHART}`, "latin1"), []],
+  ["web.yaml", Buffer.from(`# café \uFFFD\n${CHART}`), []],
+  ["registries.yaml", Buffer.from("\uFEFFmirrors: {}\r\n", "utf16le"), []],
+])("judges the encoding of %s (%#)", async (name, bytes, expected) => {
+  await runLint([file(name, bytes)], { json: true });
+  expect(reported()).toMatchObject(expected);
 });
 
 test("reads standard input", async () => {
@@ -88,7 +102,8 @@ test("an empty folder is not a pass", async () => expect(await runLint([folder],
 
 test("shows no password, no terminal escape and no endless line", async () => {
   const text = `${CHART}  repo: https://me:hunter2@r.test # \x1b[2J\n  password: hunter2\n  jobImage: ${"A".repeat(5000)}\n`;
-  expect(await runLint([file("web.yaml", text)], {})).toBe(1);
+  // The escape is a fault that hides the others.
+  expect(await runLint([file("a.yaml", text), file("b.yaml", text.replace("\x1b", ""))], {})).toBe(1);
   expect(out).not.toMatch(/hunter2|\x1b|A{200}/);
 });
 

@@ -40,8 +40,10 @@ export async function runLint(paths: string[], { json, cluster }: LintCommandOpt
 
   for (const path of await filesOf(paths, onFailure)) {
     try {
-      const [file, text] = [labelOf(path), decodeText(await readInput(path, YAML_LIMITS.length))];
-      const problems = lintFile(text, { fileName: path === STDIN ? undefined : path, schemas: cluster?.schemas });
+      const bytes = await readInput(path, YAML_LIMITS.length);
+      const [file, text] = [labelOf(path), decodeText(bytes)];
+      const fileName = path === STDIN ? undefined : path;
+      const problems = lintFile(text, { fileName, bytes, schemas: cluster?.schemas });
       if (cluster) await addRejections(text, problems, cluster).catch((error: unknown) => onFailure(path, error));
       checked++;
       for (const problem of problems) found.push({ file, ...problem });

@@ -1,5 +1,5 @@
 import { MAX_CHART_CONTENT_BYTES, readChartContent } from "@/lib/helm/archive";
-import { isBareName, MAX_CHART_NAME_LENGTH, repoFaultOf, sourceTypeOf } from "@/lib/helm/source";
+import { isBareName, MAX_CHART_NAME_LENGTH, namesUnknownRepo, repoFaultOf, sourceTypeOf } from "@/lib/helm/source";
 import { parseValues } from "@/lib/helm/values";
 import { isPresent } from "@/lib/kube/collections";
 import { messageOf } from "@/lib/kube/failure";
@@ -115,6 +115,7 @@ function sourceFault(spec: JsonMap, schema: Schema): Fault | undefined {
     chart: textAt(spec, "chart"),
     repo: textAt(spec, "repo"),
     chartContent: textAt(spec, "chartContent"),
+    jobImage: textAt(spec, "jobImage"),
   };
   // A misspelt or wrongly typed field has its own message.
   const isFaulty = (key: string): boolean => typeof (spec[key] ?? "") !== "string" || isMisspelt(spec, schema, key);
@@ -133,20 +134,34 @@ function sourceFault(spec: JsonMap, schema: Schema): Fault | undefined {
   }
   const repoFault = repoFaultOf({ spec: source });
   if (repoFault) {
-    const isOci = [source.repo, source.chart].some((address) => address.startsWith("oci://"));
-    return {
-      path: ["spec", "repo"],
-      code: "repo-invalid",
-      message: `${repoFault}.`,
-      suggestion: isOci ? "Write chart: oci://REGISTRY/PATH/NAME, and remove repo." : "Start it with https://",
-    };
+    return { path: ["spec", "repo"], code: "repo-invalid", message: `${repoFault}.`, suggestion: repoAdvice(source) };
   }
-  if (!isBareName({ spec: source }) || isFaulty("repo")) return undefined;
+  if (isFaulty("repo")) return undefined;
+  if (namesUnknownRepo({ spec: source })) return unknownRepoFault(source.chart);
+  if (!isBareName({ spec: source })) return undefined;
   return {
     path: ["spec", "chart"],
     code: "chart-not-found",
     message: "A bare chart name needs a repo, or Helm has nowhere to look.",
     suggestion: "Add repo, or give chart a full https:// or oci:// address.",
+  };
+}
+
+function repoAdvice(spec: { chart: string; repo: string }): string {
+  if (sourceTypeOf({ spec }) === "url") return "Remove repo, or give chart only its name in that repository.";
+  const isOci = [spec.repo, spec.chart].some((address) => address.startsWith("oci://"));
+  return isOci ? "Write chart: oci://REGISTRY/PATH/NAME, and remove repo." : "Start it with https://";
+}
+
+function unknownRepoFault(chart: string): Fault {
+  const startsWithHost = /^[^/]*[.:]/.test(chart);
+  return {
+    path: ["spec", "chart"],
+    code: "chart-not-found",
+    message: "Helm takes the part before the slash for a repository's name, and the Job knows no such repository.",
+    suggestion: startsWithHost
+      ? `Start it with ${chart.endsWith(".tgz") ? "https://" : "oci://"}`
+      : "Put the repository's address in repo, and only the chart's name in chart.",
   };
 }
 

@@ -43,6 +43,14 @@ describe("stays silent", () => {
   test.each([
     ["an empty file", "# nothing\n"],
     ["a byte order mark and CRLF", `\uFEFF${values("a: 1").replaceAll("\n", "\r\n")}`],
+    ["files joined with their marks", `\uFEFF${chart()}---\r\n\uFEFF${configMap("a")}`],
+    ["the stable repository", bare("chart: stable/web")],
+    ["a path", bare("chart: /tmp/web.tgz")],
+    ["a repository that the user's image may know", bare("chart: ours/web", "jobImage: r.test/helm:1")],
+    ["a name with a slash in a repo", bare("repo: https://charts.test", "chart: team/web")],
+    ["Grafana's variables", values("a: ${datasource}", "uid: ${prom}", "b: ${__value}", "c: x-${name}")],
+    ["a collector's variables", values("a: ${env:X}", "exporters:", "  otlp: ${POD_IP}:4317", "config: ${tag}")],
+    ["a named group", values("relabelings:", "  - targetLabel: ${name}")],
     ["empty documents", `---\n${chart()}---\n\n---\n`],
     ["JSON with tabs", JSON.stringify(asJson, null, "\t")],
     ["a YAML 1.1 boolean", chart("bootstrap: on")],
@@ -110,6 +118,13 @@ test.each([
   [chart("valuesSecrets:", "  - name: a"), "warning field-invalid:10"],
   [chart("constructor: 1"), "field-unknown:9"],
   [chart("chart: other"), "warning field-repeated:9"],
+  [chart() + configMap("a"), "field-repeated:9"],
+  [configMap("a") + chart(), "field-repeated:8"],
+  [`${chart()}kind: HelmChart\n`, "warning field-repeated:9"],
+  [values("a: ${rancher_hostname}", 'b: "${var.size}"'), "placeholder-left:10, placeholder-left:11"],
+  [bare("chart: bitnami/redis"), "chart-not-found:7"],
+  [bare("chart: ${REPO}/redis"), "placeholder-left:7"],
+  [bare("chart: https://r.test/a.tgz", "repo: https://r.test"), "repo-invalid:8"],
   [config("jobImage: a"), "field-unknown:7"],
   [bare("chrat: web"), "field-unknown:7"],
   [bare("chart: web", "repository: https://charts.test"), "field-unknown:8"],
@@ -166,6 +181,14 @@ describe("with an old cluster's schema", () => {
 test("names a no-break space, which cannot be seen", () => {
   expect(lintManifest(chart("authSecret:", "  name:\u00a0a"))[0]?.suggestion).toContain("no-break space");
 });
+
+test.each([
+  [bare("chart: ghcr.io/team/web"), "oci://"],
+  [bare("chart: r.test/web-1.0.0.tgz"), "https://"],
+  [bare("chart: https://r.test/a.tgz", "repo: oci://r.test"), "Remove repo"],
+  [`${chart()}\uFEFF---\n${config()}`, "byte order mark"],
+  [`---\n\uFEFF${chart()}`, "byte order mark"],
+])("gives advice that fits %#", (text, words) => expect(lintManifest(text)[0]?.suggestion).toContain(words));
 
 test("underlines the key and suggests the nearest", () => {
   const text = chart("valueContent: a");

@@ -5,17 +5,20 @@ import { spanOf } from "@/lib/yaml/locate";
 import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
 import { BUILTIN_SCHEMAS, type SpecSchemas } from "./builtin-schema";
 import { declarationFaults } from "./declaration";
+import { encodingRemark } from "./encoding";
 import { fileNameRemark } from "./file-name";
 import { asHelmEntry, entriesOf, type Entry, type HelmEntry } from "./objects";
 import { pairingCheck } from "./pairing";
 import { placeholdersOf, templateRemarks } from "./placeholders";
 import { type Fault, type PlacedRemark, placeFault, placeSyntaxProblem, type Problem, problemsOf } from "./problem";
-import { repeatedKeys } from "./repeated-keys";
+import { missingSeparator, repeatedKeys } from "./repeated-keys";
 import { notAnObjectFault, shapeFaults } from "./shape";
 
 export interface LintOptions {
   /** A path. Absent for standard input and the editor. */
   fileName?: string;
+  /** The file as it was saved, to judge its encoding. */
+  bytes?: Uint8Array;
   /** The cluster's own. A kind that is absent here is held to the newest controller's. */
   schemas?: SpecSchemas;
   /** `api` skips what concerns only files and `kubectl apply`. */
@@ -38,6 +41,8 @@ export function lintParsedManifest(parsed: ParsedYaml, options: LintOptions = {}
   const holdsChart = charts.some(({ kind }) => kind === "HelmChart");
   const naming = options.fileName && options.target !== "api" && fileNameRemark(options.fileName, holdsChart);
   const remarks: PlacedRemark[] = naming ? [{ ...naming, from: 0, to: 0 }] : [];
+  const encoding = options.bytes && encodingRemark(options.bytes, parsed, options.fileName);
+  if (encoding) remarks.push(encoding);
 
   if (problem) {
     const placeholders = templateRemarks(parsed);
@@ -58,6 +63,8 @@ export function lintParsedManifest(parsed: ParsedYaml, options: LintOptions = {}
     ];
   };
   const found = entries.flatMap((entry) => {
+    const joined = missingSeparator(entry.document.getIn(entry.path, true));
+    if (joined) return [joined];
     const notAnObject = notAnObjectFault(entry.value);
     if (notAnObject) return placed(text, entry, [notAnObject]);
     const helmEntry = helmEntries.get(entry);

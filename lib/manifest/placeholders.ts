@@ -11,11 +11,15 @@ const PLACEHOLDER = /\{ ?\{[^{}\n]{1,300}\} ?\}|\{%[^{}\n]{1,300}%\}|(?<!\$)\$\{
 const K3S_VARIABLE = /^%\{(?:KUBERNETES_API|(?:CLUSTER|SYSTEM_DEFAULT|DEFAULT_LOCAL|PREFERRED_ADDRESS)_\w+)\}%$/;
 const API_VARIABLE = "%{KUBERNETES_API}%";
 const SHELL_VARIABLE = /^\$\{[A-Z][A-Z0-9_]*(?::?[-=?][^}]*)?\}$/;
+/** Terraform's style. Grafana names its own variables alike. */
+const TEMPLATE_VARIABLE = /^\$\{(?!datasource|ds_|ds\})(?:(?:var|local)\.)?[a-z][a-z0-9_]*\}$/;
+/** Under such keys, a lower-case variable is a dashboard's or a pattern's named group. */
+const HAS_OWN_VARIABLES = /relabel|rewrite|redirect|regex|rule|query|expr|panel|link|uid$|pipeline|output/i;
 /** Not valid for a chart's tpl, where a name starts with a dot or is a function. */
 const FOREIGN_VARIABLE = /^\{\{\s*(?:[A-Z][A-Z0-9_]*|[a-z0-9]+(?:_[a-z0-9]+)+)\s*(?:\|[^}]*)?\}\}$/;
 /** Values under such keys go to a shell or a program that expands variables as it runs. */
 const EXPANDED_AT_RUN_TIME =
-  /command|cmd|args|script|env|conf|\.ini$|\.ya?ml$|\.toml$|\.json$|datasource|dashboard|notifier|alerting|template|format|pattern|replacement|annotations|properties|opts$/i;
+  /command|cmd|args|script|env|conf|\.ini$|\.ya?ml$|\.toml$|\.json$|datasource|dashboard|notifier|alerting|template|format|pattern|replacement|annotations|properties|opts$|^(?:exporters|receivers|processors|extensions)$/i;
 
 interface Found extends Span {
   text: string;
@@ -63,6 +67,8 @@ const isUnfilledValue: Judge = (placeholder, scalar, path) => {
   const isProse = /\s/.test(String(scalar.value).replace(PLACEHOLDER, ""));
   if (isProse || isBlock(scalar) || path.some((key) => EXPANDED_AT_RUN_TIME.test(String(key)))) return false;
   if (placeholder.startsWith("%")) return scalar.value === placeholder;
+  if (scalar.value === placeholder && TEMPLATE_VARIABLE.test(placeholder))
+    return !path.some((key) => HAS_OWN_VARIABLES.test(String(key)));
   return SHELL_VARIABLE.test(placeholder) || (scalar.type === Scalar.PLAIN && FOREIGN_VARIABLE.test(placeholder));
 };
 

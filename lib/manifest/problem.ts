@@ -59,7 +59,9 @@ export function problemsOf(text: string, remarks: readonly PlacedRemark[]): Prob
       }
       const place = { line, column: from - lineStart + 1, from, to: Math.max(from, Math.min(to, lineEnd)) };
       const hasFalseSpace = to > 0 && FALSE_SPACE.test(text.slice(lineStart, lineStart + 200));
-      const advice = hasFalseSpace ? "This line has a no-break space. Type a plain space in its place." : suggestion;
+      let advice = hasFalseSpace ? "This line has a no-break space. Type a plain space in its place." : suggestion;
+      if (text[lineStart] === "\uFEFF")
+        advice = "This line starts with a byte order mark, from joining files. Remove it.";
       return { ...place, severity, code, message, ...(advice && { suggestion: advice }) };
     });
 }
