@@ -50,6 +50,7 @@ if (!isCliOnly) {
     cpSync(`.next/standalone/${name}`, `dist/server/${name}`, { recursive: true, dereference: true });
   }
   cpSync(".next/static", "dist/server/.next/static", { recursive: true });
+  cpSync("node_modules/@fontsource-variable/inter/LICENSE", "dist/LICENSE-Inter");
   // Next records where it was built. It never reads that path again, and a package should not carry it.
   for (const file of ["dist/server/server.js", "dist/server/.next/required-server-files.json"]) {
     writeFileSync(file, readFileSync(file, "utf8").replaceAll(JSON.stringify(ROOT).slice(1, -1), "."));

@@ -12,7 +12,7 @@ const EVIDENCE_LINES = 8;
 export function formatSteps(steps: readonly Step[], prefix: string): string[] {
   return steps.flatMap(({ text, command }) => [
     indent(text, prefix),
-    ...(command ? [indent(command, `${prefix}    `)] : []),
+    ...(command ? [indent(command, " ".repeat(prefix.length + 4))] : []),
   ]);
 }
 
@@ -37,12 +37,12 @@ export function formatFinding(
         ]
       : []),
     indent(`Why: ${why}`, "  "),
-    ...(fixes[0] ? [indent(`Fix: ${fixes[0].label}, with ${sh`refloat fix ${subject}`}`, "  ")] : []),
-    // A step that only points to a page means nothing in a terminal.
-    ...formatSteps(
-      steps.filter(({ tool, command }) => !tool || command || fixes.length === 0),
-      "  - ",
+    ...fixes.map(({ id, label }, index) =>
+      index === 0
+        ? indent(`Fix: ${label}, with ${sh`refloat fix ${subject}`}`, "  ")
+        : indent(`Or: ${label}, with ${sh`--fix ${id}`}`, "  "),
     ),
+    ...formatSteps(steps, "  - "),
   ];
 }
 
