@@ -22,16 +22,15 @@ const values = (...plugins: Json[]): JsonMap => ({
 const withBlock = (configBlock: string): JsonMap => values({ name: "hosts", configBlock });
 
 test("adds a hosts plugin, and takes it away again", () => {
-  const { servers, corefile } = planRke2Hosts(hosts("10.0.0.1 a.test"), values());
+  const servers = planRke2Hosts(hosts("10.0.0.1 a.test"), values());
   expect({ servers }).toEqual(withBlock("10.0.0.1 a.test\nfallthrough"));
-  expect(corefile).toContain("    hosts {\n        10.0.0.1 a.test\n        fallthrough\n    }\n");
   expect(readRke2Hosts({ servers })).toEqual(hosts("10.0.0.1 a.test"));
-  expect(planRke2Hosts([], { servers }).servers).toEqual(values().servers);
+  expect(planRke2Hosts([], { servers })).toEqual(values().servers);
 });
 
 test("changes one entry, and keeps the other lines as they are", () => {
   const before = withBlock("# site\n10.0.0.1  a.test # old\n10.0.0.2 b.test\nttl 60\nfallthrough\n");
-  expect(planRke2Hosts(hosts("10.0.0.1 a.test\nfd00::2 b.test"), before).servers).toEqual(
+  expect(planRke2Hosts(hosts("10.0.0.1 a.test\nfd00::2 b.test"), before)).toEqual(
     withBlock("# site\n10.0.0.1  a.test # old\nfd00::2 b.test\nttl 60\nfallthrough").servers,
   );
 });

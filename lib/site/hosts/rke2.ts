@@ -2,6 +2,7 @@ import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { textAt } from "@/lib/manifest/objects";
+import { listAt } from "@/lib/site/list-at";
 import { isWithin, parseCorefile, parseZone, type ServerBlock, serverFor } from "./corefile";
 import {
   checkedEntries,
@@ -16,18 +17,6 @@ import {
 /** Host entries on RKE2: the hosts plugin of the `.` server, in the values of the chart `rke2-coredns`. */
 
 export const COREDNS_CHART = { namespace: "kube-system", name: "rke2-coredns" } as const;
-
-export interface Rke2HostsPlan {
-  /** The whole list, since it replaces the chart's default. */
-  servers: Json[];
-  /** What the chart would make of that list, for a preview. */
-  corefile: string;
-}
-
-function listAt(value: unknown, key: string): Json[] {
-  const list = getIn(value, [key]);
-  return Array.isArray(list) ? list : [];
-}
 
 const isHostsPlugin = (plugin: Json): boolean => textAt(plugin, "name") === "hosts";
 const linesOf = (plugin: Json | undefined): string[] =>
@@ -57,7 +46,7 @@ export function readRke2Hosts(values: JsonMap): HostEntry[] {
 }
 
 /** The server blocks that the chart renders from a `servers` list. */
-export function corefileOfServers(servers: readonly Json[]): string {
+function corefileOfServers(servers: readonly Json[]): string {
   const pluginText = (plugin: Json): string => {
     const head = `    ${textAt(plugin, "name")} ${String(getIn(plugin, ["parameters"]) ?? "")}`.trimEnd();
     const lines = linesOf(plugin).map((line) => `        ${line}\n`);
@@ -69,10 +58,10 @@ export function corefileOfServers(servers: readonly Json[]): string {
 }
 
 /**
- * The `servers` list that serves exactly `wanted`, with every other server, plugin and hosts option as it was. Start
+ * The whole `servers` list that serves exactly `wanted`, with every other server, plugin and hosts option as it was. Start
  * `wanted` from `readRke2Hosts`. Throws a Failure where the result would not load, or would not serve a name.
  */
-export function planRke2Hosts(wanted: readonly HostEntry[], values: JsonMap): Rke2HostsPlan {
+export function planRke2Hosts(wanted: readonly HostEntry[], values: JsonMap): Json[] {
   const entries = checkedEntries(wanted);
   const current = listAt(values, "servers");
   const main = current.find(isMainServer);
@@ -83,8 +72,7 @@ export function planRke2Hosts(wanted: readonly HostEntry[], values: JsonMap): Rk
   }
   const plugins = withHosts(listAt(main, "plugins"), entries);
   const servers = current.map((server) => (server === main ? { ...main, plugins } : server));
-  const corefile = corefileOfServers(servers);
-  const parsed = parseCorefile(corefile);
+  const parsed = parseCorefile(corefileOfServers(servers));
   if (parsed.problems[0]) {
     throw new Failure("refused", `CoreDNS would not load these servers. ${parsed.problems[0].message}`, {
       cure: "Mend the servers list in the values of rke2-coredns first.",
@@ -93,7 +81,7 @@ export function planRke2Hosts(wanted: readonly HostEntry[], values: JsonMap): Rk
   const zones = wordsOfLine(textAt(plugins.find(isHostsPlugin), "parameters")).slice(1);
   for (const name of namesOf(entriesWithout(entries, readRke2Hosts(values))))
     refuseUnserved(name, parsed.servers, zones);
-  return { servers, corefile };
+  return servers;
 }
 
 function withHosts(plugins: Json[], entries: HostEntry[]): Json[] {

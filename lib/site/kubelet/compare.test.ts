@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import type { JsonMap, KubeNode } from "@/lib/kube/types";
+import type { DataObject, JsonMap, KubeNode } from "@/lib/kube/types";
 import { compareKubelet, nodeDifferences } from "./compare";
-import { declarationsFor, type KubeletSources, parsePastedKubelet } from "./sources";
+import { declarationsFor, parsePastedKubelet, type PastedKubelet, withPasted } from "./sources";
 
 const CONFIG: JsonMap = {
   maxPods: 150,
@@ -22,8 +22,8 @@ const node = (name: string, ...args: string[]): KubeNode => ({
     annotations: { "k3s.io/node-args": JSON.stringify(args.flatMap((arg) => ["--kubelet-arg", arg])) },
   },
 });
-const judged = (one: KubeNode, sources?: KubeletSources): string =>
-  compareKubelet(declarationsFor(one, sources), CONFIG)
+const judged = (one: KubeNode, { kubeadm, pasted }: { kubeadm?: DataObject; pasted?: PastedKubelet } = {}): string =>
+  compareKubelet(withPasted(declarationsFor(one, { kubeadm }), pasted, one.metadata.name), CONFIG)
     .map(({ name, status }) => `${name} ${status}`)
     .join(", ");
 

@@ -1,5 +1,5 @@
 import { unique } from "@/lib/kube/collections";
-import { getIn, isMap } from "@/lib/kube/json";
+import { getIn } from "@/lib/kube/json";
 import { nearest } from "@/lib/kube/nearest";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import type { Declaration } from "./declaration";
@@ -32,12 +32,6 @@ const UNEXPLAINED: Record<Declaration["source"], string> = {
   pasted: "The kubelet has not read this file since it changed, or a later file or a flag wins.",
   kind: "The cluster may be older than this file. kind also skips a patch whose apiVersion it does not generate.",
 };
-
-/** The configuration in the body of a `configz` reply. */
-export function effectiveConfigOf(configz: unknown): JsonMap | undefined {
-  const config = getIn(configz, ["kubeletconfig"]);
-  return isMap(config) ? config : undefined;
-}
 
 /** Each declaration beside what the node's kubelet runs with. Values that can be credentials are hidden. */
 export function compareKubelet(declarations: readonly Declaration[], config: JsonMap): Comparison[] {

@@ -3,6 +3,7 @@ import { getIn, isMap, type Path } from "@/lib/kube/json";
 import { applyMergePatch } from "@/lib/kube/merge-patch";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { textAt } from "@/lib/manifest/objects";
+import { listAt } from "@/lib/site/list-at";
 import { spanOf } from "@/lib/yaml/locate";
 import { parseYaml, type Position, positionAt, type YamlProblem } from "@/lib/yaml/parse";
 import { type Declaration, declareFlags, declareSettings } from "./declaration";
@@ -42,13 +43,8 @@ export function isKindCluster(value: unknown): value is JsonMap {
   return textAt(value, "kind") === "Cluster" && /^kind\.(?:x-k8s|sigs\.k8s)\.io\//.test(textAt(value, "apiVersion"));
 }
 
-function listAt(value: unknown, path: Path): Json[] {
-  const list = getIn(value, path);
-  return Array.isArray(list) ? list : [];
-}
-
 export function readKindCluster(file: JsonMap): KindCluster {
-  const listed = listAt(file, ["nodes"]);
+  const listed = listAt(file, "nodes");
   const counts = new Map<string, number>();
   const nodes = (listed.length > 0 ? listed : [{}]).map((node, i) => {
     const role = textAt(node, "role") || "control-plane";
@@ -61,7 +57,7 @@ export function readKindCluster(file: JsonMap): KindCluster {
 }
 
 function patchesAt(file: JsonMap, owner: Path): KindPatch[] {
-  const pathsOf = (key: string): Path[] => listAt(file, [...owner, key]).map((_, i) => [...owner, key, i]);
+  const pathsOf = (key: string): Path[] => listAt(file, ...owner, key).map((_, i) => [...owner, key, i]);
   return [
     ...pathsOf("kubeadmConfigPatches").flatMap((path) => mergePatches(textAt(file, ...path), path)),
     ...["kubeadmConfigPatchesJSON6902", "kubeadmConfigPatchesJson6902"]
@@ -83,7 +79,7 @@ function jsonPatches(file: JsonMap, at: Path): KindPatch[] {
   const { documents, problem } = parseYaml(textAt(file, ...at, "patch"));
   if (problem) return [{ kind: "", change: {}, path: [...at, "patch"], problem }];
   const target = { kind: textAt(file, ...at, "kind"), path: [...at, "kind"] };
-  const changes = listAt(documents[0]?.value, []).flatMap((operation) => changeOf(operation) ?? []);
+  const changes = listAt(documents[0]?.value).flatMap((operation) => changeOf(operation) ?? []);
   return changes.length > 0 ? changes.map((change) => ({ ...target, ...change })) : [{ ...target, change: {} }];
 }
 

@@ -44,6 +44,11 @@ export interface KubeletRemedy {
   notes: string[];
 }
 
+export interface WantedSetting extends Setting {
+  /** The node has it as a flag already, to no effect. */
+  hasFlagFailed?: boolean;
+}
+
 export type KubeadmVersion = "v1beta3" | "v1beta4";
 type Flag = { name: string; value: string };
 
@@ -52,7 +57,8 @@ const FIRST_MINOR_WITH_DROP_INS = 32;
 
 const isFlagOnly = ({ name }: Setting): boolean => name.startsWith("--");
 
-function flagOf(setting: Setting): Flag | undefined {
+function flagOf(setting: WantedSetting): Flag | undefined {
+  if (setting.hasFlagFailed) return undefined;
   const { flag, syntax } = flagOfSetting(setting.name) ?? { flag: isFlagOnly(setting) && setting.name.slice(2) };
   return flag ? { name: flag, value: formatFlagValue(setting.value, syntax ?? "text") } : undefined;
 }
@@ -74,10 +80,11 @@ export function kubeletConfigurationOf(settings: readonly Setting[]): JsonMap {
 }
 
 /** The ways to give these settings to a node so that they take effect, best first. */
-export function kubeletRemedy(settings: readonly Setting[], target: KubeletTarget): KubeletRemedy {
+export function kubeletRemedy(settings: readonly WantedSetting[], target: KubeletTarget): KubeletRemedy {
   const { platform } = target;
   const flagless = settings.filter((setting) => !flagOf(setting));
-  const withoutFlag = flagless.map(({ name }) => name);
+  const withoutFlag = flagless.filter(({ hasFlagFailed }) => !hasFlagFailed).map(({ name }) => name);
+  const failed = settings.filter(({ hasFlagFailed }) => hasFlagFailed).map(({ name }) => name);
   const isJoining = platform === "kind" || platform === "kubeadm";
   const forms = isJoining
     ? (platform === "kind" ? kindForms : kubeadmForms)(settings, flagless)
@@ -88,6 +95,8 @@ export function kubeletRemedy(settings: readonly Setting[], target: KubeletTarge
   const notes = [
     withoutFlag.length > 0 &&
       `The kubelet has no flag for ${listOf(withoutFlag)}. Only a configuration file can set that.`,
+    failed.length > 0 &&
+      `The node has a flag for ${listOf(failed)} already, and it did not take. If a restart does not change that, use a file.`,
     maps.length > 0 && `A flag replaces all of ${listOf(maps)}. Add the present keys that you want to keep.`,
     target.isRancherProvisioned &&
       "Rancher manages this node's config. To reach new nodes too, set kubelet-arg under spec.rkeConfig.machineSelectorConfig of its Cluster.",

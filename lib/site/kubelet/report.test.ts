@@ -13,7 +13,7 @@ test("nodes that fare alike share a report, and the one with a lost setting come
   const configs = new Map(Object.entries({ a: { maxPods: 200 }, b: { maxPods: 200 }, c: { maxPods: 110 } }));
   const reports = kubeletReports([node("a", flags), node("b", flags), node("c", flags), node("d", flags)], configs);
   expect(reports.map(({ nodes, rows, remedy }) => [nodes, rows[0]?.status, remedy?.forms[0]?.id])).toEqual([
-    [["c"], "ignored", "kubelet-arg"],
+    [["c"], "ignored", "drop-in"],
     [["d"], "unread", undefined],
     [["a", "b"], "in-effect", undefined],
   ]);
@@ -34,4 +34,14 @@ test("neither a misspelt setting nor a masked value goes into a remedy", () => {
   const [report] = kubeletReports([node("a", declared)], new Map([["a", { maxPods: 110 }]]));
   expect(report?.rows.map(({ status }) => status)).toEqual(["ignored", "ignored"]);
   expect(report?.remedy).toBeUndefined();
+});
+
+test("a flag that did not take is not offered again, while a lost file setting is", () => {
+  const flags = declareFlags([["feature-gates", "A=true"]], "kubelet-arg");
+  const configs = new Map([["a", { maxPods: 110, featureGates: { A: false } }]]);
+  const [report] = kubeletReports([node("a", flags)], configs, parsePastedKubelet("maxPods: 20"));
+  expect(report?.remedy).toMatchObject({
+    forms: [{ content: "kubelet-arg+:\n  - max-pods=20\n" }, { content: expect.stringContaining("A: true") }],
+    withoutFlag: [],
+  });
 });

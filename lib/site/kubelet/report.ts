@@ -4,9 +4,9 @@ import { MASK } from "@/lib/redact/text";
 import { compareKubelet, type Comparison } from "./compare";
 import type { Declaration } from "./declaration";
 import { kindNodeOf } from "./kind-file";
-import { type KubeletRemedy, kubeletRemedy, type KubeletTarget } from "./remedy";
-import { isSensitive, KNOWN_SETTINGS, type Setting } from "./settings";
-import { pastedDeclarations, type PastedKubelet } from "./sources";
+import { type KubeletRemedy, kubeletRemedy, type KubeletTarget, type WantedSetting } from "./remedy";
+import { isSensitive, KNOWN_SETTINGS } from "./settings";
+import { type PastedKubelet, withPasted } from "./sources";
 
 /** What the cluster itself asks of one node's kubelet. */
 export interface DeclaredKubelet {
@@ -44,19 +44,16 @@ function needsRemedy({ name, value, status, source }: ReportRow): boolean {
 }
 
 /** A flag replaces a whole list, so added items join the present ones. */
-function wantedSetting({ name, value, appends, effective }: ReportRow): Setting {
+function wantedSetting({ name, value, appends, effective, source, status }: ReportRow): WantedSetting {
   return {
     name,
     value: appends && Array.isArray(effective) && Array.isArray(value) ? [...effective, ...value] : value,
+    hasFlagFailed: source === "kubelet-arg" && status === "ignored",
   };
 }
 
 function reportOf(node: DeclaredKubelet, config?: JsonMap, pasted?: PastedKubelet): Omit<KubeletReport, "nodes"> {
-  const declarations = [
-    ...node.declarations.filter(({ flag }) => !flag),
-    ...pastedDeclarations(pasted, node.name),
-    ...node.declarations.filter(({ flag }) => flag),
-  ];
+  const declarations = withPasted(node.declarations, pasted, node.name);
   const rows = config ? compareKubelet(declarations, config) : compareKubelet(declarations, {}).map(unreadRow);
   const lost = new Map(rows.filter(needsRemedy).map((row) => [row.name, wantedSetting(row)]));
   const kindNode = pasted?.type === "kind" ? kindNodeOf(pasted.cluster, node.name) : undefined;

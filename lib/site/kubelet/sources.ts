@@ -12,12 +12,6 @@ export const KUBEADM_CONFIG_MAP = { namespace: "kube-system", name: "kubelet-con
 
 export type PastedKubelet = { type: "kind"; cluster: KindCluster } | { type: "configuration"; configuration: JsonMap };
 
-export interface KubeletSources {
-  /** kubeadm's `kubelet-config`. */
-  kubeadm?: DataObject;
-  pasted?: PastedKubelet;
-}
-
 /** A kind Cluster file, or a KubeletConfiguration (alone, or among kubeadm's documents). Throws a Failure otherwise. */
 export function parsePastedKubelet(text: string): PastedKubelet {
   const { documents, problem } = parseYaml(text);
@@ -33,17 +27,13 @@ export function parsePastedKubelet(text: string): PastedKubelet {
   throw new Failure("invalid", "This is neither a KubeletConfiguration nor a kind Cluster file.");
 }
 
-/** All that is asked of one node's kubelet, as far as these sources show. */
-export function declarationsFor(node: KubeNode, { kubeadm, pasted }: KubeletSources = {}): Declaration[] {
+/** What the cluster asks of one node's kubelet. `kubeadm` is its `kubelet-config`. */
+export function declarationsFor(node: KubeNode, { kubeadm }: { kubeadm?: DataObject } = {}): Declaration[] {
   const args = flagValues(nodeArgsOf(node), "kubelet-arg").map((arg) => {
     const [name = "", ...value] = arg.split("=");
     return [name, value.length > 0 ? value.join("=") : "true"] as const;
   });
-  return [
-    ...kubeadmDeclarations(kubeadm),
-    ...pastedDeclarations(pasted, node.metadata.name),
-    ...declareFlags(args, "kubelet-arg"),
-  ];
+  return [...kubeadmDeclarations(kubeadm), ...declareFlags(args, "kubelet-arg")];
 }
 
 function kubeadmDeclarations(configMap: DataObject | undefined): Declaration[] {
@@ -54,7 +44,20 @@ function kubeadmDeclarations(configMap: DataObject | undefined): Declaration[] {
   return declareSettings(isMap(value) ? value : {}, "kubeadm").filter((one) => !isUnset(one));
 }
 
-export function pastedDeclarations(pasted: PastedKubelet | undefined, nodeName: string): Declaration[] {
+/** Adds a pasted file's declarations where the kubelet reads them: after other files, and before the flags. */
+export function withPasted(
+  declared: readonly Declaration[],
+  pasted: PastedKubelet | undefined,
+  nodeName: string,
+): Declaration[] {
+  return [
+    ...declared.filter(({ flag }) => !flag),
+    ...pastedDeclarations(pasted, nodeName),
+    ...declared.filter(({ flag }) => flag),
+  ];
+}
+
+function pastedDeclarations(pasted: PastedKubelet | undefined, nodeName: string): Declaration[] {
   if (pasted?.type !== "kind") return pasted ? declareSettings(pasted.configuration, "pasted") : [];
   const kindNode = kindNodeOf(pasted.cluster, nodeName);
   return kindNode ? kindDeclarationsOf(pasted.cluster, kindNode) : [];

@@ -66,6 +66,33 @@ test("a form read from a file changes nothing in it", () => {
   expect(buildRegistries(parseRegistries(ORIGINAL), ORIGINAL)).toBe(ORIGINAL);
 });
 
+test.each([
+  ["*", "r.test", { username: "me", password: "p" }],
+  ["docker.io", "registry-1.docker.io", { username: "me", password: "p" }],
+  ["docker.io", "r.test", undefined],
+])("with a login under %s, a new CA for %s leaves it the login that it had", (key, host, auth) => {
+  const original = `configs:\n  "${key}":\n    auth: {username: me, password: p}\n`;
+  const added = { host, tls: { ca_file: "/ca.crt" } };
+  const { configs } = parseRegistries(buildRegistries({ mirrors: [], configs: [added] }, original));
+  expect(configs).toEqual([...parseRegistries(original).configs, { ...added, auth }]);
+});
+
+test("a new login is not mixed with the fallback's, but keeps its CA", () => {
+  const added = { host: "r.test", auth: { username: "me", password: "p" } };
+  const original = 'configs:\n  "*": {auth: {identity_token: t}, tls: {ca_file: /ca.crt}}\n';
+  const { configs } = parseRegistries(buildRegistries({ mirrors: [], configs: [added] }, original));
+  expect(configs[1]).toEqual({ ...added, tls: { ca_file: "/ca.crt" } });
+});
+
+test("a registry's first own mirror goes ahead of those that * gave it", () => {
+  const original = 'mirrors:\n  "*": {endpoint: [all.test], rewrite: {a: b}}\n';
+  expect(parseRegistries(buildRegistries(mirror("docker.io", "new.test"), original)).mirrors[1]).toEqual({
+    registry: "docker.io",
+    endpoints: ["new.test", "all.test"],
+    rewrites: [{ pattern: "a", replacement: "b" }],
+  });
+});
+
 test("keeps a file that holds only a comment", () => {
   expect(buildRegistries(mirror("*", "m.test"), "# none yet\n")).toContain("# none yet");
 });

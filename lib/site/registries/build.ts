@@ -1,10 +1,11 @@
 import { isSeq } from "yaml";
-import { unique } from "@/lib/kube/collections";
+import { unique, uniqueBy } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
 import { getIn, jsonEqual, type Path } from "@/lib/kube/json";
 import { parseYaml } from "@/lib/yaml/parse";
 import { documentToYaml, setInYaml } from "@/lib/yaml/write";
 import { type HostConfig, type Mirror, parseRegistries, type Registries, registriesValueOf } from "./model";
+import { configFor, mirrorFor } from "./resolve";
 
 /**
  * Writes the form into a registries.yaml. It only adds and changes: the original's comments and entries stay, new
@@ -15,15 +16,41 @@ export function buildRegistries(form: Registries, original = ""): string {
   if (problem) throw new Failure("invalid", `Line ${problem.line} of the pasted file is not YAML. ${problem.message}.`);
   const mirrors = form.mirrors.map((one) => ({ ...one, registry: one.registry.trim() })).filter((one) => one.registry);
   const configs = form.configs.map((one) => ({ ...one, host: one.host.trim() })).filter((one) => one.host);
-  const text = configs.reduce(withConfig, mirrors.reduce(withMirror, start));
+  const pasted = parseRegistries(start);
+  const mirrored = mirrors.map((one) => seedMirror(one, pasted)).reduce(withMirror, start);
+  const text = configs.map((one) => seedConfig(one, pasted)).reduce(withConfig, mirrored);
 
   // An entry that borrows from an edited one through a YAML anchor would change with it.
   const untouched = (file: Registries): Registries => ({
     mirrors: file.mirrors.filter(({ registry }) => !mirrors.some((one) => one.registry === registry)),
     configs: file.configs.filter(({ host }) => !configs.some((one) => one.host === host)),
   });
-  if (!jsonEqual(untouched(parseRegistries(start)), untouched(parseRegistries(text)))) throw cannotMerge();
+  if (!jsonEqual(untouched(pasted), untouched(parseRegistries(text)))) throw cannotMerge();
   return text;
+}
+
+/** A node reads one entry only, so a new one takes over what the fallback gave that registry. */
+function seedMirror(mirror: Mirror, pasted: Registries): Mirror {
+  const fallback = mirrorFor(pasted, mirror.registry);
+  if (!fallback || fallback.registry === mirror.registry) return mirror;
+  return {
+    ...mirror,
+    endpoints: [...mirror.endpoints, ...fallback.endpoints],
+    rewrites: uniqueBy([...mirror.rewrites, ...fallback.rewrites], ({ pattern }) => pattern),
+  };
+}
+
+/** The same for a host. A new login replaces the old one whole, since the fields of two do not mix. */
+function seedConfig(config: HostConfig, pasted: Registries): HostConfig {
+  const fallback = configFor(pasted, config.host);
+  const tls = Object.entries(config.tls ?? {}).filter(([, value]) => value);
+  const hasLogin = Object.values(config.auth ?? {}).some(Boolean);
+  if (!fallback || fallback.host === config.host || (tls.length === 0 && !hasLogin)) return config;
+  return {
+    ...config,
+    tls: { ...fallback.tls, ...Object.fromEntries(tls) },
+    auth: hasLogin ? config.auth : fallback.auth,
+  };
 }
 
 function cannotMerge(): Failure {

@@ -60,9 +60,14 @@ export function resolveImage(
   return { mirrorKey: mirror?.registry, attempts };
 }
 
-function defaultAttempt({ configs }: Registries, image: ImageName, endpoint: Endpoint): Attempt {
-  const keys = endpoint.host === DOCKER_HUB_HOST ? [DOCKER_HUB_HOST, DOCKER_HUB, "*"] : [endpoint.host, "*"];
-  const config = firstOf(keys, (key) => configs.find(({ host }) => host === key));
+/** The entry for a registry's own address: its own, or else the first fallback. They are never merged. */
+export function configFor({ configs }: Registries, host: string): HostConfig | undefined {
+  const keys = host === DOCKER_HUB_HOST ? [DOCKER_HUB_HOST, DOCKER_HUB, "*"] : [host, "*"];
+  return firstOf(keys, (key) => configs.find((config) => config.host === key));
+}
+
+function defaultAttempt(registries: Registries, image: ImageName, endpoint: Endpoint): Attempt {
+  const config = configFor(registries, endpoint.host);
   return { url: urlOf(endpoint, image), via: "default", ...securityOf(endpoint, config) };
 }
 
