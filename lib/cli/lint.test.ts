@@ -107,6 +107,23 @@ test("shows no password, no terminal escape and no endless line", async () => {
   expect(out).not.toMatch(/hunter2|\x1b|A{200}/);
 });
 
+test.each([
+  ["registries.yaml", "configs:\n  r.test:\n    auth: bob:Hunter2pw\n"],
+  ["registries.yaml", "configs:\n  r.test:\n    auth:\n      pasword: Hunter2pw\n"],
+  ["registries.yaml", '{"configs": {"r.test": {"auth": {"pasword": "Hunter2pw"}}}}'],
+  ["web.yaml", `${CHART}  valuesContent: |\n    a:\n      licenseKey: Hunter2pw : x\n`],
+  ["web.yaml", `${CHART}  set:\n    db.conn: Hunter2pw\n    db.conn: Hunter2pw\n`],
+])("quotes no secret from a faulty line of %s: %j", async (name, text) => {
+  await runLint([file(name, text)], {});
+  expect(out).toMatch(/\| .*\*{8}/);
+  expect(out).not.toContain("Hunter2pw");
+});
+
+test.each(["repo: oci://r.test:5000/charts", "bootsrap: true", "repoCA: ${CA}"])("quotes %s whole", async (line) => {
+  await runLint([file("web.yaml", `${CHART}  ${line}\n`)], {});
+  expect(out).toContain(`|   ${line}\n`);
+});
+
 test("asks the cluster only about objects with no other error", async () => {
   const dryRun = vi.fn().mockResolvedValue("a webhook said no");
   const path = file("web.yaml", `${FAULTY}---\n${CHART.replace("web", "other")}`);

@@ -5,6 +5,7 @@ import type { SpecSchemas } from "@/lib/manifest/builtin-schema";
 import { dryRunCandidates } from "@/lib/manifest/dry-run";
 import { isScannedName } from "@/lib/manifest/file-name";
 import { hasError, type Problem } from "@/lib/manifest/problem";
+import { maskSourceLine } from "@/lib/redact/source-line";
 import { maskText } from "@/lib/redact/text";
 import { lintFile } from "@/lib/site/lint-file";
 import { decodeText, normalizeText } from "@/lib/yaml/decode";
@@ -112,7 +113,8 @@ function formatProblems(file: string, text: string, problems: Problem[]): string
     .map((problem) => {
       const { line, column, severity, code, message, suggestion } = problem;
       const head = `${file}:${line}:${column}: ${severity} ${code}: ${message}`;
-      const excerpt = problem.to > 0 ? excerptOf(lines[line - 1] ?? "", masked[line - 1] ?? "", problem) : [];
+      const excerpt =
+        problem.to > 0 ? excerptOf(lines[line - 1] ?? "", maskSourceLine(masked[line - 1] ?? ""), problem) : [];
       return plainText([head, ...excerpt, ...(suggestion ? [`  ${suggestion}`] : []), "\n"].join("\n"));
     })
     .join("");

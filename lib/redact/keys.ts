@@ -36,6 +36,16 @@ export function isSecretScalarKey(key: string): boolean {
   return isSecretKey(key) || (/(^|_)(auth|key)$/.test(words) && !HARMLESS_KEY.test(words) && !REFERENCE.test(words));
 }
 
+/** Whether a text is made of words, as `tls.crt` and `adminPassword2` are, and a generated key is not. */
+export function readsAsName(text: string): boolean {
+  const words = wordsOf(text).split("_");
+  return (
+    /^[\w./-]+$/.test(text) &&
+    words.every((word) => /^([a-z]{1,20}(\d{1,3}[a-z]*)?|\d{0,2})$/.test(word)) &&
+    words.filter((word) => word.length < 3).length < 4
+  );
+}
+
 export function isPointerKey(key: string): boolean {
   return POINTER.test(wordsOf(key));
 }

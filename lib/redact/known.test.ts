@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import fc from "fast-check";
 import { knowingMasker } from "./known";
+import { subjectMasker } from "./subject";
 import { MASK } from "./text";
 
 describe("knowingMasker", () => {
@@ -33,4 +34,11 @@ describe("knowingMasker", () => {
       { seed: 7 },
     );
   });
+});
+
+it("a chart's masker knows what older revisions held at its secret set keys", () => {
+  const spec = { set: { "db.conn": "NewSecret22", "image.tag": "second" } };
+  const chart = { apiVersion: "helm.cattle.io/v1", kind: "HelmChart", metadata: { name: "web" }, spec };
+  const releaseConfigs = [{ db: { conn: "OldSecret11" }, image: { tag: "first" } }];
+  expect(subjectMasker({ chart, releaseConfigs }).text("OldSecret11 first")).toBe(`${MASK} first`);
 });

@@ -57,6 +57,8 @@ describe("maskObject", () => {
       "a node's arguments",
       node("a", [], annotated({ "k3s.io/node-args": `["server","--etcd-s3-session-token","${PLANTED}"]` })),
     ],
+    ["a field at the top", object("dex.coreos.com/v1", "OAuth2Client", "a", { secret: PLANTED })],
+    ["a key beside a path", config({ values: { api: { key: `${PLANTED}-AbCdEf123456`, path: "/v1" } } })],
     ["an Event", event(chart(), "ApplyJob", `from https://bot:${PLANTED}@a.test`)],
   ])("masks %s", (_, raw) => {
     const holds = (value: object): boolean => holdsAtAnyLayer(Buffer.from(JSON.stringify(value)), PLANTED);
@@ -70,6 +72,7 @@ describe("maskObject", () => {
       authSecret: { name: "login" },
       valuesSecrets: [{ name: "a", keys: ["b"] }],
       set: { replicas: 2 },
+      values: { refs: ["tls.crt", "adminPassword", "S3_ACCESS_KEY"].map((key) => ({ name: "login", key })) },
     });
     expect(maskObject(raw, masker)).toEqual(raw);
   });

@@ -78,9 +78,10 @@ function maskConfigData(data: JsonMap, masker: Masker): JsonMap {
 }
 
 function maskField(object: JsonMap, key: string, value: Json, masker: Masker): Json {
-  if (key === "apiVersion" || key === "kind" || key === "involvedObject" || !isMap(value)) {
-    return key === "message" || key === "note" || Array.isArray(value) ? maskTree(value, masker) : value;
-  }
+  // Verdicts read these, and they hold only names.
+  const isEventField = object.kind === "Event" && key !== "message" && key !== "note" && !isMap(value);
+  if (["apiVersion", "kind", "type", "involvedObject"].includes(key) || isEventField) return value;
+  if (!isMap(value)) return maskMap({ [key]: value }, masker)[key] ?? null;
   if (key === "metadata") {
     const annotations = maskAnnotations(value.annotations, masker);
     const labels = isMap(value.labels) && maskLabels(value.labels, masker);

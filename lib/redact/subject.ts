@@ -1,7 +1,9 @@
 import { layersOf, mergeLayers } from "@/lib/helm/layers";
+import { parseSetKey } from "@/lib/helm/set";
 import { releaseNameOf } from "@/lib/helm/source";
 import { getIn, leavesOf } from "@/lib/kube/json";
 import type { HelmChart, HelmChartConfig, Job, Json, JsonMap } from "@/lib/kube/types";
+import { isSecretSetting } from "./keys";
 import { collectSecrets, knowingMasker } from "./known";
 import type { Hide } from "./text";
 import { type Masker, maskMap, maskSetting, maskTree } from "./tree";
@@ -21,6 +23,13 @@ export interface SecretHolders {
 function stringsIn(value: Json): string[] {
   if (typeof value === "object" && value !== null) return Object.values(value).flatMap(stringsIn);
   return typeof value === "string" ? [value] : [];
+}
+
+/** What other values, such as an older revision's, hold at the chart's secret `set` keys. */
+export function secretsAtSetKeys(chart: HelmChart | undefined, values: JsonMap): string[] {
+  return Object.keys(chart?.spec?.set ?? {}).flatMap((key) =>
+    stringsIn(getIn(values, parseSetKey(key)) ?? null).filter((text) => isSecretSetting(key, text)),
+  );
 }
 
 export function secretsOf({ chart, config, jobs = [], releaseConfigs = [], others = [] }: SecretHolders): string[] {
@@ -43,7 +52,8 @@ export function secretsOf({ chart, config, jobs = [], releaseConfigs = [], other
       maskTree([args, env.map(({ value }) => value ?? "")], masker);
     }
   });
-  return [...byName, ...fromSecrets, ...others];
+  const oncePassed = releaseConfigs.flatMap((stored) => secretsAtSetKeys(chart, stored));
+  return [...byName, ...fromSecrets, ...oncePassed, ...others];
 }
 
 /** A masker for any text about this chart: its findings, logs, Events and manifests. */

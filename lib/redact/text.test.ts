@@ -21,6 +21,9 @@ const HIDING_PLACES = [
   "server --token % --disable traefik",
   "login --password=%",
   "password: %",
+  "a:\n  auth: bob:%",
+  "a:\n  licenseKey: % : x",
+  'a:\n  licenseKey: "%"',
   "  - adminPassword: two words %",
   "# apiToken: %",
   "export DB_PASSWORD=%",
@@ -48,6 +51,8 @@ const ORDINARY = [
   'cannot patch "web" with kind ExternalSecret: admission webhook "a.test" denied the request',
   'failed to create apps/a /v1, Kind=Service for  kube-system/sealed-secrets: namespaces "apps" not found',
   "+ helm install --set replicas=2 --set-string image.tag=v1 --pass-credentials web",
+  "tolerations:\n  - key: dedicated\n    topologyKey: zone",
+  "Error: basic auth: credential not found",
   "+ [[ -f /auth/password ]]",
 ];
 

@@ -24,6 +24,13 @@ const PROSE =
 /** In `Kind=Secret: …` and `for  kube-system/sealed-secrets: …`, the server's own error follows. */
 const NAMES_OBJECT = /(?:\bKind=|\bwith kind |\bfor {2}[\w-]+\/)$/;
 
+const LINE_START = /(?:^|\n)[ \t]*(?:- )?["']?$/;
+
+/** In a sentence, `auth` and `licenseKey` are only words. A bare `key` is most often a name. */
+function isSecretWhenAssigned(key: string): boolean {
+  return !/(^|\.)key$/.test(key) && isSecretScalarKey(key);
+}
+
 function hideValue(value: string, hide: Hide): string {
   const [, quote = "", inner = value] = /^(\\?["'])(.*)\1$/s.exec(value) ?? [];
   if (inner === "" || inner.startsWith(MASK) || (!quote && PROSE.test(inner))) return value;
@@ -35,10 +42,12 @@ function maskAssignments(text: string, hide: Hide): string {
   let copied = 0;
   for (const { 0: prefix, 1: key = "", index } of text.matchAll(KEY)) {
     const last = key.slice(key.lastIndexOf(".") + 1);
-    if (index < copied || !(isSecretKey(last) || (prefix.includes("=") && last !== "key" && isSecretScalarKey(last))))
-      continue;
+    if (index < copied || !(isSecretKey(last) || isSecretWhenAssigned(last))) continue;
+    const before = text.slice(Math.max(0, index - 80), index);
+    const isAssigned = prefix.includes("=") || (prefix.includes(":") && LINE_START.test(before));
+    if (!isAssigned && !isSecretKey(last)) continue;
     // `templates/secret.yaml:5` and `token://` are not assignments.
-    if (prefix.endsWith(`${key}:`) || NAMES_OBJECT.test(text.slice(Math.max(0, index - 80), index))) continue;
+    if (prefix.endsWith(`${key}:`) || NAMES_OBJECT.test(before)) continue;
     VALUE.lastIndex = index + prefix.length;
     const value = VALUE.exec(text)?.[1];
     if (!value) continue;
@@ -87,7 +96,9 @@ export function maskText(text: string, hide: Hide = hideAll): string {
       isSecretFlag(name) ? flag + hideValue(value, hide) : whole,
     )
     .replace(WHOLE_LINE, (whole, prefix: string, key: string, value: string) =>
-      isSecretKey(key) && !PROSE.test(value.split(" ")[0] ?? "") ? prefix + hideValue(value, hide) : whole,
+      (isSecretKey(key) || isSecretWhenAssigned(key)) && !PROSE.test(value.split(" ")[0] ?? "")
+        ? prefix + hideValue(value, hide)
+        : whole,
     );
   return maskAssignments(masked, hide).replace(KNOWN_TOKEN, (token) => hide(token));
 }

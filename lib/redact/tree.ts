@@ -1,6 +1,6 @@
 import { isMap, mapValues } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
-import { isPointerKey, isSecretKey, isSecretScalarKey, isSecretSetting } from "./keys";
+import { isPointerKey, isSecretKey, isSecretScalarKey, isSecretSetting, readsAsName } from "./keys";
 import { type Hide, isSecretFlag, MASK, maskText } from "./text";
 
 /** How to mask: `hide` replaces a whole secret, and `text` cleans a string that may contain some. */
@@ -32,8 +32,11 @@ export function maskTree(value: Json, masker: Masker, isSecret = false): Json {
 
 export function maskMap(map: JsonMap, masker: Masker, isSecret = false): JsonMap {
   const label = [map.name, map.key].find((name) => typeof name === "string");
-  // Tolerations, selectors and references have a `key` that is only a name.
-  const keyIsName = ["operator", "effect", "path", "name", "value", "values"].some((sibling) => sibling in map);
+  const hasAny = (...siblings: string[]): boolean => siblings.some((sibling) => sibling in map);
+  // Tolerations, selectors and references have a `key` that is only a name. But an API's key can stand beside a path too.
+  const keyIsName =
+    hasAny("operator", "effect", "value", "values") ||
+    (hasAny("name", "path") && (typeof map.key === "object" || readsAsName(String(map.key))));
   return mapValues(map, (child, key) => {
     if (key === "value" && label !== undefined && isSecretScalarKey(label)) return maskTree(child, masker, true);
     if (key === "matchLabels" && isMap(child)) return maskLabels(child, masker);
