@@ -5,12 +5,12 @@ import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
 import { knownKindOf } from "@/lib/kube/kinds";
 import { type Distribution, manifestsDirOf, serviceOf } from "@/lib/kube/nodes";
-import { isPackagedName } from "@/lib/kube/packaged";
 import { listOf, sh } from "@/lib/kube/text";
 import type { ChartContents, HelmChart } from "@/lib/kube/types";
 import { parseYaml } from "@/lib/yaml/parse";
 import { toYaml } from "@/lib/yaml/write";
 import { editableOf } from "./editable";
+import { freeFileName } from "./manifest-file";
 
 /** Replaces a packaged chart with a file of the user's own. Refloat makes the file, and writes nothing. */
 
@@ -82,16 +82,13 @@ function vitalOf({ charts, installed }: ForkInput): string[] {
 
 export function forkOf(input: ForkInput): Fork {
   const { distribution, packagedName, charts, isInstalled, takenNames } = input;
-  const stem = `${packagedName.replace(/^rke2-/, "").replace(/[^a-z0-9-]/g, "-")}-fork`;
-  const isFree = (name: string): boolean => !takenNames.includes(name) && !isPackagedName(name);
-  let name = stem;
-  for (let n = 2; !isFree(name); n++) name = `${stem}-${n}`;
+  const fileName = freeFileName(`${packagedName.replace(/^rke2-/, "")}-fork`, takenNames);
 
   const vital = vitalOf(input);
-  const path = `${manifestsDirOf(distribution)}/${name}.yaml`;
+  const path = `${manifestsDirOf(distribution)}/${fileName}`;
   const configLines = toYaml({ "disable+": [packagedName] });
   const config: Step = {
-    text: `On every server, save these lines as /etc/rancher/${distribution}/config.yaml.d/90-${name}.yaml.`,
+    text: `On every server, save these lines as /etc/rancher/${distribution}/config.yaml.d/90-${fileName}.`,
     command: configLines,
   };
   const place: Step = {
@@ -112,7 +109,7 @@ export function forkOf(input: ForkInput): Fork {
   };
   const isForNewCluster = isInstalled && vital.length > 0;
   return {
-    fileName: `${name}.yaml`,
+    fileName,
     manifest: charts.map((chart) => toYaml(editableOf(chart))).join("---\n"),
     configLines,
     vital: isForNewCluster ? listOf(vital, 5) : undefined,

@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
 import { fileNameOf } from "@/lib/diagnose/subjects/addon";
 import { Failure } from "@/lib/kube/failure";
-import { getIn, isMap, leavesOf } from "@/lib/kube/json";
+import { getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
 import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
-import { createMergePatch } from "@/lib/kube/merge-patch";
+import { applyMergePatch, createMergePatch } from "@/lib/kube/merge-patch";
 import { disabledComponentsOf, distributionOf, isRancherFile, manifestsDirOf } from "@/lib/kube/nodes";
 import { isPackagedName } from "@/lib/kube/packaged";
 import type { ClusterView } from "@/lib/kube/state";
 import type { Addon, JsonMap } from "@/lib/kube/types";
+import { textAt } from "@/lib/manifest/objects";
 import { MASK } from "@/lib/redact/text";
 import { normalizeText } from "@/lib/yaml/decode";
 import { parseYaml } from "@/lib/yaml/parse";
@@ -30,6 +31,8 @@ interface Input {
   original?: string;
 }
 
+const NAMESPACE = ["metadata", "namespace"];
+
 /** Names that a new file must not take: it would share an Addon and prune its objects, or be deleted as disabled. */
 export function takenFileNamesOf(view: ClusterView): string[] {
   return [
@@ -49,10 +52,34 @@ export function freeFileName(stem: string, taken: readonly string[]): string {
   return `${name}.yaml`;
 }
 
-function firstObjectIn(text: string): JsonMap {
+function objectsIn(text: string): JsonMap[] {
   const { documents, problem } = parseYaml(text);
   if (problem) throw new Failure("invalid", `Line ${problem.line}: ${problem.message}.`);
-  return documents.map(({ value }) => value).find(isMap) ?? {};
+  return documents.map(({ value }) => value).filter(isMap);
+}
+
+/** The editor's object, in the namespace in which Apply would put it. */
+function editedObjectIn(text: string): JsonMap {
+  const [object = {}] = objectsIn(text);
+  return applyMergePatch(object, { metadata: { namespace: textAt(object, ...NAMESPACE) || ADDON_NAMESPACE } });
+}
+
+/** Cuts before and after each `---` line, so that joining the parts gives the text back. */
+function partsOf(text: string): string[] {
+  return normalizeText(text).split(/(?<=^---.*\n)|(?=^---)/m);
+}
+
+function valueOfPart(part: string): unknown {
+  return parseYaml(part).documents[0]?.value;
+}
+
+/** A server would put it in `default`. Several objects stay as they are: they cannot be applied, and may belong together. */
+function withNamespace(text: string): string {
+  const objects = objectsIn(text);
+  if (objects.length !== 1 || textAt(objects[0], ...NAMESPACE)) return normalizeText(text);
+  return partsOf(text)
+    .map((part) => (isMap(valueOfPart(part)) && setInYaml(part, NAMESPACE, ADDON_NAMESPACE)) || part)
+    .join("");
 }
 
 /** Pasting changes line ends and loses a byte order mark, so each such form is tried. */
@@ -65,10 +92,16 @@ function matchesChecksum(pasted: string, { spec }: Addon): boolean {
 }
 
 function withChange(original: string, before: JsonMap, after: JsonMap): string {
-  const isSame = (value: unknown): boolean =>
-    [["kind"], ["metadata", "name"]].every((path) => getIn(value, path) === getIn(after, path));
-  const parts = normalizeText(original).split(/(?<=^---.*\n)|(?=^---)/m);
-  const at = parts.findIndex((part) => isSame(parseYaml(part).documents[0]?.value));
+  const identityOf = (value: unknown): string[] => [
+    textAt(value, "kind"),
+    textAt(value, ...NAMESPACE) || "default",
+    textAt(value, "metadata", "name"),
+  ];
+  const isSame = (value: unknown): boolean => jsonEqual(identityOf(value), identityOf(after));
+  const parts = partsOf(original);
+  if (parts.map(valueOfPart).filter(isSame).length > 1)
+    throw new Failure("invalid", "That file defines the object more than once, so change its lines by hand.");
+  const at = parts.map(valueOfPart).findIndex(isSame);
   let part = parts[at];
   for (const { path, value } of leavesOf(createMergePatch(before, after)))
     part = part && setInYaml(part, path, value ?? undefined);
@@ -83,12 +116,9 @@ export function manifestFileOf(view: ClusterView, { text, base, original }: Inpu
       "invalid",
       `The text holds ${MASK}, which stands for a masked secret. Put the real value there first.`,
     );
-  const object = firstObjectIn(text);
+  const object = editedObjectIn(text);
   const kind = object.kind === "HelmChartConfig" ? "HelmChartConfig" : "HelmChart";
-  const [name, namespace] = [
-    String(getIn(object, ["metadata", "name"]) ?? ""),
-    String(getIn(object, ["metadata", "namespace"]) ?? ADDON_NAMESPACE),
-  ];
+  const [name, namespace] = [String(getIn(object, ["metadata", "name"]) ?? ""), textAt(object, ...NAMESPACE)];
   const live = view.get(kind, { namespace, name });
   const owner = live && addonOf(live);
   const addon = owner ? view.get("Addon", { namespace: ADDON_NAMESPACE, name: owner }) : undefined;
@@ -97,7 +127,7 @@ export function manifestFileOf(view: ClusterView, { text, base, original }: Inpu
     kind === "HelmChart" ? name.replace(/^rke2-/, "") : `${name}-config`,
     takenFileNamesOf(view),
   );
-  const file = { fileName, content: normalizeText(text) };
+  const file = { fileName, content: withNamespace(text) };
 
   if (!owner) {
     const folder = manifestsDirOf(distributionOf(view.list("Node"), view.list("Addon")) ?? "k3s");
@@ -119,7 +149,7 @@ export function manifestFileOf(view: ClusterView, { text, base, original }: Inpu
   }
   return {
     fileName: fileNameOf(addon),
-    content: withChange(original, firstObjectIn(base), object),
+    content: withChange(original, editedObjectIn(base), object),
     advice: `This is the whole file with your change. Replace ${path} with it on every server.`,
   };
 }

@@ -53,6 +53,15 @@ export async function forkView(call: Call): Promise<ForkView> {
   );
   const { source, evidence } = await inspectorOf(call);
   const { state } = source;
+  if (forDownload && !pasted && !source.client) {
+    throw new Failure(
+      "refused",
+      "A snapshot's charts are masked, so a file made from one would not be the real chart.",
+      {
+        cure: "Open the cluster itself, or paste the packaged file from a server.",
+      },
+    );
+  }
   const live = pasted
     ? []
     : await Promise.all(
