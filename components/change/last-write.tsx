@@ -8,6 +8,7 @@ import { listOf } from "@/lib/kube/text";
 import { Undo2, X } from "lucide-react";
 import dynamic from "next/dynamic";
 import { type ReactNode, useState } from "react";
+import { LiveStates } from "./live-states";
 
 const ReviewDialog = dynamic(() => import("./review-dialog").then((module) => module.ReviewDialog));
 
@@ -25,7 +26,7 @@ export function LastWrite(): ReactNode {
   const written = useStored<Written>(key);
   const [undoing, setUndoing] = useState<string>();
   if (!written) return null;
-  const { title, failure, done, left, undo } = written;
+  const { title, failure, done, left, undo, watchFirst } = written;
   const actions = (
     <>
       {undo && (
@@ -43,6 +44,11 @@ export function LastWrite(): ReactNode {
         title={`${failure ? "Stopped part way" : "Applied"}: ${title}`}
         action={actions}
       >
+        {watchFirst && (
+          <p className="flex flex-wrap items-center gap-x-2">
+            Undo this if it does not stay ready: <LiveStates charts={[watchFirst]} />
+          </p>
+        )}
         {failure && (
           <>
             <p>

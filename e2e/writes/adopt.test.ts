@@ -206,7 +206,7 @@ describe.concurrent("refloat adopt", () => {
       annotations: { [mark("owner-gvk")]: "k3s.cattle.io/v1, Kind=Addon", [mark("owner-name")]: "coredns" },
     });
     const { stdout } = await adopt("dns", ["apps/cm/packaged", "-y"]);
-    expect(stdout).toMatch(/coredns\.yaml\.skip.*every server.*--detach/);
+    expect(stdout).toMatch(/FILE\.skip.*coredns.*every server.*--detach/);
     expect((await metadataAt(mapPath("packaged")))?.labels).toHaveProperty([mark("hash")]);
 
     await adopt("dns", ["apps/cm/packaged", "-y", "--detach"]);

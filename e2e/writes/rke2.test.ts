@@ -83,7 +83,7 @@ describe("an RKE2 cluster that starts with no network", () => {
 
     expect(await runRefloat(args, { env: { KUBECONFIG: sandbox.kubeconfig } })).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining("Done: HelmChartConfig kube-system/rke2-coredns"),
+      stdout: expect.stringMatching(/Done: HelmChartConfig kube-system\/rke2-coredns[^]*rke2-coredns[^]*named/),
     });
     expect(await releaseStatus(sandbox.api, "named")).toBe("deployed");
   });

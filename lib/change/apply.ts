@@ -26,6 +26,7 @@ export interface Applied {
   failure?: FailureInfo;
   left: ObjectRef[];
   subject?: SubjectRef;
+  watchFirst?: SubjectRef;
   /** For an `undo` intent. */
   undo?: string;
 }
@@ -125,6 +126,7 @@ export async function carryOut(draft: Draft, plan: Plan, consent: Consent): Prom
     left: plan.writes.slice(done.length).map(({ ref }) => ref),
     failure,
     subject: plan.subject,
+    watchFirst: plan.watchFirst,
     undo: plan.isFinal ? undefined : sealUndo({ ...plan, writes: done }, context),
   };
 }

@@ -19,6 +19,7 @@ export interface DiffLine {
 }
 
 const DIFF_TIMEOUT_MS = 2000;
+export const NEW_MASK = `${MASK}(new)`;
 
 export function diffLines(before: string, after: string): DiffLine[] {
   const patch = structuredPatch("", "", before, after, "", "", { context: 3, timeout: DIFF_TIMEOUT_MS });
@@ -43,7 +44,7 @@ export function maskBoth<Value, Masked>(
   mask: (value: Value, masker: Masker) => Masked,
 ): [Masked, Masked] {
   const old = new Set(collectSecrets((_, hide) => mask(before, subjectMasker(holders, hide))));
-  const hideAfter: Hide = (secret) => (old.size === 0 || old.has(secret) ? MASK : `${MASK}(new)`);
+  const hideAfter: Hide = (secret) => (old.size === 0 || old.has(secret) ? MASK : NEW_MASK);
   return [mask(before, subjectMasker(holders)), mask(after, subjectMasker(holders, hideAfter))];
 }
 

@@ -5,12 +5,12 @@ import { asJson, jsonEqual } from "@/lib/kube/json";
 import { type ApiResource, type Kind, type KindTypes, resourceOf } from "@/lib/kube/kinds";
 import { MARKS } from "@/lib/kube/marks";
 import { applyMergePatch } from "@/lib/kube/merge-patch";
-import { describeRef, keyOf, type NamespacedName, type ObjectRef, type SubjectRef } from "@/lib/kube/refs";
+import { describeRef, keyOf, type NamespacedName, type ObjectRef, pathOf, type SubjectRef } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject, Schema } from "@/lib/kube/types";
 import type { ChangeContext, Note, Plan, Write } from "./plan";
 
 type Resource = Kind | ApiResource;
-type WriteOptions = Pick<Write, "afterPodsOf" | "isGated" | "expectedOwner">;
+type WriteOptions = Pick<Write, "before" | "afterPodsOf" | "isGated" | "expectedOwner">;
 
 function toResource(resource: Resource): ApiResource {
   return typeof resource === "string" ? resourceOf(resource) : resource;
@@ -25,6 +25,7 @@ function refTo(resource: Resource, { namespace, name }: NamespacedName): ObjectR
 export class Draft {
   title = "";
   subject?: SubjectRef;
+  watchFirst?: SubjectRef;
   isFinal = false;
   isSlow = false;
   /** It puts back what was there before, faults and all. */
@@ -37,6 +38,10 @@ export class Draft {
   private readonly schemas = new Map<string, Promise<Schema | undefined>>();
 
   constructor(readonly context: ChangeContext) {}
+
+  releases(chart: NamespacedName): boolean {
+    return this.released.some((one) => pathOf(one) === pathOf(chart));
+  }
 
   /** The object as it is in the cluster now. */
   original<K extends Kind>(resource: K | ApiResource, name: NamespacedName): Promise<KindTypes[K] | undefined> {
@@ -107,11 +112,12 @@ export class Draft {
   }
 
   finish(): Plan {
-    const { title, notes, subject, isFinal } = this;
+    const { title, notes, subject, watchFirst, isFinal } = this;
     return {
       title,
       notes,
       subject,
+      watchFirst,
       isFinal,
       writes: this.writes.filter(({ before, after }) => !jsonEqual(dropEmpty(before), dropEmpty(after))),
     };

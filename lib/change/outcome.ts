@@ -1,5 +1,6 @@
 import { listPages } from "@/lib/cluster/list";
 import type { Step } from "@/lib/diagnose/finding";
+import { isImageTooOld } from "@/lib/diagnose/job-image";
 import { wayOutOfAbort } from "@/lib/diagnose/offers";
 import { layersOf } from "@/lib/helm/layers";
 import { type RenderedObject, renderedObjectsOf } from "@/lib/helm/rendered";
@@ -14,6 +15,7 @@ import { annotationOf, isUnmanaged, MARKS } from "@/lib/kube/marks";
 import { keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs";
 import type { HelmChart, HelmChartConfig, KubeObject } from "@/lib/kube/types";
 import type { Draft } from "./draft";
+import { jobImagesOf } from "./job-images";
 import { chartOfWrite, concernsChart, isJobRemoval, RERUN_MARK, type Write } from "./plan";
 import { configWithDefaults, safestPolicyOf } from "./policy";
 
@@ -38,8 +40,6 @@ interface Declaration {
   config?: HelmChartConfig;
 }
 
-export { RERUN_MARK };
-
 const VITAL = ["PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition", "Namespace", "StatefulSet"];
 const IF_IT_FAILS: Record<string, string> = {
   reinstall:
@@ -47,6 +47,10 @@ const IF_IT_FAILS: Record<string, string> = {
   abort: "If Helm fails part way, the release stays as it is until you step in, because the failure policy is abort.",
   retry: "If Helm fails part way, it is tried again and nothing is uninstalled, because the failure policy is retry.",
 };
+
+/** Older job images take `retry` for `abort`. */
+const FIRST_WITH_RETRY = "klipper-helm:v0.13.2";
+const NO_RETRY = "The job image is too old to know retry, and takes it for abort.";
 
 const OLD_VALUES_STAY =
   " No values are left, and Helm then keeps those of the last deployed revision. To be rid of them, keep one value, such as a default.";
@@ -70,7 +74,7 @@ function hasValues({ chart, config }: Declaration): boolean {
   return usesSecrets || (chart !== undefined && layersOf(chart, config).length > 0);
 }
 
-function isActedOn(chart: HelmChart): boolean {
+export function isActedOn(chart: HelmChart): boolean {
   return !isUnmanaged(chart) && sourceTypeOf(chart) !== "none";
 }
 
@@ -87,7 +91,8 @@ function jobInputsOf({ chart, config }: Declaration): unknown {
   );
 }
 
-async function declarationsOf(draft: Draft, name: NamespacedName): Promise<[Declaration, Declaration]> {
+/** Before the plan, and after it. */
+export async function declarationsOf(draft: Draft, name: NamespacedName): Promise<[Declaration, Declaration]> {
   const before = {
     chart: await draft.original("HelmChart", name),
     config: await draft.original("HelmChartConfig", name),
@@ -126,6 +131,11 @@ async function deletesOf(draft: Draft, newest: Revision | undefined): Promise<Ou
     .map(({ kind, name }) => ({ kind, name, isVital: VITAL.includes(kind) }));
 }
 
+async function imageKnowsRetry(draft: Draft, chart: HelmChart): Promise<boolean> {
+  const image = chart.spec?.jobImage || jobImagesOf(await draft.context.inspector()).expected;
+  return !image || !isImageTooOld(image, FIRST_WITH_RETRY);
+}
+
 export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Outcome> {
   const [before, after] = await declarationsOf(draft, name);
   const harmless = { chart: { namespace: name.namespace, name: name.name }, mayUninstall: false, deletes: [] };
@@ -141,7 +151,7 @@ export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Out
   }
   const isLeaving = !after.chart || Boolean(chart.metadata.deletionTimestamp);
   const isRerun =
-    draft.released.some((one) => pathOf(one) === pathOf(name)) ||
+    draft.releases(name) ||
     draft.writes.some((write) => concernsChart(write, name) && (isJobRemoval(write) || changesRerunMark(write)));
   if (!isLeaving && !isRerun && !(await startsRun(draft, name)))
     return nothing("No Job runs: nothing that goes into the Job changes.");
@@ -165,7 +175,13 @@ export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Out
 
   const policy = failurePolicyOf(chart, after.config);
   const safest = await safestPolicyOf(draft);
-  const run = { ...harmless, ifItFails: IF_IT_FAILS[policy], saferPolicy: policy === "reinstall" ? safest : undefined };
+  const canRetry =
+    policy !== "reinstall" && [policy, safest].includes("retry") && (await imageKnowsRetry(draft, chart));
+  const ifItFails =
+    policy === "retry" && !canRetry
+      ? `If Helm fails part way, the release stays as it is until you step in. ${NO_RETRY}`
+      : IF_IT_FAILS[policy];
+  const run = { ...harmless, ifItFails, saferPolicy: policy === "reinstall" ? safest : undefined };
   if (!revisions) {
     const risk = policy === "reinstall" ? " If it has failed, the Job uninstalls it first." : "";
     return {
@@ -181,7 +197,7 @@ export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Out
       old && old !== release.namespace ? ` A release in ${old} stays there, and is no longer managed.` : "";
     return { ...run, action: "install", summary: `A Job installs the release ${pathOf(release)}.${leftBehind}` };
   }
-  if (!REINSTALLED_STATUSES.includes(newest.status) || policy === "retry") {
+  if (!REINSTALLED_STATUSES.includes(newest.status) || (policy === "retry" && canRetry)) {
     const keepsOldValues = newest.status === "deployed" && hasValues(before) && !hasValues(after);
     return {
       ...run,
@@ -193,13 +209,14 @@ export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Out
     const summary = `The release is ${newest.status} and the failure policy is reinstall, so the Job uninstalls it first and then installs it anew.`;
     return { ...run, action: "reinstall", summary, mayUninstall: true, deletes: await deletesOf(draft, newest) };
   }
+  const obstacle = safest === "retry" ? NO_RETRY : "This controller has no retry policy.";
+  const reason = policy === "retry" ? "the job image does not know retry" : `the failure policy is ${policy}`;
   return {
     ...harmless,
     action: "blocked",
-    summary: `The release is ${newest.status} and the failure policy is ${policy}, so the Job does nothing. This change alone has no effect.`,
-    saferPolicy: safest === "retry" ? safest : undefined,
-    wayOut:
-      safest === "retry" ? undefined : wayOutOfAbort({ revisions, release }, "This controller has no retry policy."),
+    summary: `The release is ${newest.status} and ${reason}, so the Job does nothing. This change alone has no effect.`,
+    saferPolicy: canRetry ? "retry" : undefined,
+    wayOut: canRetry ? undefined : wayOutOfAbort({ revisions, release }, obstacle),
   };
 }
 

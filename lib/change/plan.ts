@@ -47,6 +47,8 @@ export interface Plan {
   notes: Note[];
   /** The subject on which the outcome shows. */
   subject?: SubjectRef;
+  /** A chart that the plan could break on the way, and that `subject` depends on. */
+  watchFirst?: SubjectRef;
   /** No write could take it back. */
   isFinal?: boolean;
 }

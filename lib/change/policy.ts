@@ -1,5 +1,5 @@
 import { Failure } from "@/lib/kube/failure";
-import { type NamespacedName, pathOf } from "@/lib/kube/refs";
+import type { NamespacedName } from "@/lib/kube/refs";
 import type { HelmChartConfig, JsonMap } from "@/lib/kube/types";
 import type { Draft } from "./draft";
 import { concernsChart } from "./plan";
@@ -33,7 +33,7 @@ export async function setPolicy(draft: Draft, chart: NamespacedName, wanted?: st
   const kind = config?.spec?.failurePolicy || takesItAlong ? "HelmChartConfig" : "HelmChart";
   await draft.patch(kind, chart, { spec: { failurePolicy } });
   // A waiting Job may go on at any write, and a failed try deletes what was just adopted.
-  const isWaiting = draft.released.some((one) => pathOf(one) === pathOf(chart));
+  const isWaiting = draft.releases(chart);
   draft.putAhead(kind, chart, (other) => isWaiting || concernsChart(other, chart) || other.expectedOwner !== undefined);
 }
 

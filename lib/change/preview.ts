@@ -1,18 +1,20 @@
+import { layersOf, mergeLayers } from "@/lib/helm/layers";
+import { isWithheld } from "@/lib/helm/values";
 import { unreadable } from "@/lib/inspect/chart-values";
-import { asJson } from "@/lib/kube/json";
+import { asJson, getIn } from "@/lib/kube/json";
 import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
 import { createMergePatch } from "@/lib/kube/merge-patch";
 import { describeRef, keyOf, type ObjectRef, pathOf, type SubjectRef } from "@/lib/kube/refs";
 import { plainText } from "@/lib/kube/text";
 import type { HelmChart, KubeObject } from "@/lib/kube/types";
-import { type SecretHolders, secretsOf, subjectMasker } from "@/lib/redact/subject";
+import { type SecretHolders, secretsAtSetKeys, secretsOf, subjectMasker } from "@/lib/redact/subject";
 import { toYaml } from "@/lib/yaml/write";
 import { createHmac } from "node:crypto";
 import { valuesProblemsOf, writeProblemsOf } from "./checks";
-import { type DiffLine, diffLines, displayOf, maskBoth } from "./diff";
+import { type DiffLine, diffLines, displayOf, maskBoth, NEW_MASK } from "./diff";
 import type { Draft } from "./draft";
 import { type Durability, durabilityOf } from "./durability";
-import { chartsAffectedBy, type Outcome, outcomeOf } from "./outcome";
+import { chartsAffectedBy, declarationsOf, type Outcome, outcomeOf } from "./outcome";
 import { type Owner, ownerOf } from "./ownership";
 import { isJobRemoval, isRerun, type Note, type Operation, operationOf, patchOf, type Plan, type Write } from "./plan";
 import { dryRun, seenOf } from "./send";
@@ -33,6 +35,7 @@ export interface Preview {
   title: string;
   cluster: string;
   subject?: SubjectRef;
+  watchFirst?: SubjectRef;
   writes: WritePreview[];
   outcomes: Outcome[];
   notes: Note[];
@@ -49,9 +52,20 @@ export function ownerOfWrite({ before, expectedOwner }: Write): Owner | undefine
   return owner?.release && expectedOwner && pathOf(owner.release) === pathOf(expectedOwner) ? undefined : owner;
 }
 
-function holdersOf({ before, after, ref }: Write): SecretHolders {
-  const isDeclaration = ref.kind === "HelmChart" || ref.kind === "HelmChartConfig";
-  return isDeclaration ? { chart: after ?? before, others: before ? secretsOf({ chart: before }) : [] } : {};
+/** A chart and its config can repeat each other's secrets, both as they are and as the plan leaves them. */
+async function holdersOf(draft: Draft, ref: ObjectRef): Promise<SecretHolders> {
+  if (ref.kind !== "HelmChart" && ref.kind !== "HelmChartConfig") return {};
+  const [was, { chart, config }] = await declarationsOf(draft, ref);
+  // A value that the plan moves out of `set` is as secret as it was there.
+  const moved = chart ? secretsAtSetKeys(was.chart, mergeLayers(layersOf(chart, config))) : [];
+  return { chart: chart ?? was.chart, config, others: [...secretsOf(was), ...moved] };
+}
+
+/** Values that do not parse show only as their error, which can be the same before and after. */
+function withChangeMarked(shown: HelmChart | undefined, write: Write): HelmChart | undefined {
+  const text = shown?.spec?.valuesContent;
+  if (typeof text !== "string" || !isWithheld(text) || !getIn(patchOf(write), ["spec", "valuesContent"])) return shown;
+  return shown && { ...shown, spec: { ...shown.spec, valuesContent: `${text} ${NEW_MASK}` } };
 }
 
 async function previewWrite(draft: Draft, write: Write): Promise<WritePreview> {
@@ -68,10 +82,10 @@ async function previewWrite(draft: Draft, write: Write): Promise<WritePreview> {
   const addon = addonName
     ? await draft.original("Addon", { namespace: ADDON_NAMESPACE, name: addonName }).catch(unreadable)
     : undefined;
-  const [old, next] = maskBoth<KubeObject | undefined, HelmChart | undefined>(
+  const [old, masked] = maskBoth<KubeObject | undefined, HelmChart | undefined>(
     before,
     after,
-    holdersOf(write),
+    await holdersOf(draft, ref),
     (object, masker) => {
       // A release record's body is in a ConfigMap's data as readily as in a Secret's.
       const isRecord = object?.metadata.name.includes("sh.helm.release.v1.");
@@ -84,6 +98,7 @@ async function previewWrite(draft: Draft, write: Write): Promise<WritePreview> {
       );
     },
   );
+  const next = withChangeMarked(masked, write);
   return {
     ...shown,
     addon: addonName,
@@ -95,7 +110,7 @@ async function previewWrite(draft: Draft, write: Write): Promise<WritePreview> {
 async function problemsOf(draft: Draft, write: Write): Promise<string[]> {
   const own = await writeProblemsOf(draft, write);
   const refusal = own.length > 0 ? undefined : await dryRun(draft.context.client, write);
-  const { text } = subjectMasker(holdersOf(write));
+  const { text } = subjectMasker(await holdersOf(draft, write.ref));
   return [
     ...own,
     ...(refusal ? [`The API server refuses the change to ${describeRef(write.ref)}: ${refusal}`] : []),
@@ -122,11 +137,12 @@ export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
     outcomes.push(await outcomeOf(draft, chart));
     if (problems.length === 0 && !draft.isRestoring) problems.push(...(await valuesProblemsOf(draft, chart)));
   }
-  const { title, subject, notes } = plan;
+  const { title, subject, watchFirst, notes } = plan;
   return {
     title,
     cluster: draft.context.cluster,
     subject,
+    watchFirst,
     writes,
     outcomes,
     notes,

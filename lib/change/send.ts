@@ -2,6 +2,7 @@ import { apiPath, type ApiRequest, type KubeClient } from "@/lib/cluster/client"
 import { Failure, ignoring, isFailure } from "@/lib/kube/failure";
 import { getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
 import { isSubjectKind } from "@/lib/kube/kinds";
+import { HELM_FINALIZERS } from "@/lib/kube/marks";
 import { describeRef } from "@/lib/kube/refs";
 import type { KubeObject } from "@/lib/kube/types";
 import { ownerOf } from "./ownership";
@@ -47,7 +48,9 @@ export async function dryRun(client: KubeClient, write: Write): Promise<string |
 
 /** What the user saw of an object, and so what must not have changed. Status and bookkeeping are not part of it. */
 export function seenOf(write: Write, object: KubeObject): unknown {
-  const patched = write.after ? leavesOf(patchOf(write)).map(({ path }) => getIn(object, path)) : [];
+  const finalizers = (object.metadata.finalizers ?? []).filter((finalizer) => !HELM_FINALIZERS.includes(finalizer));
+  const seen = { ...object, metadata: { ...object.metadata, finalizers } };
+  const patched = write.after ? leavesOf(patchOf(write)).map(({ path }) => getIn(seen, path)) : [];
   const whole = isSubjectKind(object.kind) || !write.after ? [getIn(object, ["spec"]), getIn(object, ["data"])] : [];
   return [
     object.metadata.uid,

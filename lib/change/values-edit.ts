@@ -1,7 +1,8 @@
 import { layerOf, layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
-import { parseSetKey } from "@/lib/helm/set";
+import { parseSetKey, setEntriesOf } from "@/lib/helm/set";
+import { allLayersOf } from "@/lib/inspect/chart-values";
 import { Failure } from "@/lib/kube/failure";
-import { formatPath, getIn, isMap, jsonEqual, leavesOf, startsWithPath } from "@/lib/kube/json";
+import { formatPath, getIn, isMap, jsonEqual, leavesOf, type Path, startsWithPath } from "@/lib/kube/json";
 import { addonOf } from "@/lib/kube/marks";
 import type { NamespacedName } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
@@ -13,6 +14,7 @@ import { createConfig } from "./policy";
 /** Changes single values of a chart, in the layer where the change takes effect and lasts. */
 
 type Holder = "HelmChart" | "HelmChartConfig";
+type IsKept = (path: Path) => boolean;
 
 export interface ValueChange {
   path: string[];
@@ -103,14 +105,48 @@ export async function changeValue(draft: Draft, name: NamespacedName, change: Va
   await editIn(draft, isInConfig || addonOf(chart) ? "HelmChartConfig" : "HelmChart", name, change);
 }
 
-/** Makes the chart's values equal those that a revision stored. */
+/** The text for a `set` key that gives Helm this value. Undefined where `set` cannot say it. */
+function asSetting(key: string, value: Json): string | number | undefined {
+  const text = String(value);
+  const setting = Number.isSafeInteger(value)
+    ? Number(value)
+    : /[\\{]/.test(text)
+      ? text.replace(/[\\{,]/g, "\\$&")
+      : text;
+  return jsonEqual(setEntriesOf({ [key]: setting })[0]?.value, value) ? setting : undefined;
+}
+
+/** A value in `set` counts as secret under any name, and would lose that in another layer. */
+async function restoreSet(draft: Draft, name: NamespacedName, stored: JsonMap, isKept: IsKept): Promise<void> {
+  for (const [key, present] of Object.entries((await draft.require("HelmChart", name)).spec?.set ?? {})) {
+    const path = parseSetKey(key);
+    const value = getIn(stored, path);
+    if (value === undefined || isKept(path) || jsonEqual(setEntriesOf({ [key]: present })[0]?.value, value)) continue;
+    const setting = asSetting(key, value);
+    if (setting !== undefined) await draft.patch("HelmChart", name, { spec: { set: { [key]: setting } } });
+  }
+}
+
+/** Makes the chart's values equal those that a revision stored, but copies nothing out of a Secret. */
 export async function restoreValues(draft: Draft, name: NamespacedName, stored: JsonMap): Promise<void> {
   const [chart, config] = [await draft.require("HelmChart", name), await draft.read("HelmChartConfig", name)];
-  const current = mergeLayers(layersOf(chart, config));
+  const { layers, unread } = await allLayersOf(await draft.context.inspector(), chart, config);
+  if (unread.length > 0) {
+    throw new Failure("refused", `The values Secret ${listOf(unread)} cannot be read, so a restore might expose it.`, {
+      cure: "Change the values in the editor.",
+    });
+  }
+  const secretLayers = layers.filter(({ isSecret }) => isSecret);
+  const secretPaths = secretLayers.flatMap(({ values }) => leavesOf(values)).map(({ path }) => path);
+  const isInSecret: IsKept = (path) =>
+    secretPaths.some((one) => startsWithPath(one, path) || startsWithPath(path, one));
+  await restoreSet(draft, name, stored, isInSecret);
+
+  const current = mergeLayers(layersOf(await draft.require("HelmChart", name), config));
   const usesSecrets = [chart, config].some((object) => object?.spec?.valuesSecrets?.length);
-  // A stored value that no visible layer has may come from a Secret, and must not be copied out of it.
+  // A stored value that no layer has now may have come from an earlier version of a Secret.
   const changes = changesBetween(current, stored).filter(
-    ({ path }) => !usesSecrets || getIn(current, path) !== undefined,
+    ({ path }) => !isInSecret(path) && (!usesSecrets || getIn(current, path) !== undefined),
   );
   if (usesSecrets) draft.notes.push({ text: "Values that may come from a Secret are left as they are." });
   for (const change of changes) {

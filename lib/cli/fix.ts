@@ -1,7 +1,7 @@
 import type { Preview } from "@/lib/change/preview";
 import type { Question } from "@/lib/diagnose/fix";
 import { MAX_CHART_CONTENT_BYTES } from "@/lib/helm/archive";
-import { type Follow, prepareToFollow } from "@/lib/inspect/follow";
+import { type Follow, FOLLOW_TIMEOUT, prepareToFollow } from "@/lib/inspect/follow";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { type Report, reportOf } from "@/lib/inspect/report";
 import { Failure } from "@/lib/kube/failure";
@@ -85,7 +85,7 @@ async function answersFor(questions: readonly Question[], given: readonly string
 async function followToEnd(
   inspector: Inspector,
   follow: Follow,
-  { outcomes, subject, isSlow }: Preview,
+  { outcomes, subject, isSlow }: Pick<Preview, "outcomes" | "subject" | "isSlow">,
   { wait, json }: FixOptions,
 ): Promise<number> {
   const expectsRun = outcomes.some(({ chart, action }) => chart.name === subject?.name && action !== "nothing");
@@ -135,14 +135,22 @@ export async function runFix(text: string, options: FixOptions): Promise<number>
 
     const answers = await answersFor(offer.questions ?? [], options.answer ?? []);
     let follow: Follow | undefined;
+    let followFirst: Follow | undefined;
     const intent = { type: "fix", subject, code: offer.code, fix: offer.id, answers } as const;
-    const { exitCode, preview, applied } = await previewThenApply(
-      context,
-      intent,
-      options,
-      (shown) => (follow = shown.subject && prepareToFollow(inspector, shown.subject)),
-    );
+    const { exitCode, preview, applied } = await previewThenApply(context, intent, options, (shown) => {
+      follow = shown.subject && prepareToFollow(inspector, shown.subject);
+      followFirst = shown.watchFirst && prepareToFollow(inspector, shown.watchFirst);
+    });
     if (!applied || exitCode !== 0 || !follow || options.wait === 0) return exitCode;
-    return followToEnd(inspector, follow, preview, options);
+    const deadline = Date.now() + (options.wait ?? FOLLOW_TIMEOUT);
+    const { outcomes, watchFirst } = preview;
+    if (followFirst && watchFirst) {
+      const firstCode = await followToEnd(inspector, followFirst, { outcomes, subject: watchFirst }, options);
+      if (firstCode !== 0) {
+        tell(`${watchFirst.name} has not come back ready. The preview above gives the way back.`);
+        return firstCode;
+      }
+    }
+    return followToEnd(inspector, follow, preview, { ...options, wait: Math.max(0, deadline - Date.now()) });
   });
 }

@@ -2,11 +2,13 @@ import type { Draft } from "@/lib/change/draft";
 import type { IntentOf } from "@/lib/change/intent";
 import { apiPath } from "@/lib/cluster/client";
 import { type DiscoveredResource, discoverResources, matchResources, unknownKind } from "@/lib/cluster/discovery";
+import { fileNameOf } from "@/lib/diagnose/subjects/addon";
 import { releaseNameOf } from "@/lib/helm/source";
+import { unreadable } from "@/lib/inspect/chart-values";
 import { unique, uniqueBy } from "@/lib/kube/collections";
 import { Failure, ignoring, isFailure } from "@/lib/kube/failure";
 import { groupOf, resourceOf } from "@/lib/kube/kinds";
-import { addonOf, MARKS, releaseOf, WRANGLER_PREFIX } from "@/lib/kube/marks";
+import { ADDON_NAMESPACE, addonOf, MARKS, releaseOf, WRANGLER_PREFIX } from "@/lib/kube/marks";
 import { describeRef, isObjectName, type NamespacedName, pathOf, refOf, subjectRef } from "@/lib/kube/refs";
 import { countOf, listOf } from "@/lib/kube/text";
 import type { HelmChart, JsonMap, KubeObject } from "@/lib/kube/types";
@@ -100,8 +102,14 @@ function withoutAddonMarks({ metadata }: KubeObject, marks: ReturnType<typeof ma
   };
 }
 
-function addonWarning(addons: string[], detach: boolean): string {
-  const files = listOf(addons.map((name) => `${name}.yaml.skip`));
+/** The file's full name counts, and an Addon's own name keeps only the part before the first dot. */
+async function skipFileOf(draft: Draft, name: string): Promise<string> {
+  const addon = await draft.original("Addon", { namespace: ADDON_NAMESPACE, name }).catch(unreadable);
+  return addon?.spec?.source ? `${fileNameOf(addon)}.skip` : `FILE.skip (FILE is the full name of the file of ${name})`;
+}
+
+async function addonWarning(draft: Draft, addons: string[], detach: boolean): Promise<string> {
+  const files = listOf(await Promise.all(addons.map((name) => skipFileOf(draft, name))), Infinity);
   const skip = `First create an empty ${files} beside the file in the manifests folder of every server`;
   return detach
     ? `The Addon ${listOf(addons)} would take it back at the next restart. ${skip}. Without the Addon's marks, disabling it no longer deletes the object.`
@@ -154,7 +162,8 @@ export async function adoptObjects(
     });
   }
   const addons = unique(found.flatMap(({ object }) => addonOf(object) ?? []));
-  if (addons.length > 0 && !disown) draft.notes.push({ text: addonWarning(addons, detach), isWarning: true });
+  if (addons.length > 0 && !disown)
+    draft.notes.push({ text: await addonWarning(draft, addons, detach), isWarning: true });
 }
 
 /** Undefined also on a cluster with no HelmCharts, or where they may not be listed. */

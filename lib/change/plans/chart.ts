@@ -1,14 +1,32 @@
 import type { Draft } from "@/lib/change/draft";
 import type { IntentOf } from "@/lib/change/intent";
-import { liveRevisionsOf } from "@/lib/change/outcome";
+import { isActedOn, liveRevisionsOf } from "@/lib/change/outcome";
 import { jobNameOf } from "@/lib/helm/source";
 import { HELM_FINALIZERS, MARKS } from "@/lib/kube/marks";
-import { type NamespacedName, subjectRef } from "@/lib/kube/refs";
+import { type NamespacedName, refOf, subjectRef } from "@/lib/kube/refs";
 import { sh } from "@/lib/kube/text";
+import type { HelmChart } from "@/lib/kube/types";
 import { hasOpenJob, planRerun } from "./rerun";
 
 function markUnmanaged(draft: Draft, name: NamespacedName): Promise<void> {
   return draft.patch("HelmChart", name, { metadata: { annotations: { [MARKS.unmanaged]: "true" } } });
+}
+
+/** The controller can add its finalizer at any moment until the chart is unmanaged, so the plan counts on it. */
+async function removeFinalizer(draft: Draft, chart: HelmChart, afterPodsOf?: NamespacedName): Promise<void> {
+  const { finalizers: present = [], deletionTimestamp } = chart.metadata;
+  const others = present.filter((finalizer) => !HELM_FINALIZERS.includes(finalizer));
+  const isToCome = others.length === present.length;
+  if (isToCome && (deletionTimestamp || !isActedOn(chart))) return;
+  const unmanaged = await draft.require("HelmChart", refOf(chart));
+  const finalizers = isToCome ? [...others, ...HELM_FINALIZERS.slice(0, 1)] : present;
+  await draft.patch(
+    "HelmChart",
+    refOf(chart),
+    { metadata: { finalizers: others.length > 0 ? others : null } },
+    { before: { ...unmanaged, metadata: { ...unmanaged.metadata, finalizers } }, afterPodsOf },
+  );
+  if (isToCome) draft.notes.push({ text: "The controller has yet to add its finalizer. If it does, that goes too." });
 }
 
 /** Removes the HelmChart, or ends its deletion, in the one order in which no uninstall can start. */
@@ -22,14 +40,7 @@ export async function planKeepRelease(draft: Draft, name: NamespacedName): Promi
   if (isDeleting) await draft.remove("Job", deleteJob);
   // Its next try could uninstall a failed release, and older controllers leave it running.
   else if (await hasOpenJob(draft, chart)) await draft.remove("Job", { ...name, name: jobNameOf(chart, "install") });
-  const finalizers = chart.metadata.finalizers?.filter((finalizer) => !HELM_FINALIZERS.includes(finalizer));
-  if (finalizers)
-    await draft.patch(
-      "HelmChart",
-      name,
-      { metadata: { finalizers: finalizers.length > 0 ? finalizers : null } },
-      { afterPodsOf: isDeleting ? deleteJob : undefined },
-    );
+  await removeFinalizer(draft, chart, isDeleting ? deleteJob : undefined);
   if (!isDeleting) await draft.remove("HelmChart", name);
 
   draft.notes.push({

@@ -1,23 +1,34 @@
 import type { Draft } from "@/lib/change/draft";
 import type { IntentOf } from "@/lib/change/intent";
 import { changeValue, setInConfig } from "@/lib/change/values-edit";
+import { hostOf } from "@/lib/diagnose/rules/fetch/fetch-error";
 import { layerOf, layersOf, mergeLayers, SET_LAYER } from "@/lib/helm/layers";
 import { coalesceValues } from "@/lib/helm/values";
 import { allLayersOf, chartDefaultsOf } from "@/lib/inspect/chart-values";
 import type { Inspector } from "@/lib/inspect/inspector";
+import { isChart } from "@/lib/inspect/kinds";
 import { Failure } from "@/lib/kube/failure";
 import { jsonEqual } from "@/lib/kube/json";
+import { ADDON_NAMESPACE } from "@/lib/kube/marks";
 import { createMergePatch } from "@/lib/kube/merge-patch";
-import { distributionOf } from "@/lib/kube/nodes";
-import { subjectRef } from "@/lib/kube/refs";
+import { type Distribution, distributionOf } from "@/lib/kube/nodes";
+import { keyOf, subjectRef } from "@/lib/kube/refs";
+import type { ClusterView } from "@/lib/kube/state";
 import type { HelmChart, HelmChartConfig, JsonMap } from "@/lib/kube/types";
-import { checkedEntries, entriesWithout, type HostEntry } from "@/lib/site/hosts/entries";
+import { checkedEntries, entriesWithout, type HostEntry, namesOf } from "@/lib/site/hosts/entries";
+import { PACKAGED_CONFIG_MAPS } from "@/lib/site/hosts/hand-edits";
 import { CUSTOM_CONFIG_MAP, planK3sHosts, readK3sHosts } from "@/lib/site/hosts/k3s";
 import { COREDNS_CHART, planRke2Hosts, readRke2Hosts } from "@/lib/site/hosts/rke2";
+import { hostNameOf } from "@/lib/site/registries/endpoint";
+import { hasOpenJob } from "./rerun";
 
 type Edit = (current: HostEntry[]) => HostEntry[];
 
-export const PACKAGED_COREDNS = { namespace: "kube-system", name: "coredns" } as const;
+/** Whose CoreDNS the cluster runs. RKE2's chart settles it, also where the Nodes cannot be read. */
+export function dnsDistributionOf(view: ClusterView): Distribution {
+  if (view.get("HelmChart", COREDNS_CHART)) return "rke2";
+  return distributionOf(view.list("Node"), view.list("Addon")) ?? "k3s";
+}
 
 /** The values that RKE2's CoreDNS runs with. `servers` replaces the default whole, so a guess could break cluster DNS. */
 export async function coreDnsValuesOf(
@@ -46,15 +57,18 @@ async function editOnRke2(draft: Draft, edit: Edit): Promise<void> {
   const config = await draft.read("HelmChartConfig", COREDNS_CHART);
   const chart = await draft.require("HelmChart", COREDNS_CHART);
   const { values, isInSet } = await coreDnsValuesOf(await draft.context.inspector(), chart, config);
-  const { servers } = planRke2Hosts(edit(readRke2Hosts(values)), values);
+  const servers = planRke2Hosts(edit(readRke2Hosts(values)), values);
   if (jsonEqual(servers, values.servers)) return;
   await (isInSet ? changeValue : setInConfig)(draft, COREDNS_CHART, { path: ["servers"], value: servers });
-  draft.subject ??= subjectRef("HelmChart", COREDNS_CHART);
+  const coreDns = subjectRef("HelmChart", COREDNS_CHART);
+  draft.subject ??= coreDns;
+  if (keyOf(draft.subject) !== keyOf(coreDns)) draft.watchFirst = coreDns;
+  const holder = (await draft.read("HelmChartConfig", COREDNS_CHART)) === config ? "helmchart" : "helmchartconfig";
   // Given no values at all, Helm would keep the last ones, new servers and all.
-  const mayDelete = !config && layersOf(chart, undefined).length > 0;
+  const mayDelete = !config && holder === "helmchartconfig" && layersOf(chart, undefined).length > 0;
   draft.notes.push({
-    text: `The servers list replaces CoreDNS's default, so every present plugin is restated. Watch that rke2-coredns stays ready. If it does not, use Undo, or ${mayDelete ? "delete the config" : "take the new lines out again"}; neither needs cluster DNS:`,
-    command: `kubectl ${mayDelete ? "delete" : "edit"} helmchartconfig rke2-coredns -n kube-system`,
+    text: `The servers list replaces CoreDNS's default, so every present plugin is restated. Watch that rke2-coredns stays ready. If it does not, ${mayDelete ? "delete the config" : "take the new lines out again"} with this command, which needs no cluster DNS:`,
+    command: `kubectl ${mayDelete ? "delete" : "edit"} ${holder} rke2-coredns -n kube-system`,
     isWarning: true,
   });
 }
@@ -62,7 +76,7 @@ async function editOnRke2(draft: Draft, edit: Edit): Promise<void> {
 async function editOnK3s(draft: Draft, edit: Edit): Promise<void> {
   const [custom, packaged] = await Promise.all([
     draft.read("ConfigMap", CUSTOM_CONFIG_MAP),
-    draft.read("ConfigMap", PACKAGED_COREDNS),
+    draft.read("ConfigMap", { namespace: ADDON_NAMESPACE, name: PACKAGED_CONFIG_MAPS.k3s }),
   ]);
   const { data, notes } = planK3sHosts(edit(readK3sHosts(custom?.data).entries), packaged?.data, custom?.data);
   const patch = createMergePatch(custom?.data ?? {}, data);
@@ -75,11 +89,25 @@ async function editOnK3s(draft: Draft, edit: Edit): Promise<void> {
   );
 }
 
+/** A Job that keeps failing to fetch from one of these names gets through at its next try, under its failure policy. */
+async function releaseJobsFetchingFrom(draft: Draft, names: string[]): Promise<void> {
+  for (const { subject } of (await draft.context.inspector()).all()) {
+    if (!isChart(subject) || subject.spec.bootstrap || subject.isDeleting) continue;
+    const host = hostNameOf(hostOf(subject)).toLowerCase().replace(/\.$/, "");
+    if (names.includes(host) && (await hasOpenJob(draft, subject.object))) draft.released.push(subject.ref);
+  }
+}
+
 async function editHosts(draft: Draft, edit: Edit): Promise<void> {
   const { state } = (await draft.context.inspector()).source;
-  const isRke2 =
-    distributionOf(state.list("Node"), state.list("Addon")) === "rke2" || state.get("HelmChart", COREDNS_CHART);
-  await (isRke2 ? editOnRke2 : editOnK3s)(draft, edit);
+  const changed: HostEntry[] = [];
+  await (dnsDistributionOf(state) === "rke2" ? editOnRke2 : editOnK3s)(draft, (current) => {
+    const wanted = checkedEntries(edit(current));
+    // Without a wrong entry, the name may resolve upstream.
+    changed.push(...entriesWithout(wanted, current), ...entriesWithout(current, wanted));
+    return wanted;
+  });
+  await releaseJobsFetchingFrom(draft, namesOf(changed));
   draft.isSlow = true;
   draft.notes.push({
     text: "Host entries help ordinary install pods only. Image pulls and bootstrap Jobs use the node's own resolver.",

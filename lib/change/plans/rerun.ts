@@ -1,8 +1,9 @@
 import type { Draft } from "@/lib/change/draft";
 import { chartsTouchedBy, startsRun } from "@/lib/change/outcome";
-import { concernsChart, isJobRemoval, RERUN_MARK } from "@/lib/change/plan";
+import { concernsChart, isJobRemoval, patchOf, RERUN_MARK, type Write } from "@/lib/change/plan";
 import { jobNameOf, sourceTypeOf } from "@/lib/helm/source";
 import { Failure, ignoring } from "@/lib/kube/failure";
+import { getIn } from "@/lib/kube/json";
 import { annotationOf, isUnmanaged } from "@/lib/kube/marks";
 import { isTrue } from "@/lib/kube/nodes";
 import { type NamespacedName, refOf } from "@/lib/kube/refs";
@@ -41,9 +42,10 @@ export async function dropNeedlessRerun(draft: Draft): Promise<void> {
   draft.writes = draft.writes.filter((write) => write !== removal);
   // A safer policy stays ahead of an adoption: under the old one, a failed try would delete what was just adopted.
   if (draft.writes.some(({ expectedOwner }) => expectedOwner)) return;
-  // Whatever else the run needs, such as a Secret, must be there when it starts.
-  draft.writes = [
-    ...draft.writes.filter((write) => !concernsChart(write, chart)),
-    ...draft.writes.filter((write) => concernsChart(write, chart)),
-  ];
+  // Whatever else the run needs, such as a Secret, must be there when it starts. But a new policy keeps its place ahead
+  // of what frees the old Job: a new Job that starts a moment too early only waits or tries again.
+  const setsPolicy = (write: Write): boolean => getIn(patchOf(write), ["spec", "failurePolicy"]) !== undefined;
+  const goesLast = (write: Write): boolean =>
+    concernsChart(write, chart) && !(draft.releases(chart) && setsPolicy(write));
+  draft.writes = [...draft.writes.filter((write) => !goesLast(write)), ...draft.writes.filter(goesLast)];
 }

@@ -1,4 +1,4 @@
-import { coreDnsValuesOf } from "@/lib/change/plans/hosts";
+import { coreDnsValuesOf, dnsDistributionOf } from "@/lib/change/plans/hosts";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { unreadable } from "@/lib/inspect/chart-values";
 import { isChart } from "@/lib/inspect/kinds";
@@ -6,7 +6,7 @@ import { reportOf } from "@/lib/inspect/report";
 import { firstOf, groupBy } from "@/lib/kube/collections";
 import { Failure, type FailureInfo, failureInfoOf, isFailure } from "@/lib/kube/failure";
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
-import { type Distribution, distributionOf } from "@/lib/kube/nodes";
+import type { Distribution } from "@/lib/kube/nodes";
 import type { SubjectRef } from "@/lib/kube/refs";
 import { plainText } from "@/lib/kube/text";
 import { maskText } from "@/lib/redact/text";
@@ -81,9 +81,7 @@ export async function hostsView(call: Call): Promise<Hosts> {
   const inspector = await inspectorOf(call);
   const { source } = inspector;
   const nodes = source.state.list("Node");
-  const distribution = source.state.get("HelmChart", COREDNS_CHART)
-    ? "rke2"
-    : (distributionOf(nodes, source.state.list("Addon")) ?? "k3s");
+  const distribution = dnsDistributionOf(source.state);
   const [hosts, packaged] = await Promise.all([
     readEntries(inspector, distribution),
     source.get("ConfigMap", { namespace: ADDON_NAMESPACE, name: PACKAGED_CONFIG_MAPS[distribution] }).catch(unreadable),
