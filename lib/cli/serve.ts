@@ -10,6 +10,7 @@ import { type AddressInfo, connect, createServer, isIPv6 } from "node:net";
 import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { print, tell } from "./output";
 
 export interface ServeOptions extends Target {
@@ -103,6 +104,8 @@ export async function runServe(options: ServeOptions, root: URL): Promise<void> 
     NEXT_MANUAL_SIG_HANDLE: "true",
     NEXT_TELEMETRY_DISABLED: "1",
   });
+  // On a large machine, V8 would let garbage grow to several times the cache before collecting it.
+  setFlagsFromString("--heap-growing-percent=25");
   // An open event stream would otherwise hold the server up.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(0));
   // Next's banner gives an address without the token. Its errors go to console.error.

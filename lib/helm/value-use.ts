@@ -52,7 +52,7 @@ function withSchemaKeys(declared: Json | undefined, schema: Json | undefined): J
 
 function parseSchema(encoded: string | null | undefined): Json {
   try {
-    return JSON.parse(fromBase64(encoded)) as Json;
+    return encoded ? (JSON.parse(fromBase64(encoded)) as Json) : null;
   } catch {
     return null;
   }
