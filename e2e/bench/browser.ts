@@ -26,6 +26,13 @@ const OBSERVE = `
   }).observe(document, { subtree: true, childList: true, characterData: true });
 `;
 
+/** Playwright's own wait would break the page's CSP. */
+function noted(page: Page, path: string): Promise<number> {
+  return page.evaluate(`new Promise((resolve) => {
+    const timer = setInterval(() => seen.${path} && (clearInterval(timer), resolve(seen.${path})), 50);
+  })`);
+}
+
 export interface Visit {
   page: Page;
   usable: number;
@@ -39,7 +46,7 @@ export async function visit(browser: Browser, dashboard: Dashboard): Promise<Vis
   page.on("response", (response) => response.request().resourceType() === "script" && scripts.push(response.body()));
   await page.addInitScript(OBSERVE);
   await page.goto(dashboard.url());
-  const usable = Number(await (await page.waitForFunction("seen.usableAt", null, { polling: 100 })).jsonValue());
+  const usable = await noted(page, "usableAt");
   const bytes = (await Promise.all(scripts)).reduce((sum, script) => sum + gzipSync(script).length, 0);
   return { page, usable, scriptKilobytes: bytes / 1000 };
 }
@@ -47,7 +54,6 @@ export async function visit(browser: Browser, dashboard: Dashboard): Promise<Vis
 /** The longest task while filtering and scrolling; 0 if none was over 50 ms. */
 export async function longestTask(page: Page): Promise<number> {
   await delay(500);
-  await page.evaluate("seen.tasks.length = 0");
   await page.getByRole("searchbox", { name: "Filter by name or cause" }).focus();
   await page.evaluate("seen.tasks.length = 0");
   for (const key of [..."chart-0005", ...Array<string>(10).fill("Backspace")])
@@ -71,8 +77,7 @@ export async function timeToScreen(page: Page, api: Api, seconds: number): Promi
   for (let revision = 100, end = Date.now() + seconds * 1000; Date.now() < end; revision++) {
     const sentAt = Date.now();
     await renumber(revision);
-    const shown = await page.waitForFunction(`seen.revisions[${revision}]`, null, { polling: 50 });
-    samples.push(Number(await shown.jsonValue()) - sentAt);
+    samples.push((await noted(page, `revisions[${revision}]`)) - sentAt);
   }
   await renumber(3);
   return percentile(samples, 0.95);
