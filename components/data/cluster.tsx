@@ -2,10 +2,8 @@
 
 import type { Environment } from "@/lib/server/environment";
 import { useSearchParams } from "next/navigation";
-import { createContext, use, useMemo } from "react";
+import { createContext, type ReactNode, use, useMemo } from "react";
 import { type Query, requestJson, withQuery } from "./api";
-
-export const EnvironmentContext = createContext<Environment | undefined>(undefined);
 
 /** The cluster that the URL names. It goes into every link, request and query key. */
 export interface Cluster extends Environment {
@@ -15,12 +13,19 @@ export interface Cluster extends Environment {
   post<Result>(path: string, body: object, signal?: AbortSignal): Promise<Result>;
 }
 
-export function useCluster(): Cluster {
-  const environment = use(EnvironmentContext);
+const ClusterContext = createContext<Cluster | undefined>(undefined);
+
+/** Read from the URL in this one place, so that a filter in it does not render every link again. */
+export function ClusterProvider({
+  environment,
+  children,
+}: {
+  environment: Environment;
+  children: ReactNode;
+}): ReactNode {
   const wanted = useSearchParams().get("context");
-  return useMemo(() => {
-    if (!environment) throw new Error("useCluster needs the Shell around it.");
-    const context = environment.mode === "kubeconfig" ? wanted || environment.name || undefined : undefined;
+  const context = environment.mode === "kubeconfig" ? wanted || environment.name || undefined : undefined;
+  const cluster = useMemo((): Cluster => {
     const url: Cluster["url"] = (path, query) => withQuery(path, { context, ...query });
     return {
       ...environment,
@@ -28,5 +33,12 @@ export function useCluster(): Cluster {
       url,
       post: (path, body, signal) => requestJson(url(`/api${path}`), { body, signal }),
     };
-  }, [environment, wanted]);
+  }, [environment, context]);
+  return <ClusterContext value={cluster}>{children}</ClusterContext>;
+}
+
+export function useCluster(): Cluster {
+  const cluster = use(ClusterContext);
+  if (!cluster) throw new Error("useCluster needs the Shell around it.");
+  return cluster;
 }

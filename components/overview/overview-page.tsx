@@ -26,11 +26,8 @@ const NO_FILTER: Filter = { search: "", state: "", kind: "", only: "" };
 function useFilter(): [Filter, (change: Partial<Filter>) => void] {
   const parameters = useSearchParams();
   const [search, setSearch] = useState(parameters.get("q") ?? "");
-  const [state, kind, only] = ["state", "kind", "only"].map((key) => parameters.get(key) ?? "");
-  const filter = useMemo(
-    () => ({ search, state: state ?? "", kind: kind ?? "", only: only ?? "" }),
-    [search, state, kind, only],
-  );
+  const [state = "", kind = "", only = ""] = ["state", "kind", "only"].map((key) => parameters.get(key) ?? "");
+  const filter = useMemo(() => ({ search, state, kind, only }), [search, state, kind, only]);
   const change = ({ search: typed, ...rest }: Partial<Filter>): void => {
     if (typed !== undefined) setSearch(typed);
     setUrlParameters({ ...rest, ...(typed !== undefined && { q: typed }) });

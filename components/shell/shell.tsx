@@ -1,7 +1,7 @@
 "use client";
 
 import { LastWrite } from "@/components/change/last-write";
-import { EnvironmentContext, useCluster } from "@/components/data/cluster";
+import { ClusterProvider, useCluster } from "@/components/data/cluster";
 import { useLiveUpdates } from "@/components/data/live";
 import { setUrlParameters } from "@/components/data/url-state";
 import type { Environment } from "@/lib/server/environment";
@@ -41,10 +41,10 @@ export function Shell({ environment, children }: { environment: Environment; chi
       }),
   );
   return (
-    <EnvironmentContext value={environment}>
+    <ClusterProvider environment={environment}>
       <QueryClientProvider client={client}>
         <Frame>{children}</Frame>
       </QueryClientProvider>
-    </EnvironmentContext>
+    </ClusterProvider>
   );
 }
