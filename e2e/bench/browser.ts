@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { type Api, paths } from "@/e2e/sandbox";
 import type { Dashboard } from "@/e2e/support/dashboard";
-import type { Browser, Page } from "@playwright/test";
+import type { Browser, Page, Response } from "@playwright/test";
 import { TARGET } from "./charts";
 import { percentile } from "./timing";
 
@@ -42,12 +42,13 @@ export interface Visit {
 /** Opens the overview with an empty browser cache. */
 export async function visit(browser: Browser, dashboard: Dashboard): Promise<Visit> {
   const page = await browser.newPage({ viewport: { width: 1400, height: 1000 } });
-  const scripts: Promise<Buffer>[] = [];
-  page.on("response", (response) => response.request().resourceType() === "script" && scripts.push(response.body()));
+  const responses: Response[] = [];
+  page.on("response", (response) => response.request().resourceType() === "script" && responses.push(response));
   await page.addInitScript(OBSERVE);
   await page.goto(dashboard.url());
   const usable = await noted(page, "usableAt");
-  const bytes = (await Promise.all(scripts)).reduce((sum, script) => sum + gzipSync(script).length, 0);
+  const scripts = await Promise.all(responses.map((response) => response.body()));
+  const bytes = scripts.reduce((sum, script) => sum + gzipSync(script).length, 0);
   return { page, usable, scriptKilobytes: bytes / 1000 };
 }
 

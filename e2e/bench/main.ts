@@ -104,6 +104,8 @@ async function measureWithValues(plane: ControlPlane, size: number): Promise<Fig
 }
 
 async function measureCrowded(plane: ControlPlane, size: number): Promise<Figures> {
+  // Taken again, since a shared machine's speed drifts over minutes.
+  const uncrowdedCheck = await timeCheck(plane.kubeconfig, expectedOf(size));
   const spec = { containers: [{ name: "app", image: "registry.example.test/app:1" }] };
   await forEach(Array(UNRELATED / 2).keys(), async (index) => {
     const metadata = { name: `other-${index}` };
@@ -111,7 +113,7 @@ async function measureCrowded(plane: ControlPlane, size: number): Promise<Figure
     await plane.api.create(paths.secrets("default"), { metadata, data: { key: btoa("x".repeat(1000)) } });
   });
   const crowdedCheck = await timeCheck(plane.kubeconfig, expectedOf(size));
-  return { crowdedCheck, crowdedRequests: (await countRequests(plane, expectedOf(size)))[0] };
+  return { uncrowdedCheck, crowdedCheck, crowdedRequests: (await countRequests(plane, expectedOf(size)))[0] };
 }
 
 const asked = process.argv.slice(2).map(Number);

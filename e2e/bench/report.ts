@@ -11,7 +11,8 @@ const FIGURES = {
   logsAtOnce: ["… most logs read at once", ""],
   valuesCheck: ["… every chart with user values", "ms"],
   valuesAtOnce: ["… most releases read at once", ""],
-  crowdedCheck: ["… with 10,000 unrelated pods and Secrets", "ms"],
+  uncrowdedCheck: ["… just before 10,000 unrelated pods and Secrets come", "ms"],
+  crowdedCheck: ["… with them", "ms"],
   crowdedRequests: ["… its API requests then", ""],
   subjects: ["`GET /api/subjects`, warm", "ms"],
   rowBytes: ["… size of a row", "bytes"],
@@ -73,7 +74,7 @@ function targetsOf(results: Map<number, Figures>): Target[] {
     ["20 tabs: added requests", at("tabRequests"), 0],
     ["20 tabs: time ÷ one tab's", at("manyTabs") / at("oneTab"), 1.2],
     ["Unrelated objects: added requests", at("crowdedRequests") - at("requests"), 0],
-    ["Unrelated objects: time ÷ without", at("crowdedCheck") / at("check"), 1.2],
+    ["Unrelated objects: time ÷ without", at("crowdedCheck") / at("uncrowdedCheck"), 1.2],
     ["Overview's JavaScript, KB", at("scriptKilobytes"), 200],
   ];
   return targets.filter(([, measured]) => !Number.isNaN(measured));
