@@ -9,7 +9,7 @@ const sandbox = await startSandbox();
 await seedBrokenCharts(sandbox);
 const dashboard = await startDashboard(["--kubeconfig", sandbox.kubeconfig]);
 const browser = await chromium.launch(launchOptions());
-const page = await browser.newPage({ viewport: { width: 1280, height: 560 }, deviceScaleFactor: 1.5 });
+const page = await browser.newPage({ viewport: { width: 1280, height: 592 }, deviceScaleFactor: 1.5 });
 await page.goto(dashboard.url());
 await page.getByRole("heading", { name: "Root causes" }).waitFor();
 await page.screenshot({ path: "docs/overview.png" });
