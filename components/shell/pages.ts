@@ -1,4 +1,4 @@
-export const MAIN_PAGES = [
+const MAIN_PAGES = [
   { href: "/", label: "Overview" },
   { href: "/job-images", label: "Job images" },
   { href: "/air-gap", label: "Air gap" },

@@ -28,7 +28,7 @@ const ERROR = `Error: UPGRADE FAILED: chart "web" matching 1.0.0 not found in we
 /** The pods whose logs end in an error. */
 const crashingPods = new Set<string>();
 
-export const podNameOf = (chart: string): string => `helm-install-${chart}-x7k2p`;
+const podNameOf = (chart: string): string => `helm-install-${chart}-x7k2p`;
 
 export async function forEach<Item>(items: Iterable<Item>, act: (item: Item) => Promise<unknown>): Promise<void> {
   await pLimit(WRITES_AT_ONCE).map(items, act);

@@ -16,7 +16,7 @@ export function formatSteps(steps: readonly Step[], prefix: string): string[] {
   ]);
 }
 
-export function formatFinding(
+function formatFinding(
   report: Report,
   { code, summary, evidence, why, steps, fixes, cycle }: ReportedFinding,
 ): string[] {

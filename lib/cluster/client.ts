@@ -27,7 +27,7 @@ const MAX_THROTTLED_TRIES = 5;
 const MAX_RETRY_AFTER = 30 * SECOND;
 
 /** Names come from cluster data and from users, so none may change which path is called. */
-export function pathSegment(name: string): string {
+function pathSegment(name: string): string {
   if (name === "" || name === "." || name === "..") throw new Failure("invalid", `"${name}" is not a valid name.`);
   return encodeURIComponent(name);
 }

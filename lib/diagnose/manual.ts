@@ -57,7 +57,8 @@ export const LINT_CODES: LintCode[] = [
     code: "field-repeated",
     severity: "warning",
     title: "A key is given twice",
-    meaning: "Only the last of the two counts, so whatever stands under the first is lost. Where a missing --- loses a whole object, it is an error.",
+    meaning:
+      "Only the last of the two counts, so whatever stands under the first is lost. Where a missing --- loses a whole object, it is an error.",
     remedy: "Merge the two. If they belong to two objects, put a line of --- between them.",
   },
   {

@@ -96,7 +96,7 @@ export function jobImageFixes(chart: ChartSubject): FixOffer[] {
   return [fieldFix(chart, "Use another job image", question), ...(chart.spec.jobImage ? [reset] : [])];
 }
 
-export function parseAnswerAsYaml(text: string): Json {
+function parseAnswerAsYaml(text: string): Json {
   const { documents, problem } = parseYaml(text);
   if (problem) throw new Failure("invalid", `The value is not valid YAML. ${problem.message}.`);
   return (documents[0]?.value ?? "") as Json;

@@ -35,7 +35,7 @@ const CAUSES: [PullCause, RegExp][] = [
 const PULL_REASONS =
   /^(ErrImagePull|ImagePullBackOff|InvalidImageName|ErrImageNeverPull|RegistryUnavailable|ImageInspectError)$/;
 
-export function pullCauseOf(message: string): PullCause {
+function pullCauseOf(message: string): PullCause {
   // Image names and URLs can hold any word.
   const printed = message
     .replace(/\\?"[^"]*"/g, '""')

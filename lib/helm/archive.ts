@@ -4,7 +4,7 @@ import { parseYaml } from "@/lib/yaml/parse";
 import { type Files, readTarGz, writeTarGz } from "./tar";
 
 /** Helm refuses a chart that unpacks to more than this. */
-export const MAX_CHART_BYTES = 100 * 2 ** 20;
+const MAX_CHART_BYTES = 100 * 2 ** 20;
 /** `chartContent` is copied, as base64, into a ConfigMap. */
 export const MAX_CHART_CONTENT_BYTES = 2 ** 20;
 

@@ -5,7 +5,7 @@ import type { DataObject, JsonMap } from "@/lib/kube/types";
 import { gunzipWithin, isGzip } from "./tar";
 
 /** A record holds at most 1 MiB of gzip; real ones unpack to a few MiB. */
-export const MAX_RELEASE_BYTES = 64 * 2 ** 20;
+const MAX_RELEASE_BYTES = 64 * 2 ** 20;
 
 const text = z.nullish(z.string());
 const map = z.nullish(z.custom<JsonMap>((value) => typeof value === "object" && !Array.isArray(value)));

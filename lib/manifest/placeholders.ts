@@ -94,7 +94,7 @@ function neutralized(text: string): string {
 }
 
 /** For a text that does not parse: the placeholders to blame, and how it reads without them. */
-export function breakingPlaceholders({ text, problem }: ParsedYaml): { found: Found[]; rest: ParsedYaml } | undefined {
+function breakingPlaceholders({ text, problem }: ParsedYaml): { found: Found[]; rest: ParsedYaml } | undefined {
   const neutral = neutralized(text);
   if (!problem || neutral === text) return undefined;
   const rest = parseYaml(neutral);

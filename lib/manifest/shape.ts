@@ -39,7 +39,7 @@ const METADATA: Schema = {
 };
 
 /** The schema of a whole object, around that of its spec. */
-export function objectSchemaOf(spec: Schema): Schema {
+function objectSchemaOf(spec: Schema): Schema {
   return {
     type: "object",
     required: ["metadata"],

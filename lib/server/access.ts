@@ -7,7 +7,7 @@ import type { Settings } from "./settings";
 const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
 
 /** Browsers share cookies between ports, so two dashboards need two names. */
-export function cookieNameOf({ port }: Settings): string {
+function cookieNameOf({ port }: Settings): string {
   return `refloat-${port}`;
 }
 
@@ -17,7 +17,7 @@ export function sessionCookie(settings: Settings, headers: Headers, token: strin
 }
 
 /** Stops a web page from reaching the dashboard by pointing its own name at this machine. */
-export function isAllowedHost(settings: Settings, headers: Headers): boolean {
+function isAllowedHost(settings: Settings, headers: Headers): boolean {
   const name = (headers.get("host") ?? "").toLowerCase().replace(/:\d+$/, "");
   // Probes and scrapers call a pod by its address, and no DNS trick can produce one of those.
   const isAddress = settings.source.type === "in-cluster" && /^(\d+\.){3}\d+$|^\[[\da-f:]+\]$/.test(name);

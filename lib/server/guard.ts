@@ -10,7 +10,7 @@ import { settings } from "./settings";
 
 /** Every route and page goes through one of these. A test walks `app/` to see that it does. */
 
-export const MAX_BODY_BYTES = 10 * 2 ** 20;
+const MAX_BODY_BYTES = 10 * 2 ** 20;
 
 export interface Call {
   request: Request;

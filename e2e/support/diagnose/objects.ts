@@ -5,7 +5,7 @@ import type { Json, JsonMap } from "@/lib/kube/types";
 
 /** Raw objects as the API server gives them. Times are minutes before NOW; `more` is a merge patch. */
 
-export const NOW = Date.parse("2026-03-01T12:00:00Z");
+const NOW = Date.parse("2026-03-01T12:00:00Z");
 export const SYSTEM = "kube-system";
 
 export type Raw = JsonMap & { kind: string; metadata: JsonMap & { name: string; namespace: string } };

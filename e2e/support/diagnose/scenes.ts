@@ -121,7 +121,7 @@ export const JOB_IMAGE = "registry.example.test/rancher/klipper-helm:v0.13.3";
 export const HEAD_MANIFEST =
   'failed to do request: Head "https://registry.example.test/v2/rancher/klipper-helm/manifests/v0.13.3":';
 
-export function pullError(reason: string): string {
+function pullError(reason: string): string {
   return `failed to pull and unpack image "${JOB_IMAGE}": failed to resolve reference "${JOB_IMAGE}": ${reason}`;
 }
 
@@ -149,7 +149,7 @@ export const CLOUD_TAINT = "node.cloudprovider.kubernetes.io/uninitialized=true:
 export const CNI_FILES = {
   "templates/agent.yaml": "apiVersion: apps/v1\nkind: DaemonSet\nspec:\n  hostPath: {path: /etc/cni/net.d}\n",
 };
-export const DNS_PODS = { spec: { template: { metadata: { labels: { "k8s-app": "kube-dns" } } } } };
+const DNS_PODS = { spec: { template: { metadata: { labels: { "k8s-app": "kube-dns" } } } } };
 
 export function coreDns(isReady: boolean): Scene {
   return [

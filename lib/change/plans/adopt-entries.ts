@@ -16,7 +16,7 @@ export interface AdoptionEntry {
   isKindExact?: boolean;
 }
 
-export const MAX_ADOPTIONS = 2000;
+const MAX_ADOPTIONS = 2000;
 
 function entryOfWord(word: string, line: number): AdoptionEntry {
   const parts = word.split("/");

@@ -129,7 +129,7 @@ export function failedRevisionOf(chart: ChartSubject): Revision | undefined {
   return policy === "abort" || !isFirstTry || !isNewSpec || isOwnRevision ? newest : undefined;
 }
 
-export function hasFailedRelease(chart: ChartSubject): boolean {
+function hasFailedRelease(chart: ChartSubject): boolean {
   return failedRevisionOf(chart) !== undefined;
 }
 

@@ -64,7 +64,7 @@ function flagOf(setting: WantedSetting): Flag | undefined {
 }
 
 /** The part of a JoinConfiguration that gives these settings to one node, as flags. */
-export function joinConfigurationOf(settings: readonly Setting[], version: KubeadmVersion): JsonMap {
+function joinConfigurationOf(settings: readonly Setting[], version: KubeadmVersion): JsonMap {
   const flags = settings.map(flagOf).filter(isPresent);
   const kubeletExtraArgs =
     version === "v1beta4" ? flags : Object.fromEntries(flags.map(({ name, value }) => [name, value]));

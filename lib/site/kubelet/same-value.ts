@@ -12,7 +12,7 @@ function magnitudeOf(setting: string, value: Json): number | undefined {
 }
 
 /** What configz leaves out. */
-export function isZero(value: Json): boolean {
+function isZero(value: Json): boolean {
   return !value || value === "0s" || (typeof value === "object" && Object.keys(value).length === 0);
 }
 

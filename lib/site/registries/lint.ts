@@ -33,7 +33,7 @@ const mapOf = (additionalProperties: Schema): Schema => ({ type: "object", addit
 const texts = (keys: readonly string[]): Record<string, Schema> => Object.fromEntries(keys.map((key) => [key, TEXT]));
 const AUTH = fields(texts(AUTH_FIELDS));
 
-export const REGISTRIES_SCHEMA = fields({
+const REGISTRIES_SCHEMA = fields({
   mirrors: mapOf(fields({ endpoint: { type: "array", items: TEXT }, rewrite: mapOf(TEXT) })),
   configs: mapOf(
     fields({ auth: AUTH, tls: fields({ ...texts(TLS_FILES), insecure_skip_verify: { type: "boolean" } }) }),
