@@ -80,7 +80,7 @@ function maskConfigData(data: JsonMap, masker: Masker): JsonMap {
 function maskField(object: JsonMap, key: string, value: Json, masker: Masker): Json {
   // Verdicts read these, and they hold only names.
   const isEventField = object.kind === "Event" && key !== "message" && key !== "note" && !isMap(value);
-  if (["apiVersion", "kind", "type", "involvedObject"].includes(key) || isEventField) return value;
+  if (["apiVersion", "kind", "type", "involvedObject"].includes(key) || isEventField || !value) return value;
   if (!isMap(value)) return maskMap({ [key]: value }, masker)[key] ?? null;
   if (key === "metadata") {
     const annotations = maskAnnotations(value.annotations, masker);
