@@ -43,7 +43,7 @@ await build({
 
 if (!isCliOnly) {
   const env = { ...process.env, NEXT_TELEMETRY_DISABLED: "1" };
-  execFileSync(process.execPath, ["node_modules/next/dist/bin/next", "build"], { stdio: ["ignore", 2, 2], env });
+  execFileSync(process.execPath, ["node_modules/next/dist/bin/next", "build"], { stdio: ["ignore", "ignore", 2], env });
   // The server opens files that the user names, so Next's tracer also takes in sources that it never needs.
   for (const name of [".next", "node_modules", "package.json", "server.js"]) {
     // npm drops symbolic links when it packs.
