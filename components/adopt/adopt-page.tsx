@@ -14,7 +14,7 @@ import { useSearchParams } from "next/navigation";
 import { type ReactNode, useState } from "react";
 
 const OBJECTS_HELP =
-  "One a line, as NAMESPACE/KIND/NAME, or KIND/NAME if it is cluster-scoped. Or paste the output of helm template: objects that do not exist yet are passed over.";
+  "One per line, as NAMESPACE/KIND/NAME, or KIND/NAME if it is cluster-scoped. Or paste the output of helm template: objects that do not exist yet are passed over.";
 
 function AdoptForm({ charts }: { charts: Adoptable[] }): ReactNode {
   const { readOnly } = useCluster();
@@ -76,7 +76,7 @@ function AdoptForm({ charts }: { charts: Adoptable[] }): ReactNode {
             readTextFile(file).then((objects) => (change({ objects }), setFileError(undefined)), setFileError)
           }
         >
-          Read a file
+          Open a file
         </FileButton>
         <ReviewButton
           look="primary"

@@ -1,6 +1,6 @@
 import { saveFile } from "@/components/data/api";
 import { useUrlState } from "@/components/data/url-state";
-import { PasteField } from "@/components/nodes/paste-field";
+import { PasteField } from "@/components/ui/paste-field";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/layout";
 import { Empty } from "@/components/ui/loaded";

@@ -1,4 +1,4 @@
-import { PasteField } from "@/components/nodes/paste-field";
+import { PasteField } from "@/components/ui/paste-field";
 import { Empty } from "@/components/ui/loaded";
 import type { AirGap } from "@/lib/server/views/air-gap";
 import { lintRegistries } from "@/lib/site/registries/lint";

@@ -10,7 +10,7 @@ import type { AirGap, NeededImage, SharedPull } from "@/lib/server/views/air-gap
 import { Download } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { PULL_CAUSES } from "./causes";
-import { SubjectLinks } from "./subject-links";
+import { SubjectLinks } from "@/components/ui/subject-links";
 
 const USES = { job: "Job image", workload: "Workload or hook", sandbox: "Pause image" };
 

@@ -1,4 +1,4 @@
-import { SubjectLinks } from "@/components/air-gap/subject-links";
+import { SubjectLinks } from "@/components/ui/subject-links";
 import { ReviewButton } from "@/components/change/review-button";
 import { TextField } from "@/components/ui/field";
 import { Section } from "@/components/ui/layout";

@@ -20,7 +20,7 @@ import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useDeferredValue, useMemo, useState } from "react";
 import { Differences } from "./differences";
 import { Report } from "./kubelet-report";
-import { PasteField } from "./paste-field";
+import { PasteField } from "@/components/ui/paste-field";
 
 /** With more nodes than this, reading them all may be more than is wanted. */
 const FEW_NODES = 5;
