@@ -93,7 +93,7 @@ test("shows k3s nodes, servers that disagree, and which flag took effect", async
   expect(reads).toEqual([]);
   await page.getByRole("button", { name: "Read 3 nodes" }).click();
   await expect(page.getByRole("group", { name: "Settings of one" })).toContainText("Set by the flag --max-pods.");
-  await expect(page.getByRole("group", { name: "Fix for two" })).toContainText("max-pods=150");
+  await expect(page.getByRole("group", { name: "Fix for two" })).toContainText("maxPods: 150");
   await expect(page.getByRole("group", { name: "How the nodes differ" })).toContainText(/maxPods150one110two/);
   await expect(page.getByText("The snapshot does not hold the kubelet settings of three.")).toBeVisible();
   await page.getByLabel("A KubeletConfiguration or kind file").fill("maxPods: 200");
