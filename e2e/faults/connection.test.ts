@@ -139,6 +139,16 @@ describe("outages", () => {
     expect([code, stdout]).toEqual([1, expect.stringContaining("version-not-found")]);
   });
 
+  it("asks for the version alone, and then reads once over a few sockets", async () => {
+    const proxy = await rig.proxy();
+    const sockets: unknown[] = [];
+    proxy.fault = ({ url, response }) => void (url.pathname.includes("/namespaces/") || sockets.push(response.socket));
+    expect((await runRefloat(["check", "--kubeconfig", proxy.kubeconfig])).code).toBe(1);
+    expect(proxy.seen[0]?.url.pathname).toBe("/version");
+    expect(sockets).toHaveLength(WATCHED.length + 1);
+    expect(new Set(sockets).size).toBeLessThanOrEqual(3);
+  });
+
   it("finds CRDs that appear later", async () => {
     const proxy = await rig.proxy();
     const { api } = rig.plane;

@@ -228,6 +228,8 @@ test("a saved snapshot opens through the same pages, read-only", async ({ page }
   await expect(page.getByRole("button", { name: "Choose another version" })).toBeDisabled();
   await page.getByRole("link", { name: "Logs" }).click();
   await expect(page.getByRole("region", { name: "Log" })).toContainText("no chart version found");
+  const fork = await saved.fetch("/api/fork", { body: { name: "traefik", forDownload: true } });
+  expect([fork.status, (await fork.json()).error.message]).toEqual([403, expect.stringContaining("charts are masked")]);
   await page.close();
   await saved.stop();
 });
