@@ -23,12 +23,18 @@ export interface JobImages {
   distribution: Distribution;
 }
 
+export function expectedJobImageOf(inspector: Inspector): JobImages["expected"] {
+  return firstOf(inspector.all(), ({ subject }) =>
+    isChart(subject) && !subject.isIgnored && !subject.spec.jobImage ? imageOfJob(subject.job) : undefined,
+  );
+}
+
 /** Which image each chart's Job uses, and why. */
 export function jobImagesOf(inspector: Inspector): JobImages {
   const { state } = inspector.source;
   const charts = inspector.all().flatMap(({ subject }) => (isChart(subject) && !subject.isIgnored ? [subject] : []));
   const args = state.list("Node").filter(isServer).flatMap(nodeArgsOf);
-  const expected = firstOf(charts, (chart) => (chart.spec.jobImage ? undefined : imageOfJob(chart.job)));
+  const expected = expectedJobImageOf(inspector);
   const settings: [JobImageRow["reason"], boolean][] = [
     ["helm-controller-arg", flagValues(args, "helm-controller-arg").some((arg) => arg.includes("default-job-image="))],
     ["--helm-job-image", flagValues(args, "helm-job-image").length > 0],

@@ -99,9 +99,10 @@ function withChange(original: string, before: JsonMap, after: JsonMap): string {
   ];
   const isSame = (value: unknown): boolean => jsonEqual(identityOf(value), identityOf(after));
   const parts = partsOf(original);
-  if (parts.map(valueOfPart).filter(isSame).length > 1)
+  const values = parts.map(valueOfPart);
+  if (values.filter(isSame).length > 1)
     throw new Failure("invalid", "That file defines the object more than once, so change its lines by hand.");
-  const at = parts.map(valueOfPart).findIndex(isSame);
+  const at = values.findIndex(isSame);
   let part = parts[at];
   for (const { path, value } of leavesOf(createMergePatch(before, after)))
     part = part && setInYaml(part, path, value ?? undefined);

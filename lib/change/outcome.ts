@@ -15,7 +15,7 @@ import { annotationOf, isUnmanaged, MARKS } from "@/lib/kube/marks";
 import { keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs";
 import type { HelmChart, HelmChartConfig, KubeObject } from "@/lib/kube/types";
 import type { Draft } from "./draft";
-import { jobImagesOf } from "./job-images";
+import { expectedJobImageOf } from "./job-images";
 import { chartOfWrite, concernsChart, isJobRemoval, RERUN_MARK, type Write } from "./plan";
 import { configWithDefaults, safestPolicyOf } from "./policy";
 
@@ -132,7 +132,7 @@ async function deletesOf(draft: Draft, newest: Revision | undefined): Promise<Ou
 }
 
 async function imageKnowsRetry(draft: Draft, chart: HelmChart): Promise<boolean> {
-  const image = chart.spec?.jobImage || jobImagesOf(await draft.context.inspector()).expected;
+  const image = chart.spec?.jobImage || expectedJobImageOf(await draft.context.inspector());
   return !image || !isImageTooOld(image, FIRST_WITH_RETRY);
 }
 

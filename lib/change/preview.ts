@@ -68,7 +68,7 @@ function withChangeMarked(shown: HelmChart | undefined, write: Write): HelmChart
   return shown && { ...shown, spec: { ...shown.spec, valuesContent: `${text} ${NEW_MASK}` } };
 }
 
-async function previewWrite(draft: Draft, write: Write): Promise<WritePreview> {
+async function previewWrite(draft: Draft, write: Write, holders: SecretHolders): Promise<WritePreview> {
   const { before, after, ref } = write;
   const owner = ownerOfWrite(write);
   const shown = {
@@ -85,7 +85,7 @@ async function previewWrite(draft: Draft, write: Write): Promise<WritePreview> {
   const [old, masked] = maskBoth<KubeObject | undefined, HelmChart | undefined>(
     before,
     after,
-    await holdersOf(draft, ref),
+    holders,
     (object, masker) => {
       // A release record's body is in a ConfigMap's data as readily as in a Secret's.
       const isRecord = object?.metadata.name.includes("sh.helm.release.v1.");
@@ -107,10 +107,10 @@ async function previewWrite(draft: Draft, write: Write): Promise<WritePreview> {
   };
 }
 
-async function problemsOf(draft: Draft, write: Write): Promise<string[]> {
+async function problemsOf(draft: Draft, write: Write, holders: SecretHolders): Promise<string[]> {
   const own = await writeProblemsOf(draft, write);
   const refusal = own.length > 0 ? undefined : await dryRun(draft.context.client, write);
-  const { text } = subjectMasker(await holdersOf(draft, write.ref));
+  const { text } = subjectMasker(holders);
   return [
     ...own,
     ...(refusal ? [`The API server refuses the change to ${describeRef(write.ref)}: ${refusal}`] : []),
@@ -130,8 +130,9 @@ export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
   const [writes, outcomes, problems] = [[], [], []] as [WritePreview[], Outcome[], string[]];
   // One at a time: a plan can hold hundreds of objects, and the API server may be struggling.
   for (const write of plan.writes) {
-    writes.push(await previewWrite(draft, write));
-    problems.push(...(await problemsOf(draft, write)));
+    const holders = await holdersOf(draft, write.ref);
+    writes.push(await previewWrite(draft, write, holders));
+    problems.push(...(await problemsOf(draft, write, holders)));
   }
   for (const chart of charts) {
     outcomes.push(await outcomeOf(draft, chart));
