@@ -9,6 +9,7 @@ import { Snippet } from "@/components/ui/snippet";
 import { StateBadge } from "@/components/ui/state";
 import { jsonEqual } from "@/lib/kube/json";
 import { keyOf } from "@/lib/kube/refs";
+import { hasError } from "@/lib/manifest/problem";
 import type { AirGap, SharedPull } from "@/lib/server/views/air-gap";
 import { buildRegistries } from "@/lib/site/registries/build";
 import { formFromPulls, formGaps, mergeForms } from "@/lib/site/registries/form";
@@ -45,7 +46,7 @@ function File({ text, gaps, view }: { text: string; gaps: string[]; view: AirGap
     text,
     view.images.map(({ image }) => image),
   );
-  const isReady = gaps.length === 0 && !problems.some(({ severity }) => severity === "error");
+  const isReady = gaps.length === 0 && !hasError(problems);
   return (
     <>
       <div role="group" aria-label="The built file">

@@ -1,3 +1,4 @@
+import { ProblemText } from "@/components/ui/problem";
 import { StateIcon } from "@/components/ui/state";
 import type { Problem } from "@/lib/manifest/problem";
 import type { ReactNode } from "react";
@@ -16,12 +17,9 @@ export function Problems({ problems, gaps = [] }: { problems: Problem[]; gaps?: 
           <span className="min-w-0">{gap}</span>
         </p>
       ))}
-      {problems.map(({ severity, line, message, suggestion }, i) => (
+      {problems.map((problem, i) => (
         <p key={i} className="flex gap-2">
-          <StateIcon state={severity === "error" ? "stuck" : "warning"} className="mt-0.5" />
-          <span className="min-w-0">
-            <b className="font-medium">Line {line}:</b> {message} <span className="text-soft">{suggestion}</span>
-          </span>
+          <ProblemText problem={problem} />
         </p>
       ))}
     </div>

@@ -1,4 +1,5 @@
 import { FailureNotice } from "@/components/ui/notice";
+import { ProblemText } from "@/components/ui/problem";
 import { StateIcon } from "@/components/ui/state";
 import type { Problem } from "@/lib/manifest/problem";
 import type { UseQueryResult } from "@tanstack/react-query";
@@ -26,11 +27,7 @@ export function ProblemList({
           onClick={() => onSelect(problem)}
           className="flex w-full gap-2 rounded p-1 text-left hover:bg-sunken"
         >
-          <StateIcon state={problem.severity === "error" ? "stuck" : "warning"} className="mt-0.5" />
-          <span className="min-w-0">
-            <b className="font-medium">Line {problem.line}:</b> {problem.message}{" "}
-            <span className="text-soft">{problem.suggestion}</span>
-          </span>
+          <ProblemText problem={problem} />
         </button>
       ))}
     </div>

@@ -9,7 +9,7 @@ import { Button, ButtonLink } from "@/components/ui/button";
 import { Page, Section } from "@/components/ui/layout";
 import { Empty, Loading } from "@/components/ui/loaded";
 import { FailureNotice } from "@/components/ui/notice";
-import { Failure, isFailure } from "@/lib/kube/failure";
+import { failureFrom, isFailure } from "@/lib/kube/failure";
 import type { Row } from "@/lib/server/rows";
 import { useMutation } from "@tanstack/react-query";
 import { Download, Plus } from "lucide-react";
@@ -82,8 +82,7 @@ export function OverviewPage(): ReactNode {
   });
   const { phase, failure: reported } = data?.status ?? {};
   const isOutage = data && isServerDown(error);
-  const failure =
-    (!isOutage && error) || (phase === "failed" && reported && new Failure(reported.code, reported.message, reported));
+  const failure = (!isOutage && error) || (phase === "failed" && reported && failureFrom(reported));
 
   if (failure) {
     return (

@@ -9,7 +9,7 @@ import { Failure } from "@/lib/kube/failure";
 import { HOSTS_KEY } from "@/lib/site/hosts/k3s";
 import { toYaml } from "@/lib/yaml/write";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { chartPath, configPath, NAMESPACE, undoOf, Workshop } from "./workshop";
+import { chartPath, configPath, COREFILE, NAMESPACE, undoOf, Workshop } from "./workshop";
 
 const MANAGED_BY = "app.kubernetes.io/managed-by";
 const FLUX = { "kustomize.toolkit.fluxcd.io/name": "apps", "kustomize.toolkit.fluxcd.io/namespace": "flux-system" };
@@ -358,12 +358,7 @@ describe("objects other than charts", () => {
     toYaml({ apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace: NAMESPACE }, data });
 
   it("puts host entries in coredns-custom on k3s, beside what is there, where they last", async () => {
-    await sandbox.deploy.write(
-      "coredns.yaml",
-      configMap("coredns", {
-        Corefile: ".:53 {\n  forward . /etc/resolv.conf\n}\nimport /etc/coredns/custom/*.server\n",
-      }),
-    );
+    await sandbox.deploy.write("coredns.yaml", configMap("coredns", { Corefile: COREFILE }));
     const theirs = { "log.override": "log\n" };
     await sandbox.api.create(paths.configMaps(NAMESPACE), { metadata: { name: "coredns-custom" }, data: theirs });
     const custom = async (): Promise<unknown> =>

@@ -4,7 +4,7 @@ import { declarationOf } from "@/e2e/support/manifests";
 import { prepareToFollow } from "@/lib/inspect/follow";
 import type { SubjectRef } from "@/lib/kube/refs";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { chartPath, chartRef, NAMESPACE, PATIENCE, Workshop } from "./workshop";
+import { chartPath, chartRef, COREFILE, NAMESPACE, PATIENCE, Workshop } from "./workshop";
 
 // Each waits on a Job for most of its time. More at once would only add crash loops that compete for the CPU.
 vi.setConfig({ maxConcurrency: 8 });
@@ -15,11 +15,10 @@ let workshop: Workshop;
 beforeAll(async () => {
   sandbox = await startSandbox();
   workshop = new Workshop(sandbox);
-  const Corefile = ".:53 {\n  forward . /etc/resolv.conf\n}\nimport /etc/coredns/custom/*.server\n";
   const metadata = { name: "coredns", namespace: NAMESPACE };
   await sandbox.deploy.write(
     "coredns.yaml",
-    JSON.stringify({ apiVersion: "v1", kind: "ConfigMap", metadata, data: { Corefile } }),
+    JSON.stringify({ apiVersion: "v1", kind: "ConfigMap", metadata, data: { Corefile: COREFILE } }),
   );
 });
 

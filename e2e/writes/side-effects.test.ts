@@ -10,7 +10,7 @@ import type { JsonMap } from "@/lib/kube/types";
 import { MASK } from "@/lib/redact/text";
 import { toYaml } from "@/lib/yaml/write";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { chartPath, chartRef, NAMESPACE, Workshop } from "./workshop";
+import { chartPath, chartRef, COREFILE, NAMESPACE, Workshop } from "./workshop";
 
 let sandbox: Sandbox;
 let workshop: Workshop;
@@ -18,8 +18,10 @@ let workshop: Workshop;
 beforeAll(async () => {
   sandbox = await startSandbox();
   workshop = new Workshop(sandbox);
-  const Corefile = ".:53 {\n  forward . /etc/resolv.conf\n}\nimport /etc/coredns/custom/*.server\n";
-  await sandbox.api.create(paths.configMaps(NAMESPACE), { metadata: { name: "coredns" }, data: { Corefile } });
+  await sandbox.api.create(paths.configMaps(NAMESPACE), {
+    metadata: { name: "coredns" },
+    data: { Corefile: COREFILE },
+  });
 });
 
 afterAll(async () => {

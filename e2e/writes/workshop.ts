@@ -17,6 +17,8 @@ import { toYaml } from "@/lib/yaml/write";
 type Declaration = "HelmChart" | "HelmChartConfig";
 
 export const NAMESPACE = "kube-system";
+/** The least with which k3s loads host entries. */
+export const COREFILE = ".:53 {\n  forward . /etc/resolv.conf\n}\nimport /etc/coredns/custom/*.server\n";
 /** Only bounds a test that has gone wrong. */
 export const PATIENCE = 100_000;
 

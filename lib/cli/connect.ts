@@ -1,6 +1,6 @@
 import type { Inspector } from "@/lib/inspect/inspector";
 import { openInspector, type Target } from "@/lib/inspect/open";
-import { Failure } from "@/lib/kube/failure";
+import { failureFrom } from "@/lib/kube/failure";
 
 /** Opens a cluster or snapshot and waits for its first read. Throws if that failed. */
 export async function connect(target: Target, watch: boolean): Promise<Inspector> {
@@ -9,5 +9,5 @@ export async function connect(target: Target, watch: boolean): Promise<Inspector
   const { phase, failure } = inspector.source.status();
   if (phase !== "failed" || !failure) return inspector;
   inspector.close();
-  throw new Failure(failure.code, failure.message, { cure: failure.cure, command: failure.command });
+  throw failureFrom(failure);
 }

@@ -1,4 +1,4 @@
-import type { ReleaseFacts } from "@/lib/helm/release-facts";
+import type { Hook, ReleaseFacts } from "@/lib/helm/release-facts";
 import type { Revision } from "@/lib/helm/revisions";
 import type { Kind } from "@/lib/kube/kinds";
 import type { NamespacedName } from "@/lib/kube/refs";
@@ -31,4 +31,15 @@ export type EvidenceReader = <Wanted extends Want>(want: Wanted) => Fetched<Answ
 
 export function releaseWant({ record, resourceVersion }: Revision): Extract<Want, { type: "release" }> {
   return { type: "release", record, version: resourceVersion };
+}
+
+/** The hook itself if it is a Pod, and else its Job's pods. */
+export function hookPodsWant(
+  { kind, name, namespace }: Required<Pick<Hook, "kind" | "name" | "namespace">>,
+  revision: Revision | undefined,
+): Extract<Want, { type: "object" | "objects" }> {
+  const version = `${revision?.resourceVersion}`;
+  return kind === "Pod"
+    ? { type: "object", kind: "Pod", name: { namespace, name }, version }
+    : { type: "objects", kind: "Pod", namespace, labels: { matchLabels: { "job-name": name } }, version };
 }

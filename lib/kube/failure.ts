@@ -47,6 +47,10 @@ export function failureInfoOf(error: unknown): FailureInfo {
     : { code: "internal", message: messageOf(error) };
 }
 
+export function failureFrom({ code, message, cure, command }: FailureInfo): Failure {
+  return new Failure(code, message, { cure, command });
+}
+
 /** For `.catch`: turns the named failures into `undefined` and lets the rest through. */
 export function ignoring(...codes: FailureCode[]): (error: unknown) => undefined {
   return (error) => {

@@ -1,3 +1,4 @@
+import { plainText } from "@/lib/kube/text";
 import { isSecretKey, isSecretScalarKey, isSecretSetting } from "./keys";
 
 export const MASK = "********";
@@ -110,4 +111,9 @@ export function isSecretFlag(name: string): boolean {
     name === "datastore-endpoint" ||
     (isSecretKey(name) && !/stdin$|pass-credentials$/.test(name))
   );
+}
+
+/** Escapes go first, since one could hide a secret from the patterns. */
+export function safeText(text: string): string {
+  return maskText(plainText(text));
 }

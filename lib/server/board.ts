@@ -1,6 +1,6 @@
 import type { SourceStatus } from "@/lib/cluster/source";
 import type { Inspector } from "@/lib/inspect/inspector";
-import { Failure } from "@/lib/kube/failure";
+import { failureFrom } from "@/lib/kube/failure";
 import { keyOf } from "@/lib/kube/refs";
 import { SECOND } from "@/lib/kube/time";
 import { type Row, rowOf } from "./rows";
@@ -50,8 +50,7 @@ export class Board {
   async ready(): Promise<void> {
     await this.firstAnswer;
     const { phase, failure } = this.inspector.source.status();
-    if (phase === "failed" && failure)
-      throw new Failure(failure.code, failure.message, { cure: failure.cure, command: failure.command });
+    if (phase === "failed" && failure) throw failureFrom(failure);
   }
 
   async overviewJson(): Promise<string> {

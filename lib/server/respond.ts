@@ -1,7 +1,6 @@
 import { type FailureCode, failureInfoOf } from "@/lib/kube/failure";
-import { plainText } from "@/lib/kube/text";
 import { SECOND } from "@/lib/kube/time";
-import { maskText } from "@/lib/redact/text";
+import { safeText } from "@/lib/redact/text";
 
 const STATUSES: Record<FailureCode, number> = {
   invalid: 400,
@@ -24,10 +23,7 @@ export function jsonResponse(value: object | string, status = 200): Response {
 
 export function failureResponse(error: unknown, status?: number): Response {
   const info = failureInfoOf(error);
-  return jsonResponse(
-    { error: { ...info, message: maskText(plainText(info.message)) } },
-    status ?? STATUSES[info.code],
-  );
+  return jsonResponse({ error: { ...info, message: safeText(info.message) } }, status ?? STATUSES[info.code]);
 }
 
 /**

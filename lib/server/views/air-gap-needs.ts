@@ -3,6 +3,7 @@ import { type PullCause, type PullFailure, pullFailureOf } from "@/lib/diagnose/
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { imageOfJob } from "@/lib/diagnose/subjects/run";
 import { readinessOf, unreadyPodsOf } from "@/lib/diagnose/subjects/workloads";
+import { hookPodsWant } from "@/lib/diagnose/wants";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { isChart } from "@/lib/inspect/kinds";
 import { maskerOf } from "@/lib/inspect/report";
@@ -60,13 +61,8 @@ export function fullImageName(reference: string): string {
 
 /** Those that the verdict has read already. */
 function hookPodsOf(chart: ChartSubject): Pod[] {
-  const version = `${chart.newest?.resourceVersion}`;
   return (chart.releaseFacts()?.hooks ?? []).flatMap(({ kind, name, namespace = chart.release.namespace }) => {
-    const labels = { matchLabels: { "job-name": name } };
-    const answer =
-      kind === "Pod"
-        ? chart.world.peek({ type: "object", kind: "Pod", name: { namespace, name }, version })
-        : chart.world.peek({ type: "objects", kind: "Pod", namespace, labels, version });
+    const answer = chart.world.peek(hookPodsWant({ kind, name, namespace }, chart.newest));
     return answer.status === "ready" ? (answer.value ?? []) : [];
   });
 }

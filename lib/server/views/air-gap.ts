@@ -3,9 +3,8 @@ import { firstOf, groupBy, isPresent, unique, uniqueBy } from "@/lib/kube/collec
 import { parseImage } from "@/lib/kube/image";
 import { distributionOf, flagValues, isRancherFile, nodeArgsOf } from "@/lib/kube/nodes";
 import { keyOf, type SubjectRef } from "@/lib/kube/refs";
-import { plainText } from "@/lib/kube/text";
 import { SECOND } from "@/lib/kube/time";
-import { maskText } from "@/lib/redact/text";
+import { safeText } from "@/lib/redact/text";
 import type { Call } from "@/lib/server/guard";
 import type { RegistriesSite } from "@/lib/site/registries/placement";
 import { type FailedPull, fullImageName, type ImageUse, needsOf, type OutsideChart } from "./air-gap-needs";
@@ -43,7 +42,7 @@ function sandboxImagesOf({ source: { state } }: Inspector): string[] {
     .list("Event")
     .filter(({ reason }) => reason === "FailedCreatePodSandBox")
     .flatMap(({ message = "" }) => /sandbox image \\?"([^"\\]+)/i.exec(message)?.[1] ?? []);
-  return unique(named).map((image) => maskText(plainText(fullImageName(image))));
+  return unique(named).map((image) => safeText(fullImageName(image)));
 }
 
 function siteOf({ source: { state } }: Inspector): Pick<AirGap, "site" | "disablesDefaultEndpoint"> {
@@ -53,7 +52,7 @@ function siteOf({ source: { state } }: Inspector): Pick<AirGap, "site" | "disabl
     site: {
       distribution: distributionOf(nodes, addons) ?? "k3s",
       reader: addons.some(isRancherFile) ? "rancher" : "node",
-      privateRegistry: firstOf(values("private-registry"), (path) => maskText(plainText(path))),
+      privateRegistry: firstOf(values("private-registry"), safeText),
     },
     disablesDefaultEndpoint: values("disable-default-registry-endpoint").includes("true"),
   };

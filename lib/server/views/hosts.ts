@@ -1,4 +1,5 @@
 import { coreDnsValuesOf, dnsDistributionOf } from "@/lib/change/plans/hosts";
+import { UNKNOWN_NAME } from "@/lib/diagnose/rules/fetch/repo-unreachable";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { unreadable } from "@/lib/inspect/chart-values";
 import { isChart } from "@/lib/inspect/kinds";
@@ -8,8 +9,7 @@ import { Failure, type FailureInfo, failureInfoOf, isFailure } from "@/lib/kube/
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
 import type { Distribution } from "@/lib/kube/nodes";
 import type { SubjectRef } from "@/lib/kube/refs";
-import { plainText } from "@/lib/kube/text";
-import { maskText } from "@/lib/redact/text";
+import { safeText } from "@/lib/redact/text";
 import type { Call } from "@/lib/server/guard";
 import { type HandEdits, handEditsOf, PACKAGED_CONFIG_MAPS } from "@/lib/site/hosts/hand-edits";
 import { CUSTOM_CONFIG_MAP, type K3sHosts, readK3sHosts } from "@/lib/site/hosts/k3s";
@@ -55,7 +55,7 @@ async function readEntries(inspector: Inspector, distribution: Distribution): Pr
   } catch (error) {
     if (!isFailure(error, "forbidden", "unavailable", "not-found")) throw error;
     const failure = failureInfoOf(error);
-    return { entries: [], others: [], failure: { ...failure, message: maskText(plainText(failure.message)) } };
+    return { entries: [], others: [], failure: { ...failure, message: safeText(failure.message) } };
   }
 }
 
@@ -66,7 +66,7 @@ function unresolvedNamesOf(inspector: Inspector): UnresolvedName[] {
     const finding = reportOf(inspector, judgement).findings.find(({ steps }) =>
       steps.some(({ tool }) => tool === "hosts"),
     );
-    const name = firstOf(finding?.evidence ?? [], ({ text }) => /lookup ([\w.-]+)[ :]/.exec(text)?.[1]);
+    const name = firstOf(finding?.evidence ?? [], ({ text }) => UNKNOWN_NAME.exec(text)?.[1]);
     return name ? { name, isBootstrap: Boolean(subject.spec.bootstrap), chart: subject.ref } : [];
   });
   return [...groupBy(lookups, ({ name, isBootstrap }) => `${name} ${isBootstrap}`).values()]
@@ -95,7 +95,7 @@ export async function hostsView(call: Call): Promise<Hosts> {
     ...hosts,
     distribution,
     outage: outage && { blockedBy: outage.blockedBy },
-    handEdits: edits && { ...edits, evidence: edits.evidence.map((text) => maskText(plainText(text))) },
+    handEdits: edits && { ...edits, evidence: edits.evidence.map(safeText) },
     unresolved: unresolvedNamesOf(inspector),
   };
 }

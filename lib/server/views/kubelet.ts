@@ -11,7 +11,7 @@ import type { DeclaredKubelet } from "@/lib/site/kubelet/report";
 import { isSensitive, type Setting, settingsOf } from "@/lib/site/kubelet/settings";
 import { declarationsFor, KUBEADM_CONFIG_MAP } from "@/lib/site/kubelet/sources";
 import pLimit from "p-limit";
-import { z } from "zod/mini";
+import * as z from "zod/mini";
 import { findNodes } from "./nodes";
 
 export interface Kubelets {

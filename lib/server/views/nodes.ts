@@ -1,5 +1,5 @@
 import type { Source } from "@/lib/cluster/source";
-import { Failure } from "@/lib/kube/failure";
+import { Failure, failureFrom } from "@/lib/kube/failure";
 import { plainText } from "@/lib/kube/text";
 import type { KubeNode } from "@/lib/kube/types";
 import { hideAll, MASK } from "@/lib/redact/text";
@@ -31,7 +31,7 @@ export async function findNodes(call: Call): Promise<{ source: Source; nodes: Ku
   if (nodes.length > 0) return { source, nodes };
   const { failure } = source.status();
   const isCutOff = failure && (!source.client || failure.code === "unreachable" || failure.code === "unauthorized");
-  if (isCutOff) throw new Failure(failure.code, failure.message, { cure: failure.cure, command: failure.command });
+  if (isCutOff) throw failureFrom(failure);
   const gap = source.state.gapOf("Node");
   if (gap) throw new Failure(source.client ? "forbidden" : "not-found", "Refloat cannot see the nodes.", { cure: gap });
   return { source, nodes };

@@ -6,6 +6,7 @@ import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { attemptsOf } from "@/lib/diagnose/subjects/run";
 import { podFailureOf } from "@/lib/diagnose/subjects/workloads";
+import { hookPodsWant } from "@/lib/diagnose/wants";
 import { isPresent } from "@/lib/kube/collections";
 import { createdAt } from "@/lib/kube/time";
 import type { Pod } from "@/lib/kube/types";
@@ -17,17 +18,7 @@ const HOOK_FAILED =
 /** What the hook's own pod has to say, if it is still there. */
 function hookEvidenceOf(chart: ChartSubject, kind: string, name: string, namespace: string): Evidence[] {
   const { world } = chart;
-  const version = `${chart.newest?.resourceVersion}`;
-  const pods: Pod[] =
-    kind === "Pod"
-      ? [world.fetch({ type: "object", kind: "Pod", name: { namespace, name }, version })].filter(isPresent)
-      : (world.fetch({
-          type: "objects",
-          kind: "Pod",
-          namespace,
-          labels: { matchLabels: { "job-name": name } },
-          version,
-        }) ?? []);
+  const pods: Pod[] = [world.fetch(hookPodsWant({ kind, name, namespace }, chart.newest))].flat().filter(isPresent);
   const pod = pods.toSorted((a, b) => createdAt(b) - createdAt(a))[0];
   if (!pod) return [];
   const failure = podFailureOf(world, pod)?.evidence;

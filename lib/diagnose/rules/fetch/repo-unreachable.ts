@@ -3,7 +3,7 @@ import { archiveFix, sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { failingHostOf, fetchErrorOf, hostOf } from "./fetch-error";
 
-const UNKNOWN_NAME = /lookup ([\w.-]+)(?: on \S+)?: /;
+export const UNKNOWN_NAME = /lookup ([\w.-]+)(?: on \S+)?: /;
 const OUT_OF_SERVICE = /(?:: |code:? )(5\d\d|429)\b/;
 /** Go reports a proxy's answer to CONNECT as bare status text. */
 const PROXY =
