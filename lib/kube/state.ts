@@ -102,7 +102,7 @@ export class ClusterState implements ClusterView {
   }
 
   jobRemovedAt(name: NamespacedName): number {
-    return this.removedJobs.get(keyOf({ kind: "Job", ...name })) ?? 0;
+    return this.removedJobs.get(keyOf({ ...name, kind: "Job" })) ?? 0;
   }
 
   put(object: KubeObject): void {
