@@ -1,5 +1,6 @@
 import type { Hook, ReleaseFacts } from "@/lib/helm/release-facts";
 import type { Revision } from "@/lib/helm/revisions";
+import type { SecretData } from "@/lib/helm/secret-data";
 import type { Kind } from "@/lib/kube/kinds";
 import type { NamespacedName } from "@/lib/kube/refs";
 import type { KubeObject, LabelSelector } from "@/lib/kube/types";
@@ -10,12 +11,15 @@ import type { LogDigest } from "./log-digest";
 export type Want =
   | { type: "log"; log: LogLocation; version: string }
   | { type: "release"; record: Revision["record"]; version: string }
+  | { type: "secret"; name: NamespacedName; version: string }
   | { type: "object"; kind: Kind; name: NamespacedName; version: string }
   | { type: "objects"; kind: Kind; namespace?: string; labels?: LabelSelector; version: string };
 
 export interface Answer {
   log: LogDigest;
   release: ReleaseFacts;
+  /** Read only to be masked. */
+  secret: SecretData;
   /** Null if it does not exist. */
   object: KubeObject | null;
   objects: KubeObject[];

@@ -3,6 +3,7 @@ import type { ChartContents, JsonMap } from "@/lib/kube/types";
 import { contentsOf } from "./contents";
 import { fromBase64, type Release } from "./record";
 import { identify, imagesIn, type RenderedObject, renderedObjectsOf } from "./rendered";
+import { type SecretData, secretsIn } from "./secret-data";
 import { type ValueUse, valueUseOf } from "./value-use";
 
 export interface Hook {
@@ -14,16 +15,31 @@ export interface Hook {
   phase: string;
 }
 
+/** The parts of a release that hold its secrets, in the clear. */
+export interface StoredSecrets {
+  /** The user's values. */
+  config: JsonMap;
+  /** The Secrets that it rendered. */
+  secrets: SecretData[];
+}
+
+export function storedSecretsOf({
+  config,
+  manifest,
+  hooks,
+}: Pick<Release, "config" | "manifest" | "hooks">): StoredSecrets {
+  const manifests = [manifest, ...(hooks ?? []).map((hook) => hook.manifest)];
+  return { config: config ?? {}, secrets: manifests.flatMap((text) => secretsIn(text ?? "")) };
+}
+
 /** What is kept of a release's body. */
-export interface ReleaseFacts {
+export interface ReleaseFacts extends StoredSecrets {
   /** For a failed revision, Helm's error. */
   description: string;
   contents: ChartContents;
   objects: RenderedObject[];
   hooks: Hook[];
   images: string[];
-  /** The user's values, secrets included. */
-  config: JsonMap;
   valueUse: ValueUse;
 }
 
@@ -48,7 +64,7 @@ export function releaseFactsOf(release: Release): ReleaseFacts {
       phase: hook.last_run?.phase ?? "",
     })),
     images: unique([manifest, ...hooks.map((hook) => hook.manifest ?? "")].flatMap(imagesIn)),
-    config: release.config ?? {},
+    ...storedSecretsOf(release),
     valueUse: valueUseOf(release),
   };
   // A substring keeps its whole parent alive; the copy lets the manifest go.

@@ -3,6 +3,7 @@ import type { Source } from "@/lib/cluster/source";
 import { digestLog } from "@/lib/diagnose/log-digest";
 import type { Answer, Fetched, Want } from "@/lib/diagnose/wants";
 import { releaseFactsOf } from "@/lib/helm/release-facts";
+import { secretDataOf } from "@/lib/helm/secret-data";
 import { isFailure, messageOf } from "@/lib/kube/failure";
 import { MINUTE, SECOND } from "@/lib/kube/time";
 import { LRUCache } from "lru-cache";
@@ -111,13 +112,17 @@ export class EvidenceStore {
     this.onAnswer(topic);
   }
 
-  private async load(want: Want): Promise<AnyAnswer> {
+  /** Fetches the answer, and keeps nothing. */
+  load<Wanted extends Want>(want: Wanted): Promise<Answer[Wanted["type"]]>;
+  async load(want: Want): Promise<AnyAnswer> {
     switch (want.type) {
       case "log":
         // The copy lets go of the log that the excerpts were cut from.
         return structuredClone(digestLog(await this.logs.read(want)));
       case "release":
         return releaseFactsOf(await this.releases.read({ record: want.record, resourceVersion: want.version }));
+      case "secret":
+        return secretDataOf(await this.source.get("Secret", want.name));
       case "object": {
         const object = await this.source.get(want.kind, want.name);
         return object ? reduceObject(object) : null;

@@ -7,6 +7,7 @@ import { recordingView, TOPIC } from "@/lib/kube/state";
 import { Dependencies } from "./dependencies";
 import { EvidenceStore, topicOfWant } from "./evidence-store";
 import { relatedEventsOf } from "./related";
+import { secretWantsOf } from "./secrets";
 
 /** Changes that arrive together are judged together. */
 const BATCH_MS = 20;
@@ -171,6 +172,9 @@ export class Inspector {
       { view, now, evidence, onDeadline, isThorough: this.isThorough || isFocused },
     );
     if (isFocused && judgement?.subject) relatedEventsOf(judgement.subject);
+    // What is said of a subject can quote its secrets, so it waits until those are known.
+    if (judgement?.subject && (isFocused || judgement.verdict.findings.length > 0))
+      for (const want of secretWantsOf(view, judgement.subject.ref)) evidence(want);
     isJudging = false;
 
     this.dependencies.set(key, judgement ? new Set(topics) : new Set());

@@ -1,16 +1,9 @@
 import type { Finding, Verdict } from "@/lib/diagnose/finding";
 import type { FixSummary } from "@/lib/diagnose/fix";
 import type { Judgement } from "@/lib/diagnose/judge";
-import { releaseWant } from "@/lib/diagnose/wants";
-import { revisionsOf } from "@/lib/helm/revisions";
-import { isPresent } from "@/lib/kube/collections";
-import type { SubjectRef } from "@/lib/kube/refs";
-import { INDEX } from "@/lib/kube/state";
 import { plainText } from "@/lib/kube/text";
-import { type SecretHolders, subjectMasker } from "@/lib/redact/subject";
-import { hideAll } from "@/lib/redact/text";
-import { type Masker, patternMasker } from "@/lib/redact/tree";
 import type { Inspector } from "./inspector";
+import { maskerOf } from "./secrets";
 
 /** A finding that is safe to show: masked, and plain data. */
 export interface ReportedFinding extends Omit<Finding, "fixes"> {
@@ -19,28 +12,6 @@ export interface ReportedFinding extends Omit<Finding, "fixes"> {
 
 export interface Report extends Omit<Verdict, "findings"> {
   findings: ReportedFinding[];
-}
-
-/** All in the cache that can hold this subject's secrets. */
-export function secretHoldersOf({ source: { state }, evidence }: Inspector, ref: SubjectRef): SecretHolders {
-  // An Addon's errors can quote the chart in its file.
-  const chart = ref.kind === "Addon" ? state.find("HelmChart", INDEX.addon(ref.name))[0] : state.get("HelmChart", ref);
-  const revisions = chart ? revisionsOf(state, chart) : [];
-  return {
-    chart,
-    config: state.get("HelmChartConfig", ref),
-    jobs: state.find("Job", INDEX.chart(ref)),
-    releaseConfigs: revisions.map((revision) => evidence.known(releaseWant(revision))?.config).filter(isPresent),
-  };
-}
-
-export function maskerOf(inspector: Inspector, ref: SubjectRef): Masker {
-  try {
-    return subjectMasker(secretHoldersOf(inspector, ref));
-  } catch {
-    // A malformed object has no verdict that could quote it.
-    return patternMasker(hideAll);
-  }
 }
 
 export function reportOf(inspector: Inspector, { verdict }: Judgement): Report {

@@ -39,6 +39,6 @@ describe("knowingMasker", () => {
 it("a chart's masker knows what older revisions held at its secret set keys", () => {
   const spec = { set: { "db.conn": "NewSecret22", "image.tag": "second" } };
   const chart = { apiVersion: "helm.cattle.io/v1", kind: "HelmChart", metadata: { name: "web" }, spec };
-  const releaseConfigs = [{ db: { conn: "OldSecret11" }, image: { tag: "first" } }];
-  expect(subjectMasker({ chart, releaseConfigs }).text("OldSecret11 first")).toBe(`${MASK} first`);
+  const releases = [{ config: { db: { conn: "OldSecret11" }, image: { tag: "first" } }, secrets: [] }];
+  expect(subjectMasker({ chart, releases }).text("OldSecret11 first")).toBe(`${MASK} first`);
 });

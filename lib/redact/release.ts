@@ -1,9 +1,8 @@
 import { fromBase64, type Release, toBase64 } from "@/lib/helm/record";
 import { identify, parseDocument, splitDocuments } from "@/lib/helm/rendered";
-import { asJson, isMap, mapValues } from "@/lib/kube/json";
+import { asJson } from "@/lib/kube/json";
 import { toYaml } from "@/lib/yaml/write";
 import { maskChartFile } from "./chart";
-import { isSecretScalarKey } from "./keys";
 import { maskObject } from "./object";
 import { maskSchema } from "./schema";
 import { type Masker, maskMap } from "./tree";
@@ -17,24 +16,6 @@ export function maskManifest(manifest: string, masker: Masker): string {
     return source + (object ? toYaml(maskObject(object, masker)) : "# Withheld: this object does not parse.\n");
   });
   return documents.map((document) => `---\n${document}`).join("");
-}
-
-/** The plain values of the Secrets that a release rendered. */
-export function renderedSecretsOf(release: Release): string[] {
-  const manifests = [release.manifest, ...(release.hooks ?? []).map((hook) => hook.manifest)];
-  return (
-    manifests
-      .flatMap((manifest) => splitDocuments(manifest ?? ""))
-      .filter((document) => identify(document)?.kind === "Secret")
-      .flatMap((document) => {
-        const { data, stringData } = parseDocument(document) ?? {};
-        const decoded = mapValues(isMap(data) ? data : {}, (value) => fromBase64(String(value)));
-        return Object.entries({ ...decoded, ...mapValues(isMap(stringData) ? stringData : {}, String) });
-      })
-      // Secrets also hold host and user names, which would garble other text if masked there.
-      .filter(([key, value]) => !value.includes("\n") && (isSecretScalarKey(key) || !/^([a-z.]+|\d+)$/.test(value)))
-      .map(([, value]) => value)
-  );
 }
 
 type ChartFiles = NonNullable<Release["chart"]>["files"];

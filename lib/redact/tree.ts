@@ -59,9 +59,11 @@ function maskList(list: Json[], masker: Masker, isSecret: boolean): Json[] {
   });
 }
 
-/** One entry of `spec.set`. */
-export function maskSetting(key: string, value: string | number, masker: Masker): Json {
-  return maskTree(value, masker, isSecretSetting(key, value));
+/** One entry of `spec.set`, or the list that several have built. */
+export function maskSetting(key: string, value: Json, masker: Masker): Json {
+  if (Array.isArray(value)) return value.map((item) => maskSetting(key, item, masker));
+  if (isMap(value)) return mapValues(value, (child, name) => maskSetting(`${key}.${name}`, child, masker));
+  return maskTree(value, masker, isSecretSetting(key, String(value)));
 }
 
 export function maskArgs(args: string[], masker: Masker): string[] {

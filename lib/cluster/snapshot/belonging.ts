@@ -1,6 +1,8 @@
-import { decodeRelease, fromBase64, type Release } from "@/lib/helm/record";
+import { decodeRelease, type Release } from "@/lib/helm/record";
 import { referencesOf } from "@/lib/helm/references";
+import { storedSecretsOf } from "@/lib/helm/release-facts";
 import { identify } from "@/lib/helm/rendered";
+import { secretDataOf } from "@/lib/helm/secret-data";
 import { jobNameOf, releaseNameOf } from "@/lib/helm/source";
 import { groupBy, isPresent } from "@/lib/kube/collections";
 import { isWorkloadKind } from "@/lib/kube/kinds";
@@ -8,7 +10,6 @@ import { addonOf, labelOf, MARKS, releaseOf } from "@/lib/kube/marks";
 import { keyOf, type ObjectRef, pathOf, refOf } from "@/lib/kube/refs";
 import { matchesSelector } from "@/lib/kube/selector";
 import type { DataObject, HelmChart, KubeEvent, KubeObject, Workload } from "@/lib/kube/types";
-import { renderedSecretsOf } from "@/lib/redact/release";
 import { subjectMasker } from "@/lib/redact/subject";
 import type { Masker } from "@/lib/redact/tree";
 
@@ -64,16 +65,12 @@ export function belongingsOf(objects: readonly KubeObject[], hasRole: (ref: Obje
       .filter(isPresent)
       .flatMap(referencesOf)
       .map((ref) => byKey.get(keyOf(ref)) as DataObject | undefined);
-    const logins = referenced
-      .flatMap((secret) => [secret?.data?.username, secret?.data?.password])
-      .filter(isPresent)
-      .map(fromBase64);
     const masker = subjectMasker({
       chart,
       config,
       jobs: runs.filter(({ kind }) => kind === "Job"),
-      releaseConfigs: bodies.map((release) => release.config ?? {}),
-      others: [...logins, ...bodies.flatMap(renderedSecretsOf)],
+      releases: bodies.map(storedSecretsOf),
+      referenced: referenced.filter((object) => object?.kind === "Secret").map(secretDataOf),
     });
     const hooks = bodies
       .flatMap((release) => release.hooks ?? [])

@@ -6,7 +6,7 @@ import { readinessOf, unreadyPodsOf } from "@/lib/diagnose/subjects/workloads";
 import { hookPodsWant } from "@/lib/diagnose/wants";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { isChart } from "@/lib/inspect/kinds";
-import { maskerOf } from "@/lib/inspect/report";
+import { maskerOf } from "@/lib/inspect/secrets";
 import { isPresent, unique, uniqueBy } from "@/lib/kube/collections";
 import { formatImage, parseImage } from "@/lib/kube/image";
 import type { SubjectRef } from "@/lib/kube/refs";

@@ -1,5 +1,6 @@
 import { driftOf } from "@/lib/helm/drift";
 import { identify, parseDocument, splitDocuments } from "@/lib/helm/rendered";
+import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { asJson, formatPath, getIn } from "@/lib/kube/json";
 import { isWorkloadKind } from "@/lib/kube/kinds";
 import type { ObjectRef } from "@/lib/kube/refs";
@@ -9,7 +10,6 @@ import { maskObject } from "@/lib/redact/object";
 import { subjectMasker } from "@/lib/redact/subject";
 import type { Call } from "@/lib/server/guard";
 import { findChart } from "./find";
-import { holdersWithReleases } from "./secrets";
 
 export interface DriftView {
   /** The deployed revision that the workloads are held against. */
@@ -26,7 +26,7 @@ export async function driftView(call: Call): Promise<DriftView> {
   const revision = chart.revisions.find(({ status }) => status === "deployed");
   if (!revision) return { workloads: [] };
   const release = await inspector.evidence.releases.read(revision);
-  const masker = subjectMasker(await holdersWithReleases(inspector, chart.ref, [release]));
+  const masker = subjectMasker(await secretHoldersOf(inspector, chart.ref));
 
   const workloads = splitDocuments(release.manifest ?? "").map(async (document): Promise<DriftView["workloads"]> => {
     const { kind = "", name = "", namespace = chart.release.namespace } = identify(document) ?? {};

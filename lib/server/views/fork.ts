@@ -5,6 +5,7 @@ import { takenFileNamesOf } from "@/lib/change/manifest-file";
 import { releaseFactsOf } from "@/lib/helm/release-facts";
 import { revisionsOf } from "@/lib/helm/revisions";
 import { unreadable } from "@/lib/inspect/chart-values";
+import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { isPresent, unique } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
 import { addonOf } from "@/lib/kube/marks";
@@ -12,6 +13,7 @@ import { disabledComponentsOf, type Distribution, distributionOf, manifestsDirOf
 import { isPackagedName } from "@/lib/kube/packaged";
 import { refOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
+import type { HelmChart } from "@/lib/kube/types";
 import { subjectMasker } from "@/lib/redact/subject";
 import type { Call } from "@/lib/server/guard";
 import { toYaml } from "@/lib/yaml/write";
@@ -51,7 +53,8 @@ export async function forkView(call: Call): Promise<ForkView> {
   const { name, pasted, forDownload } = await call.body(
     z.object({ name: z.optional(z.string()), pasted: z.optional(z.string()), forDownload: z.optional(z.boolean()) }),
   );
-  const { source, evidence } = await inspectorOf(call);
+  const inspector = await inspectorOf(call);
+  const { source, evidence } = inspector;
   const { state } = source;
   if (forDownload && !pasted && !source.client) {
     throw new Failure(
@@ -82,11 +85,15 @@ export async function forkView(call: Call): Promise<ForkView> {
     isInstalled: newest.length > 0 || (!pasted && state.gapOf("Secret", refOf(first).namespace) !== undefined),
     takenNames: takenFileNamesOf(state),
   });
-  const shown = (): string =>
-    charts.map((chart) => toYaml(editableOf(displayOf(chart, subjectMasker({ chart }))))).join("---\n");
+  const show = async (chart: HelmChart): Promise<string> => {
+    const holders = await secretHoldersOf(inspector, subjectRef("HelmChart", chart.metadata), {
+      versions: [{ chart }],
+    });
+    return toYaml(editableOf(displayOf(chart, subjectMasker(holders))));
+  };
   return {
     ...fork,
-    manifest: forDownload ? fork.manifest : shown(),
+    manifest: forDownload ? fork.manifest : (await Promise.all(charts.map(show))).join("---\n"),
     chart: pasted ? undefined : subjectRef("HelmChart", first.metadata),
   };
 }

@@ -1,7 +1,7 @@
 import { type DiffLine, diffLines, maskBoth } from "@/lib/change/diff";
 import type { Release } from "@/lib/helm/record";
 import type { Revision } from "@/lib/helm/revisions";
-import { isPresent } from "@/lib/kube/collections";
+import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { Failure, messageOf } from "@/lib/kube/failure";
 import { plainText } from "@/lib/kube/text";
 import { maskManifest } from "@/lib/redact/release";
@@ -10,7 +10,6 @@ import { maskMap } from "@/lib/redact/tree";
 import type { Call } from "@/lib/server/guard";
 import { toYaml } from "@/lib/yaml/write";
 import { findChart } from "./find";
-import { holdersWithReleases } from "./secrets";
 
 export interface RevisionRow extends Pick<Revision, "number" | "status" | "createdAt"> {
   chart?: string;
@@ -33,11 +32,7 @@ export async function historyView(call: Call): Promise<{ revisions: RevisionRow[
     revisions.map((revision) => inspector.evidence.releases.read(revision).catch(messageOf)),
   );
   const { text } = subjectMasker(
-    await holdersWithReleases(
-      inspector,
-      chart.ref,
-      bodies.filter((body) => typeof body !== "string"),
-    ),
+    await secretHoldersOf(inspector, chart.ref, { releases: bodies.filter((body) => typeof body !== "string") }),
   );
   return {
     revisions: revisions.map(({ number, status, createdAt }, i) => {
@@ -63,7 +58,7 @@ export async function comparisonView(call: Call): Promise<Comparison> {
     return inspector.evidence.releases.read(revision);
   };
   const [from, to] = await Promise.all([read("from"), read("to")]);
-  const holders = await holdersWithReleases(inspector, chart.ref, [from, to].filter(isPresent));
+  const holders = await secretHoldersOf(inspector, chart.ref, { releases: [from, to] });
   const values = maskBoth(from, to, holders, ({ config }, masker) =>
     config && Object.keys(config).length > 0 ? toYaml(maskMap(config, masker)) : "",
   );

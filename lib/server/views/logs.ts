@@ -4,6 +4,7 @@ import { type Attempt, attemptsOf, helmContainerOf, podsOf } from "@/lib/diagnos
 import type { Hook } from "@/lib/helm/release-facts";
 import { unreadable } from "@/lib/inspect/chart-values";
 import type { Inspector } from "@/lib/inspect/inspector";
+import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { isPresent } from "@/lib/kube/collections";
 import { Failure, type FailureInfo, failureInfoOf } from "@/lib/kube/failure";
 import type { Pod } from "@/lib/kube/types";
@@ -12,7 +13,6 @@ import type { Masker } from "@/lib/redact/tree";
 import type { Call } from "@/lib/server/guard";
 import { streamResponse } from "@/lib/server/respond";
 import { findChart } from "./find";
-import { holdersWithReleases } from "./secrets";
 
 /** One pod whose log can be shown. With no attempts, it never started. */
 export interface LogSource {
@@ -105,7 +105,7 @@ export async function logStream(call: Call): Promise<Response> {
 
   return streamResponse(call.request, "application/x-ndjson", async function* (signal) {
     const line = (chunk: LogChunk): string => `${JSON.stringify(chunk)}\n`;
-    const maskerNow = async (): Promise<Masker> => subjectMasker(await holdersWithReleases(inspector, chart.ref));
+    const maskerNow = async (): Promise<Masker> => subjectMasker(await secretHoldersOf(inspector, chart.ref));
     let masker = await maskerNow();
     const mask = chunkMasker({ text: (text) => masker.text(text) });
     try {

@@ -2,9 +2,11 @@ import { DEFAULTS_LAYER, effectiveValuesOf, type Layer, mergeLayers, SET_LAYER }
 import { ignoredValuesOf } from "@/lib/helm/value-use";
 import { allLayersOf, chartDefaultsOf } from "@/lib/inspect/chart-values";
 import type { Inspector } from "@/lib/inspect/inspector";
+import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { Failure } from "@/lib/kube/failure";
 import { formatPath, getIn, isMap, jsonEqual, startsWithPath } from "@/lib/kube/json";
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
+import { subjectRef } from "@/lib/kube/refs";
 import { truncate } from "@/lib/kube/text";
 import type { HelmChart, HelmChartConfig, Json, JsonMap } from "@/lib/kube/types";
 import { subjectMasker } from "@/lib/redact/subject";
@@ -38,7 +40,7 @@ function maskedValueOf(layer: Layer, path: string[], masker: Masker, maskedLayer
   const value = getIn(layer.values, path) ?? null;
   let masked: Json | undefined;
   if (layer.isSecret) masked = maskTree(value, masker, true);
-  else if (layer.name === SET_LAYER && typeof value === "string") masked = maskSetting(formatPath(path), value, masker);
+  else if (layer.name === SET_LAYER) masked = maskSetting(formatPath(path), value, masker);
   else {
     // A value is judged with the keys around it, so each layer is masked whole.
     if (!maskedLayers.has(layer)) maskedLayers.set(layer, maskMap(layer.values, masker));
@@ -53,11 +55,12 @@ async function valuesOf(
   config: HelmChartConfig | undefined,
   preferArchive = false,
 ): Promise<ValuesView> {
-  const [defaults, { layers, unread }] = await Promise.all([
+  const [defaults, { layers, unread }, holders] = await Promise.all([
     chartDefaultsOf(inspector, chart, { preferArchive }),
     allLayersOf(inspector, chart, config),
+    secretHoldersOf(inspector, subjectRef("HelmChart", chart.metadata), { versions: [{ chart, config }] }),
   ]);
-  const masker = subjectMasker({ chart, config });
+  const masker = subjectMasker(holders);
   const maskedLayers = new Map<Layer, JsonMap>();
   const ignored = defaults?.use ? ignoredValuesOf(mergeLayers(layers), defaults.use) : [];
   const rows = effectiveValuesOf(defaults?.values ?? {}, layers).map(({ path, value, layer, shadowed }): ValueRow => {

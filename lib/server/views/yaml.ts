@@ -1,5 +1,5 @@
 import { displayOf } from "@/lib/change/diff";
-import { maskerOf } from "@/lib/inspect/report";
+import { maskerOf } from "@/lib/inspect/secrets";
 import { Failure } from "@/lib/kube/failure";
 import { describeRef } from "@/lib/kube/refs";
 import type { Call } from "@/lib/server/guard";

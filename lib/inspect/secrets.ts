@@ -1,0 +1,96 @@
+import { releaseWant, type Want } from "@/lib/diagnose/wants";
+import type { Release } from "@/lib/helm/record";
+import { referencesOf } from "@/lib/helm/references";
+import { storedSecretsOf } from "@/lib/helm/release-facts";
+import { revisionsOf } from "@/lib/helm/revisions";
+import { isPresent } from "@/lib/kube/collections";
+import type { SubjectRef } from "@/lib/kube/refs";
+import { type ClusterView, INDEX } from "@/lib/kube/state";
+import { type Declared, type SecretHolders, subjectMasker } from "@/lib/redact/subject";
+import { hideAll } from "@/lib/redact/text";
+import { type Masker, patternMasker } from "@/lib/redact/tree";
+import { unreadable } from "./chart-values";
+import type { Inspector } from "./inspector";
+
+/** Gathers what holds a subject's secrets. Every output about a subject is masked with what this file gives. */
+
+/** What an output shows that the cluster does not hold now, or holds only in an older revision. */
+export interface AlsoShown {
+  /** A draft, or what a write leaves. The chart need not exist yet. */
+  versions?: Declared[];
+  /** Older revisions, or what Helm rendered in a rehearsal. */
+  releases?: Pick<Release, "config" | "manifest" | "hooks">[];
+}
+
+function declaredOf(view: ClusterView, ref: SubjectRef): Declared {
+  // An Addon's errors can quote the chart in its file.
+  const chart = ref.kind === "Addon" ? view.find("HelmChart", INDEX.addon(ref.name))[0] : view.get("HelmChart", ref);
+  return { chart, config: view.get("HelmChartConfig", ref) };
+}
+
+/** Secrets are not watched, but a change to one that matters starts a new Job. */
+function referenceWants(view: ClusterView, ref: SubjectRef, declared: Declared[]): Extract<Want, { type: "secret" }>[] {
+  const version = String(view.find("Job", INDEX.chart(ref)).map(({ metadata }) => metadata.uid));
+  return declared
+    .flatMap(({ chart, config }) => [chart, config].filter(isPresent).flatMap(referencesOf))
+    .filter(({ kind }) => kind === "Secret")
+    .map(({ namespace, name }) => ({ type: "secret", name: { namespace, name }, version }));
+}
+
+/** What must have been read before text about this subject is shown. */
+export function secretWantsOf(view: ClusterView, ref: SubjectRef): Want[] {
+  const declared = declaredOf(view, ref);
+  const revisions = declared.chart ? revisionsOf(view, declared.chart) : [];
+  // An upgrade's error can quote what it tried to replace.
+  const quotable = [revisions[0], revisions.find(({ status }) => status === "deployed")].filter(isPresent);
+  return [...quotable.map(releaseWant), ...referenceWants(view, ref, [declared])];
+}
+
+/** From what has been read already. For a verdict with anything to say, the Inspector has read all that it can. */
+function knownHoldersOf(
+  { source: { state }, evidence }: Inspector,
+  ref: SubjectRef,
+): Required<Pick<SecretHolders, "releases" | "referenced">> & SecretHolders {
+  const declared = declaredOf(state, ref);
+  const revisions = declared.chart ? revisionsOf(state, declared.chart) : [];
+  return {
+    ...declared,
+    jobs: state.find("Job", INDEX.chart(ref)),
+    releases: revisions.map((revision) => evidence.known(releaseWant(revision))).filter(isPresent),
+    referenced: referenceWants(state, ref, [declared])
+      .map((want) => evidence.known(want))
+      .filter(isPresent),
+  };
+}
+
+/** The masker for a subject's verdict, which needs no request. */
+export function maskerOf(inspector: Inspector, ref: SubjectRef): Masker {
+  try {
+    return subjectMasker(knownHoldersOf(inspector, ref));
+  } catch {
+    // A malformed object has no verdict that could quote it.
+    return patternMasker(hideAll);
+  }
+}
+
+/** For any other output: pass the result to `subjectMasker`, or to `maskBoth` for a diff. */
+export async function secretHoldersOf(
+  inspector: Inspector,
+  ref: SubjectRef,
+  { versions = [], releases = [] }: AlsoShown = {},
+): Promise<SecretHolders> {
+  const { source, evidence } = inspector;
+  const known = knownHoldersOf(inspector, ref);
+  const wants = [...secretWantsOf(source.state, ref), ...referenceWants(source.state, ref, versions)];
+  for (const want of wants.filter((one) => !evidence.known(one))) {
+    if (want.type === "release")
+      known.releases.push(...[await evidence.load(want).catch(unreadable)].filter(isPresent));
+    if (want.type === "secret") known.referenced.push((await evidence.load(want).catch(unreadable)) ?? {});
+  }
+  return {
+    ...known,
+    chart: known.chart ?? versions.find(({ chart }) => chart)?.chart,
+    versions,
+    releases: [...known.releases, ...releases.map(storedSecretsOf)],
+  };
+}
