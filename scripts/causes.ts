@@ -1,7 +1,7 @@
-// Writes docs/causes.md from the rules. Run it with: npx tsx scripts/causes.ts
-import { mkdirSync, writeFileSync } from "node:fs";
+// Writes docs/causes.md and the Code type from the rules. Run it with: npm run causes
+import { writeFileSync } from "node:fs";
 import { causesMarkdown } from "@/lib/diagnose/causes-markdown";
+import { codeSource } from "@/lib/diagnose/code-source";
 
-const docs = new URL("../docs/", import.meta.url);
-mkdirSync(docs, { recursive: true });
-writeFileSync(new URL("causes.md", docs), causesMarkdown());
+writeFileSync(new URL("../docs/causes.md", import.meta.url), causesMarkdown());
+writeFileSync(new URL("../lib/manifest/code.ts", import.meta.url), codeSource());

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { format } from "prettier";
 import { describe, expect, it } from "vitest";
 import { causesMarkdown } from "./causes-markdown";
+import { codeSource } from "./code-source";
 import { LINT_CODES } from "./manual";
 import { RULES } from "./registry";
 import { STAGES } from "./rule";
@@ -18,6 +19,10 @@ describe("the registry", () => {
 
   it("has a test beside every rule", () => {
     expect(ruleFiles.filter((path) => !existsSync(new URL(path.replace(/ts$/, "test.ts"), folder)))).toEqual([]);
+  });
+
+  it("gives the Code type (run: npm run causes)", () => {
+    expect(readFileSync(new URL("../manifest/code.ts", import.meta.url), "utf8")).toBe(codeSource());
   });
 
   it("uses no code twice", () => {

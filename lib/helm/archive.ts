@@ -1,6 +1,8 @@
-import { Failure } from "@/lib/kube/failure";
+import { Failure, messageOf } from "@/lib/kube/failure";
 import { isMap } from "@/lib/kube/json";
+import type { Facts } from "@/lib/kube/types";
 import { parseYaml } from "@/lib/yaml/parse";
+import { archiveContentsOf } from "./contents";
 import { type Files, readTarGz, writeTarGz } from "./tar";
 
 /** Helm refuses a chart that unpacks to more than this. */
@@ -29,6 +31,17 @@ export function readChartContent(content: string): ChartArchive {
     throw new Failure("invalid", "The Chart.yaml in chartContent does not parse, or gives no name.");
   }
   return { name: String(document.value.name), version: String(document.value.version ?? ""), files };
+}
+
+/** What the checks need to know of `spec.chartContent`, so that the archive itself need not be kept. */
+export function archiveFactsOf(content: string): Facts["archive"] {
+  const encodedBytes = content.length;
+  if (encodedBytes > MAX_CHART_CONTENT_BYTES) return { encodedBytes };
+  try {
+    return { encodedBytes, contents: structuredClone(archiveContentsOf(readChartContent(content))) };
+  } catch (failure) {
+    return { encodedBytes, error: messageOf(failure) };
+  }
 }
 
 export function writeChartContent({ name, files }: ChartArchive): string {

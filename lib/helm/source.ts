@@ -18,32 +18,6 @@ export function sourceTypeOf(chart: Pick<HelmChart, "spec" | "facts">): SourceTy
   return repo ? "repo" : "name-only";
 }
 
-/** A chart name that Helm can find nowhere, since it has neither a repository nor a path. */
-export function isBareName(chart: Pick<HelmChart, "spec" | "facts">): boolean {
-  return sourceTypeOf(chart) === "name-only" && !chart.spec?.chart?.includes("/");
-}
-
-/**
- * A chart such as `bitnami/redis` with no repo. The Job starts with no repositories and adds only `stable`, though an
- * image of the user's own may bring others, or the chart's files.
- */
-export function namesUnknownRepo(chart: Pick<HelmChart, "spec" | "facts">): boolean {
-  const { chart: name = "", jobImage } = chart.spec ?? {};
-  return sourceTypeOf(chart) === "name-only" && !jobImage && /^(?!stable\/)\w[\w.-]*(?::\d+)?\//.test(name);
-}
-
-/** Why `spec.repo` cannot work, where the spec alone shows it. */
-export function repoFaultOf(chart: Pick<HelmChart, "spec" | "facts">): string | undefined {
-  const repo = chart.spec?.repo;
-  const type = sourceTypeOf(chart);
-  if (!repo || type === "inline" || type === "none") return undefined;
-  // With a repo, the controller puts the HelmChart's name and a slash before whatever chart holds.
-  if (type === "url") return "A chart given by its URL takes no repo";
-  if (type === "oci") return "An oci:// chart takes no repo";
-  if (repo.startsWith("oci://")) return "An oci:// address belongs in chart, not in repo";
-  return /^[a-z][a-z0-9+]*:\/\//i.test(repo) ? undefined : "The repo address lacks https:// or http://";
-}
-
 /** The same source in the form that works, for an OCI address that stands in the wrong field. */
 export function ociChartOf({ repo = "", chart = "" }: HelmChartSpec): string | undefined {
   if (chart.startsWith("oci://")) return chart;

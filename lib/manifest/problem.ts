@@ -2,6 +2,7 @@ import type { Document } from "yaml";
 import type { Path } from "@/lib/kube/json";
 import { positionInString, type Span, spanOf } from "@/lib/yaml/locate";
 import type { Position, YamlProblem } from "@/lib/yaml/parse";
+import type { Code } from "./code";
 
 /** A fault in a text. Its words never quote a value that could be a password. */
 export interface Problem {
@@ -11,7 +12,7 @@ export interface Problem {
   from: number;
   to: number;
   severity: "error" | "warning" | "info";
-  code: string;
+  code: Code;
   message: string;
   suggestion?: string;
 }

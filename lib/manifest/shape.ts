@@ -70,7 +70,7 @@ export function notAnObjectFault(value: unknown): Fault | undefined {
 export function shapeFaults({ value, kind }: HelmEntry, spec: Schema): Fault[] {
   const identity = Object.entries({ apiVersion: HELM_API_VERSION, kind })
     .filter(([key, wanted]) => value[key] !== wanted)
-    .map(([key, wanted]) => ({
+    .map(([key, wanted]): Fault => ({
       path: [key],
       code: "field-invalid",
       message: `The API server does not know this ${key}.`,

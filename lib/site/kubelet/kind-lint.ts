@@ -19,7 +19,7 @@ export function kindFaults(file: JsonMap): Fault[] {
   const shared = sharedKubeletSettingsOf(cluster);
   const unparsable = [cluster, ...cluster.nodes]
     .flatMap(({ patches }) => patches)
-    .flatMap(({ path, problem }) =>
+    .flatMap(({ path, problem }): Fault | [] =>
       problem
         ? { path, inner: problem, code: "field-invalid", message: `kind cannot read this patch. ${problem.message}.` }
         : [],
@@ -33,7 +33,7 @@ export function kindFaults(file: JsonMap): Fault[] {
 
 function ignoredFault(patches: [KindPatch, ...KindPatch[]], shared: Declaration[]): Fault {
   const [{ path, inner }] = patches;
-  const fault = { path, inner, code: "kubelet-patch-ignored", message: JOIN_IGNORES_PATCH };
+  const fault: Fault = { path, inner, code: "kubelet-patch-ignored", message: JOIN_IGNORES_PATCH };
   const settings = kubeletSettingsOf(patches);
   const lost = settings.filter(
     ({ name, value }) => !shared.some((one) => one.name === name && satisfies(name, one.value, value)),

@@ -1,6 +1,7 @@
 import { fieldEvidence } from "@/lib/diagnose/evidence";
 import { archiveFix, sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
+import { SPEC_CHECKS } from "@/lib/manifest/spec-checks";
 
 const LOAD_ERROR =
   /does not appear to be a (gzipped|valid chart) archive|Chart\.yaml file is missing|^validation: chart\.metadata|chart illegally|^(cannot load (Chart|values)\.yaml|gzip: |archive\/tar: )/;
@@ -14,10 +15,10 @@ export const chartContentInvalid: Rule = {
   remedy: "Upload the .tgz again.",
   chart(chart) {
     if (!chart.isToInstall || chart.sourceType !== "inline" || chart.isInstalled) return;
-    const error = chart.object.facts?.archive?.error;
-    const failure = error ? undefined : chart.failure();
-    const evidence = error
-      ? fieldEvidence(chart.object, ["spec", "chartContent"], error)
+    const fault = SPEC_CHECKS["chart-content-invalid"](chart.object);
+    const failure = fault ? undefined : chart.failure();
+    const evidence = fault
+      ? fieldEvidence(chart.object, fault.path, `${fault.summary}.`)
       : failure && LOAD_ERROR.test(failure.message) && failure.evidence;
     return (
       evidence && {

@@ -2,6 +2,7 @@ import { fieldEvidence } from "@/lib/diagnose/evidence";
 import { sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { MAX_CHART_CONTENT_BYTES } from "@/lib/helm/archive";
+import { SPEC_CHECKS } from "@/lib/manifest/spec-checks";
 
 export const chartContentTooLarge: Rule = {
   code: "chart-content-too-large",
@@ -12,18 +13,13 @@ export const chartContentTooLarge: Rule = {
     "helm-controller copies chartContent into a ConfigMap, which holds at most 1 MiB. It cannot, so it creates no Job, and it reports nothing.",
   remedy: "Serve the chart from a repository, or from the server's static folder.",
   chart(chart) {
-    const bytes = chart.object.facts?.archive?.encodedBytes ?? 0;
-    if (!chart.isToInstall || bytes <= MAX_CHART_CONTENT_BYTES) return;
+    const fault = chart.isToInstall && SPEC_CHECKS["chart-content-too-large"](chart.object);
+    if (!fault) return;
+    const size = `${chart.object.facts?.archive?.encodedBytes} bytes of base64; the limit is ${MAX_CHART_CONTENT_BYTES}.`;
     const file = `charts/${chart.ref.name}.tgz`;
     return {
-      summary: "chartContent does not fit the 1 MiB ConfigMap that the controller copies it into",
-      evidence: [
-        fieldEvidence(
-          chart.object,
-          ["spec", "chartContent"],
-          `${bytes} bytes of base64; the limit is ${MAX_CHART_CONTENT_BYTES}.`,
-        ),
-      ],
+      summary: fault.summary,
+      evidence: [fieldEvidence(chart.object, fault.path, size)],
       steps: [
         {
           text: `With no repository, copy the .tgz to /var/lib/rancher/${chart.distribution()}/server/static/${file} on every server, and use this as the chart: https://%{KUBERNETES_API}%/static/${file}`,

@@ -7,6 +7,7 @@ import { nearest } from "@/lib/kube/nearest";
 import { subjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { HelmChart } from "@/lib/kube/types";
+import { SPEC_CHECKS } from "@/lib/manifest/spec-checks";
 
 /** The chart that this one's values were probably meant for. */
 function intendedChartOf({ world, ref, spec, layers }: ChartSubject): HelmChart | undefined {
@@ -26,7 +27,8 @@ export const chartSourceMissing: Rule = {
     "A HelmChart needs either chart or chartContent. With neither, helm-controller passes over it in silence: no Job, no Event and no status.",
   remedy: "Add a source. If it only holds values for another chart, make it a HelmChartConfig instead.",
   chart(chart) {
-    if (!chart.isToInstall || chart.sourceType !== "none") return;
+    const fault = chart.isToInstall && SPEC_CHECKS["chart-source-missing"](chart.object);
+    if (!fault) return;
     const dropped = (chart.object.facts?.declaredKeys ?? []).filter(
       (key) => !(key in chart.spec) && !/^chart(Content)?$/.test(key),
     );
@@ -34,11 +36,14 @@ export const chartSourceMissing: Rule = {
     const target = intended && subjectRef("HelmChart", intended.metadata);
     const hints = dropped.map((key) => ({ key, meant: nearest(key, ["chart", "chartContent"]) }));
     return {
-      summary: `No chart source: ${dropped.length > 0 ? `the API server dropped the unknown key ${listOf(dropped)}` : "it has neither chart nor chartContent"}`,
+      summary:
+        dropped.length > 0
+          ? `No chart source: the API server dropped the unknown key ${listOf(dropped)}`
+          : fault.summary,
       evidence: [
         fieldEvidence(
           chart.object,
-          ["spec"],
+          fault.path,
           `The spec has ${Object.keys(chart.spec).length > 0 ? `only ${listOf(Object.keys(chart.spec), 12)}` : "no fields"}.`,
         ),
         ...hints.map(({ key, meant }) => ({

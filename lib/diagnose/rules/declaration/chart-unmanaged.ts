@@ -1,7 +1,8 @@
 import { fieldEvidence } from "@/lib/diagnose/evidence";
 import { simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { annotationOf, isUnmanaged, MARKS } from "@/lib/kube/marks";
+import { annotationOf, MARKS } from "@/lib/kube/marks";
+import { SPEC_CHECKS } from "@/lib/manifest/spec-checks";
 
 export const chartUnmanaged: Rule = {
   code: "chart-unmanaged",
@@ -11,16 +12,12 @@ export const chartUnmanaged: Rule = {
   meaning:
     'While the unmanaged annotation is present, with any value, even "false", helm-controller does not install, upgrade or uninstall this chart.',
   remedy: "Remove the annotation, if the chart should be managed.",
-  chart: ({ object, ref }) =>
-    isUnmanaged(object) && {
-      summary: "Marked unmanaged, so edits to it have no effect",
-      evidence: [
-        fieldEvidence(
-          object,
-          ["metadata", "annotations", MARKS.unmanaged],
-          `${MARKS.unmanaged}: "${annotationOf(object, MARKS.unmanaged)}"`,
-        ),
-      ],
+  chart({ object, ref }) {
+    const fault = SPEC_CHECKS["chart-unmanaged"](object);
+    if (!fault) return;
+    return {
+      summary: fault.summary,
+      evidence: [fieldEvidence(object, fault.path, `${MARKS.unmanaged}: "${annotationOf(object, MARKS.unmanaged)}"`)],
       fixes: [
         simpleFix("manage", "Remove the annotation", {
           type: "patch",
@@ -28,5 +25,6 @@ export const chartUnmanaged: Rule = {
           patch: { metadata: { annotations: { [MARKS.unmanaged]: null } } },
         }),
       ],
-    },
+    };
+  },
 };

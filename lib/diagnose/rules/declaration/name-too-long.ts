@@ -1,6 +1,7 @@
 import { fieldEvidence } from "@/lib/diagnose/evidence";
 import type { Rule } from "@/lib/diagnose/rule";
 import { jobNameOf, MAX_CHART_NAME_LENGTH } from "@/lib/helm/source";
+import { SPEC_CHECKS } from "@/lib/manifest/spec-checks";
 
 export const nameTooLong: Rule = {
   code: "name-too-long",
@@ -10,10 +11,11 @@ export const nameTooLong: Rule = {
   meaning: `The Job is named helm-install- plus the chart's name, and a Job's name holds 63 characters. With a name over ${MAX_CHART_NAME_LENGTH}, the Job cannot be created, and nothing reports it.`,
   remedy: "Create the chart again under a shorter name.",
   chart({ isToInstall, ref, object }) {
-    if (!isToInstall || ref.name.length <= MAX_CHART_NAME_LENGTH) return;
+    const fault = isToInstall && SPEC_CHECKS["name-too-long"](object);
+    if (!fault) return;
     return {
-      summary: `The name has ${ref.name.length} characters, and its Job allows ${MAX_CHART_NAME_LENGTH}`,
-      evidence: [fieldEvidence(object, ["metadata", "name"], `The Job would be ${jobNameOf(object, "install")}`)],
+      summary: fault.summary,
+      evidence: [fieldEvidence(object, fault.path, `The Job would be ${jobNameOf(object, "install")}`)],
       steps: [{ text: "If a file on a server defines it, change the name there instead." }],
       fixes: [
         {

@@ -3,25 +3,20 @@ import type { Detection } from "@/lib/diagnose/finding";
 import { patchSpec } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { ChartSubject } from "@/lib/diagnose/subjects/chart";
-import { valuesContentOf } from "@/lib/helm/layers";
 import { subjectRef } from "@/lib/kube/refs";
 import { createdAt } from "@/lib/kube/time";
 import type { HelmChart, HelmChartConfig } from "@/lib/kube/types";
+import { SPEC_CHECKS } from "@/lib/manifest/spec-checks";
 
 function detect(object: HelmChart | HelmChartConfig): Detection | undefined {
-  const { problem } = valuesContentOf(object);
-  if (!problem) return undefined;
+  const fault = SPEC_CHECKS["values-unparsable"](object);
+  if (!fault?.inner) return undefined;
+  const { line, column } = fault.inner;
   const ref = subjectRef(object.kind === "HelmChart" ? "HelmChart" : "HelmChartConfig", object.metadata);
   return {
-    summary: `The values of ${object.kind === "HelmChart" ? "the HelmChart" : "the HelmChartConfig"} do not parse at line ${problem.line}`,
+    summary: `The values of ${object.kind === "HelmChart" ? "the HelmChart" : "the HelmChartConfig"} do not parse at line ${line}`,
     // The line itself is not quoted: text that does not parse cannot be masked.
-    evidence: [
-      fieldEvidence(
-        object,
-        ["spec", "valuesContent"],
-        `Line ${problem.line}, column ${problem.column}: ${problem.message}.`,
-      ),
-    ],
+    evidence: [fieldEvidence(object, fault.path, `Line ${line}, column ${column}: ${fault.summary}.`)],
     steps: [{ text: "Open the editor, which marks the line.", tool: "editor" }],
     fixes: [
       {

@@ -12,6 +12,13 @@ testRule(chartNotFound, {
       failing("repo team not found", chart({ repo: null, chart: "team/web" })),
       "No repo says where",
     ],
+    "a repository's local alias beside repo": [
+      failing(
+        `chart "team/web" matching 1.0.0 not found in web index. (try 'helm repo update'): no chart name found`,
+        chart({ chart: "team/web" }),
+      ),
+      "starts with team/",
+    ],
     "a packaged chart that is gone": [
       failing(
         "failed to fetch https://10.43.0.1:443/static/web.tgz : 404 Not Found",
@@ -28,6 +35,7 @@ testRule(chartNotFound, {
     ],
   },
   silent: {
+    "a name with a slash that Helm has not looked for yet": [chart({ chart: "team/web" }), "controller-absent"],
     "a missing namespace": [failing('create: failed to create: namespaces "apps" not found'), "namespace-missing"],
   },
 });

@@ -1,7 +1,7 @@
 import { fieldEvidence } from "@/lib/diagnose/evidence";
 import { sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { isBareName } from "@/lib/helm/source";
+import { SPEC_CHECKS } from "@/lib/manifest/spec-checks";
 import { failingHostOf, fetchErrorOf } from "./fetch-error";
 
 const NO_CHART =
@@ -18,16 +18,17 @@ export const chartNotFound: Rule = {
   chart(chart) {
     if (!chart.isToInstall || chart.isInstalled) return;
     const logged = fetchErrorOf(chart, NO_CHART);
-    if (!logged && !isBareName(chart.object)) return;
+    const fault = SPEC_CHECKS["chart-not-found"](chart.object);
+    if (!logged && (!fault || fault.isLikelyOnly)) return;
     const name = chart.spec.chart ?? "";
+    const missing = `${failingHostOf(chart)} has no chart ${name
+      .replace(/[?#].*/, "")
+      .split("/")
+      .at(-1)}`;
     return {
       summary:
-        chart.sourceType === "name-only"
-          ? `No repo says where to find the chart ${name}`
-          : `${failingHostOf(chart)} has no chart ${name
-              .replace(/[?#].*/, "")
-              .split("/")
-              .at(-1)}`,
+        chart.sourceType === "name-only" ? `No repo says where to find the chart ${name}` : (fault?.summary ?? missing),
+      steps: fault?.suggestion ? [{ text: fault.suggestion, tool: "editor" }] : [],
       evidence: [fieldEvidence(chart.object, ["spec", "chart"], `chart: ${name}`), ...(logged ? [logged] : [])],
       fixes: [sourceFix(chart)],
     };

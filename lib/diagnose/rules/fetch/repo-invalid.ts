@@ -1,7 +1,8 @@
 import { fieldEvidence } from "@/lib/diagnose/evidence";
 import { patchSpec, simpleFix, sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { ociChartOf, repoFaultOf } from "@/lib/helm/source";
+import { ociChartOf } from "@/lib/helm/source";
+import { SPEC_CHECKS } from "@/lib/manifest/spec-checks";
 import { fetchErrorOf, hostOf } from "./fetch-error";
 
 const NO_INDEX =
@@ -17,13 +18,13 @@ export const repoInvalid: Rule = {
   remedy: "Use the address that helm repo add takes, or move the oci:// address to chart.",
   chart(chart) {
     if (!chart.isToInstall || chart.isInstalled) return;
-    const fault = repoFaultOf(chart.object);
+    const fault = SPEC_CHECKS["repo-invalid"](chart.object);
     const logged = fetchErrorOf(chart, NO_INDEX);
     if (!fault && !logged) return;
     const oci = fault && ociChartOf(chart.spec);
     return {
       summary:
-        fault ??
+        fault?.summary ??
         `${hostOf(chart)} has no ${chart.sourceType === "repo" ? "chart index" : "chart archive"} at that address`,
       evidence: [
         ...(chart.spec.repo ? [fieldEvidence(chart.object, ["spec", "repo"], `repo: ${chart.spec.repo}`)] : []),

@@ -3,7 +3,7 @@ import { jobImageFixes } from "@/lib/diagnose/offers";
 import { pullFailureOf } from "@/lib/diagnose/pulls";
 import type { Rule } from "@/lib/diagnose/rule";
 import { imageOfJob } from "@/lib/diagnose/subjects/run";
-import { parseImage } from "@/lib/kube/image";
+import { SPEC_CHECKS } from "@/lib/manifest/spec-checks";
 
 export const imageNameInvalid: Rule = {
   code: "image-name-invalid",
@@ -15,12 +15,14 @@ export const imageNameInvalid: Rule = {
   remedy: "Correct jobImage, or remove it.",
   chart(chart) {
     const image = chart.spec.jobImage || imageOfJob(chart.job);
-    if (chart.isIgnored || chart.isInstalled || !image || parseImage(image)) return;
+    // A server's own default image is held to the same check as the chart's.
+    const fault = SPEC_CHECKS["image-name-invalid"]({ ...chart.object, spec: { jobImage: image } });
+    if (chart.isIgnored || chart.isInstalled || !fault) return;
     const pull = chart.pod && pullFailureOf(chart.world, chart.pod);
     return {
       summary: `The job image "${image}" is not an image name`,
       evidence: [
-        ...(chart.spec.jobImage ? [fieldEvidence(chart.object, ["spec", "jobImage"], `jobImage: ${image}`)] : []),
+        ...(chart.spec.jobImage ? [fieldEvidence(chart.object, fault.path, `jobImage: ${image}`)] : []),
         ...(pull ? [pull.evidence] : []),
       ],
       steps: [{ text: "See which image each chart uses, and why.", tool: "job-images" }],
