@@ -23,6 +23,8 @@ export type Action =
   | { type: "value"; path: string[]; value?: JsonMap[string] }
   /** Sets the failure policy on whichever object wins; by default, to the safest that the cluster has. */
   | { type: "policy"; policy?: string }
+  /** Lets Helm overwrite fields that others hold, under the safest policy. */
+  | { type: "force-conflicts" }
   | { type: "restore-values"; revision: number }
   | { type: "adopt"; object: ObjectRef; detach?: boolean }
   | { type: "rename"; name: string }

@@ -27,6 +27,10 @@ export function fieldFix(chart: ChartSubject, label: string, question: Question)
   return { id, label, questions: [question], actions: (answers) => [patchSpec(chart, { [id]: answers[id] || null })] };
 }
 
+export const FORCE_CONFLICTS_FIX = simpleFix("forceConflicts", "Let the chart's values win", {
+  type: "force-conflicts",
+});
+
 export const RERUN_FIX = simpleFix("rerun", "Run the Job again", { type: "rerun" });
 
 /** A packaged or inline chart has no version to choose. */
@@ -99,7 +103,9 @@ export function jobImageFixes(chart: ChartSubject): FixOffer[] {
 function parseAnswerAsYaml(text: string): Json {
   const { documents, problem } = parseYaml(text);
   if (problem) throw new Failure("invalid", `The value is not valid YAML. ${problem.message}.`);
-  return (documents[0]?.value ?? "") as Json;
+  // A comment alone is no value, and must not pass for null.
+  if (/^\s*#/.test(text)) throw new Failure("invalid", "A value that starts with # is a comment in YAML. Quote it.");
+  return (documents[0]?.value ?? null) as Json;
 }
 
 export function valueFix(key?: string): FixOffer {
@@ -140,14 +146,21 @@ export function restoreFixes(chart: ChartSubject): FixOffer[] {
 
 export const EDIT_VALUES_STEP: Step = { text: "Or change the values in the editor.", tool: "editor" };
 
-/** Under `abort`, a failed release stays failed whatever else is mended. */
+/** Why a run leaves a failed release alone. */
+export function abortReasonOf(policy: string): string {
+  return policy === "retry"
+    ? "the job image is too old to know retry, and takes it for abort"
+    : `the failure policy is ${policy}`;
+}
+
+/** Under `abort`, a failed release stays failed whatever else is fixed. */
 export function abortSteps(chart: ChartSubject): Step[] {
-  if (chart.policy !== "abort" || chart.newest?.status !== "failed") return [];
-  const text = "The failure policy is abort, so mending the cause alone changes nothing.";
-  // `retry` came with the same controller release as forceConflicts.
-  if (chart.supports("forceConflicts"))
-    return [{ text: `${text} The fixes here also set the policy to retry, which keeps the release.` }];
-  return [wayOutOfAbort(chart, text)];
+  const { action, saferPolicy } = chart.nextRun();
+  if (action !== "abort") return [];
+  const text = `Fixing the cause alone changes nothing, since ${abortReasonOf(chart.policy)}.`;
+  return saferPolicy
+    ? [{ text: `${text} The fixes here also set the policy to ${saferPolicy}, which keeps the release.` }]
+    : [wayOutOfAbort(chart, text)];
 }
 
 export function wayOutOfAbort(
@@ -159,13 +172,13 @@ export function wayOutOfAbort(
   if (!good) {
     const kind = revisions[0]?.record.kind.toLowerCase() ?? "secret";
     return {
-      text: `${intro} Once it is mended, this drops the record of the failed install and keeps its objects; the Job's next try then installs over them.`,
+      text: `${intro} Once the cause is fixed, this drops the record of the failed install and keeps its objects; the Job's next try then installs over them.`,
       command: sh`kubectl delete ${kind} --namespace ${release.namespace} --selector ${`owner=helm,name=${release.name}`}`,
     };
   }
   const { number } = good;
   return {
-    text: `${intro} Once it is mended, this makes revision ${number} current again and keeps its workloads; the Job's next try then upgrades it.`,
+    text: `${intro} Once the cause is fixed, this makes revision ${number} current again and keeps its workloads; the Job's next try then upgrades it.`,
     command: sh`helm rollback ${release.name} ${number} --namespace ${release.namespace} --no-hooks`,
   };
 }

@@ -31,6 +31,8 @@ const releaseSchema = z.looseObject({
   ),
   config: map,
   manifest: text,
+  /** `ssa` or `csa`, from Helm 4 on. */
+  apply_method: text,
   hooks: z.nullish(
     z.array(
       z.looseObject({

@@ -70,6 +70,9 @@ async function planAction(draft: Draft, subject: SubjectRef, action: Action): Pr
       return changeValue(draft, subject, action);
     case "policy":
       return setPolicy(draft, subject, action.policy);
+    case "force-conflicts":
+      await draft.patch("HelmChart", subject, { spec: { forceConflicts: true } });
+      return setPolicy(draft, subject);
     case "restore-values":
       return planRestore(draft, subject, action.revision);
     case "adopt":

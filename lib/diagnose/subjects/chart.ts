@@ -1,9 +1,10 @@
 import { releaseWant } from "@/lib/diagnose/wants";
 import type { World } from "@/lib/diagnose/world";
+import { type Capabilities, capabilitiesOf, failurePolicyOf, nextRun, type Run } from "@/lib/helm/controller";
 import { type Layer, layersOf } from "@/lib/helm/layers";
 import type { ReleaseFacts } from "@/lib/helm/release-facts";
 import { type Revision, revisionsOf } from "@/lib/helm/revisions";
-import { failurePolicyOf, releaseNameOf, type SourceType, sourceTypeOf } from "@/lib/helm/source";
+import { releaseNameOf, type SourceType, sourceTypeOf } from "@/lib/helm/source";
 import { once, unique } from "@/lib/kube/collections";
 import { crdNameOf, specSchemaOf, WORKLOAD_KINDS } from "@/lib/kube/kinds";
 import { isUnmanaged } from "@/lib/kube/marks";
@@ -11,10 +12,10 @@ import { isTrue } from "@/lib/kube/nodes";
 import type { NamespacedName } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { createdAt, MINUTE } from "@/lib/kube/time";
-import type { HelmChart, HelmChartConfig, HelmChartSpec, Job, Pod, Role, Workload } from "@/lib/kube/types";
+import type { HelmChart, HelmChartConfig, HelmChartSpec, Job, Pod, Role, Schema, Workload } from "@/lib/kube/types";
 import { chartWaitOf } from "./chart-wait";
 import { failureOf, type HelmFailure, mendedAtOf, type RunLog, runLogOf } from "./helm-failure";
-import { differsFromSpec, jobOf, podOfJob, podsOf } from "./run";
+import { differsFromSpec, imageOfJob, jobOf, podOfJob, podsOf } from "./run";
 import { Subject } from "./subject";
 import type { Wait } from "./wait";
 
@@ -25,6 +26,7 @@ export class ChartSubject extends Subject<HelmChart> {
   readonly config?: HelmChartConfig;
   readonly sourceType: SourceType;
   readonly release: NamespacedName;
+  /** As it is written, to show. What it leads to is in `nextRun`. */
   readonly policy: string;
   readonly isDeleting: boolean;
   /** The controller passes over it. */
@@ -74,6 +76,12 @@ export class ChartSubject extends Subject<HelmChart> {
     return this.isJobComplete && this.newest?.status === "deployed" && !this.waitingOn("job");
   }
 
+  /** What this cluster's controller can do with this chart's job image. */
+  readonly controller = once((): Capabilities =>
+    capabilitiesOf(this.specSchema(), this.spec.jobImage || imageOfJob(this.job)),
+  );
+  readonly nextRun = once((): Run => nextRun(this.newest?.status, this.policy, this.controller()));
+
   readonly layers = once((): Layer[] => layersOf(this.object, this.config));
   readonly log = once((): RunLog | undefined => runLogOf(this));
   readonly mendedAt = once((): number | undefined => mendedAtOf(this));
@@ -112,9 +120,13 @@ export class ChartSubject extends Subject<HelmChart> {
 
   /** Whether this cluster's CRD has the field. Where the CRD is hidden, the preview's dry run has the last word. */
   supports(field: keyof HelmChartSpec): boolean {
-    const crd = this.world.view.get("CustomResourceDefinition", { namespace: "", name: crdNameOf("HelmChart") });
-    const fields = specSchemaOf(crd)?.properties;
+    const fields = this.specSchema()?.properties;
     return !fields || field in fields;
+  }
+
+  private specSchema(): Schema | undefined {
+    const name = crdNameOf("HelmChart");
+    return specSchemaOf(this.world.view.get("CustomResourceDefinition", { namespace: "", name }));
   }
 
   protected findWait(): Wait | "hidden" | undefined {

@@ -66,7 +66,7 @@ export function namespaceOf({ world, pod }: ChartSubject, name: string): KubeObj
 export function mendedAtOf(chart: ChartSubject): number | undefined {
   if (isAfterCrash(chart, deployedAtOf(chart))) return deployedAtOf(chart);
   // Under abort, no try follows a failed release.
-  if (!standingExitOf(chart) || (chart.policy === "abort" && chart.newest?.status === "failed")) return undefined;
+  if (!standingExitOf(chart) || chart.nextRun().action === "abort") return undefined;
   const name = NO_NAMESPACE.exec(chart.log()?.error?.text ?? "")?.[1];
   const namespace = name && namespaceOf(chart, name);
   return namespace && isAfterCrash(chart, createdAt(namespace)) ? createdAt(namespace) : undefined;
@@ -109,7 +109,7 @@ function toFailure(evidence: Evidence, isFromLog: boolean): HelmFailure {
 
 /** The failed revision that stands for the release, unless a run with a newer spec is having its first try. */
 export function failedRevisionOf(chart: ChartSubject): Revision | undefined {
-  const { newest, job, pod, policy } = chart;
+  const { newest, job, pod } = chart;
   if (chart.isDeleting || chart.isIgnored || chart.mendedAt()) return undefined;
   const startedAt = timeOf(helmContainerOf(pod)?.state?.running?.startedAt);
   const isOwnRevision = startedAt > 0 && (newest?.createdAt ?? 0) >= startedAt;
@@ -118,7 +118,7 @@ export function failedRevisionOf(chart: ChartSubject): Revision | undefined {
     const before = chart.revisions[1];
     if (before?.status !== "failed") return undefined;
     const isSameSpec = chart.editedAt > 0 && before.createdAt > chart.editedAt;
-    return chart.loop() || (policy === "retry" && isOwnRevision && isSameSpec) ? before : undefined;
+    return chart.loop() || (chart.nextRun().onFailure === "retry" && isOwnRevision && isSameSpec) ? before : undefined;
   }
   if (newest?.status !== "failed") return undefined;
   const isFirstTry = !chart.isJobComplete && !lastExitOf(pod) && !(job && isTrue(job, "Failed"));
@@ -126,7 +126,7 @@ export function failedRevisionOf(chart: ChartSubject): Revision | undefined {
     chart.editedAt >= newest.createdAt &&
     (!job || createdAt(job) >= chart.editedAt) &&
     chart.editedAt > createdAt(chart.object);
-  return policy === "abort" || !isFirstTry || !isNewSpec || isOwnRevision ? newest : undefined;
+  return chart.nextRun().action === "abort" || !isFirstTry || !isNewSpec || isOwnRevision ? newest : undefined;
 }
 
 function hasFailedRelease(chart: ChartSubject): boolean {

@@ -1,5 +1,6 @@
-import { patchSpec, simpleFix, valueFix } from "@/lib/diagnose/offers";
+import { FORCE_CONFLICTS_FIX, valueFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
+import { settingOf } from "@/lib/helm/controller";
 import { unique } from "@/lib/kube/collections";
 import { listOf } from "@/lib/kube/text";
 import { onHelmError, refusedObjectOf } from "./helm-error";
@@ -15,20 +16,11 @@ export const fieldConflict: Rule = {
   chart: onHelmError(/Apply failed with \d+ conflicts?/, ({ input }, chart) => {
     const managers = unique([...input.matchAll(/conflicts? with "([^"]+)"/g)].map(([, manager = ""]) => manager));
     const fields = unique([...input.matchAll(/(?:: |^\s*- )(\.[a-z]\S*)/gm)].map(([, field = ""]) => field));
-    const { config, ref } = chart;
-    // A config that sets the field wins over the chart.
-    const holder = config?.spec?.forceConflicts === undefined ? ref : { ...ref, kind: "HelmChartConfig" as const };
-    const isForced = config?.spec?.forceConflicts ?? chart.spec.forceConflicts;
-    const fix = simpleFix(
-      "forceConflicts",
-      "Let the chart's values win",
-      patchSpec({ ref: holder }, { forceConflicts: true }),
-      { type: "policy", policy: "retry" },
-    );
+    const canForce = chart.controller().canForceConflicts && !settingOf("forceConflicts", chart.object, chart.config);
     return {
       summary: `${listOf(managers) || "Another tool"} has set ${listOf(fields, 2) || "a field"} of ${refusedObjectOf(input)}, and Helm may not overwrite it`,
       steps: [{ text: "To keep the other tool's value instead, give the chart the same one.", tool: "editor" }],
-      fixes: chart.supports("forceConflicts") && !isForced ? [fix] : [valueFix()],
+      fixes: canForce ? [FORCE_CONFLICTS_FIX] : [valueFix()],
     };
   }),
 };

@@ -20,7 +20,9 @@ export const releaseReinstalled: Rule = {
       evidence: [statusEvidence(chart.pod, message.trim())],
       steps: [{ text: "Check that its data is intact. This warning goes with the chart's next run." }],
       fixes:
-        chart.policy === "reinstall" ? [simpleFix("safer-policy", "Choose a safer policy", { type: "policy" })] : [],
+        chart.nextRun().onFailure === "reinstall"
+          ? [simpleFix("safer-policy", "Choose a safer policy", { type: "policy" })]
+          : [],
     };
   },
 };

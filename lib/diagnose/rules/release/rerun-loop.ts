@@ -1,5 +1,4 @@
 import { fieldEvidence } from "@/lib/diagnose/evidence";
-import { isImageTooOld } from "@/lib/diagnose/job-image";
 import { jobImageFixes } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { formatAge } from "@/lib/kube/time";
@@ -19,7 +18,7 @@ export const rerunLoop: Rule = {
     if (!loop || !newest || !oldest) return;
     const image = chart.spec.jobImage;
     const isFailing = earlier.length > 0 && loop.some(({ status }) => status === "failed");
-    const isOld = image && !isFailing && isImageTooOld(image);
+    const isOld = image && !isFailing && !chart.controller().labelsRelease;
     return {
       summary: isOld
         ? "Upgraded over and over: its job image is older than the controller expects"
