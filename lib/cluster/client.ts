@@ -32,10 +32,13 @@ function pathSegment(name: string): string {
   return encodeURIComponent(name);
 }
 
+export function apiRoot(apiVersion: string): string {
+  return `/${apiVersion.includes("/") ? "apis" : "api"}/${apiVersion.split("/").map(pathSegment).join("/")}`;
+}
+
 export function apiPath({ apiVersion, plural, namespaced }: ApiResource, namespace?: string, name?: string): string {
-  const root = `/${apiVersion.includes("/") ? "apis" : "api"}/${apiVersion.split("/").map(pathSegment).join("/")}`;
   const scope = namespaced && namespace ? `/namespaces/${pathSegment(namespace)}` : "";
-  return `${root}${scope}/${plural}${name === undefined ? "" : `/${pathSegment(name)}`}`;
+  return `${apiRoot(apiVersion)}${scope}/${plural}${name === undefined ? "" : `/${pathSegment(name)}`}`;
 }
 
 async function readAll(stream: Readable): Promise<Buffer> {

@@ -3,7 +3,7 @@ import { getIn } from "@/lib/kube/json";
 import { type ApiResource, crdNameOf, groupOf, resourceOf, specSchemaOf } from "@/lib/kube/kinds";
 import { nearest } from "@/lib/kube/nearest";
 import type { JsonMap, Schema } from "@/lib/kube/types";
-import type { KubeClient } from "./client";
+import { apiRoot, type KubeClient } from "./client";
 import type { Source } from "./source";
 
 export interface DiscoveredResource extends ApiResource {
@@ -26,20 +26,24 @@ export async function discoverResources(client: KubeClient): Promise<DiscoveredR
     ...(preferredVersion ? [preferredVersion] : []),
     ...versions,
   ]);
-  const lists = [...new Set(["v1", ...versions.map(({ groupVersion }) => groupVersion)])].map(async (apiVersion) => {
-    const path = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
-    const list = await client.json<ResourceList>({ path }).catch(ignoring("unavailable", "not-found", "forbidden"));
-    return (list?.resources ?? [])
-      .filter(({ name }) => !name.includes("/"))
-      .map(({ name, singularName, kind, namespaced, shortNames = [] }) => ({
-        apiVersion,
-        kind,
-        plural: name,
-        namespaced,
-        names: [name, singularName || name, kind.toLowerCase(), ...shortNames],
-      }));
-  });
+  const lists = [...new Set(["v1", ...versions.map(({ groupVersion }) => groupVersion)])].map(
+    async (apiVersion) => (await resourcesIn(client, apiVersion).catch(ignoring("unavailable", "forbidden"))) ?? [],
+  );
   return (await Promise.all(lists)).flat();
+}
+
+/** The kinds of one group and version; none if the cluster does not serve it. */
+export async function resourcesIn(client: KubeClient, apiVersion: string): Promise<DiscoveredResource[]> {
+  const list = await client.json<ResourceList>({ path: apiRoot(apiVersion) }).catch(ignoring("not-found"));
+  return (list?.resources ?? [])
+    .filter(({ name }) => !name.includes("/"))
+    .map(({ name, singularName, kind, namespaced, shortNames = [] }) => ({
+      apiVersion,
+      kind,
+      plural: name,
+      namespaced,
+      names: [name, singularName || name, kind.toLowerCase(), ...shortNames],
+    }));
 }
 
 /** Accepts what kubectl does: any case, the plural, a short name, `kind.group` and `kind.version.group`. */

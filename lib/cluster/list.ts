@@ -10,6 +10,8 @@ export interface Selection {
   labels?: LabelSelector;
   /** Leave the bodies on the server. */
   metadataOnly?: boolean;
+  /** Fail where a snapshot holds only those that belong to addons. For a caller that counts, or concludes from absence. */
+  whole?: boolean;
 }
 
 interface ListPage {

@@ -2,13 +2,16 @@ import { setMaxListeners } from "node:events";
 import { isPresent } from "@/lib/kube/collections";
 import { Failure, type FailureInfo, failureInfoOf, ignoring, isFailure } from "@/lib/kube/failure";
 import { isMap } from "@/lib/kube/json";
-import { type Kind, type KindTypes, resourceOf } from "@/lib/kube/kinds";
-import type { NamespacedName } from "@/lib/kube/refs";
+import { type ApiResource, type Kind, type KindTypes, knownKindOf, resourceOf } from "@/lib/kube/kinds";
+import type { ApiRef, NamespacedName } from "@/lib/kube/refs";
 import { ClusterState, TOPIC } from "@/lib/kube/state";
+import { MINUTE } from "@/lib/kube/time";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
+import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { apiPath, KubeClient } from "./client";
 import type { Access } from "./connection";
+import { resourcesIn } from "./discovery";
 import { DEFAULT_TIMING, type Timing } from "./feed";
 import { lineBatches } from "./lines";
 import { listPages, type Selection } from "./list";
@@ -49,6 +52,12 @@ export class LiveSource implements Source {
   private readonly heartbeat?: NodeJS.Timeout;
   /** When each node's kubelet last failed to answer. */
   private readonly silentKubelets = new Map<string, number>();
+  private readonly served = new LRUCache<string, ApiResource[]>({
+    max: 200,
+    ttl: MINUTE,
+    ignoreFetchAbort: true,
+    fetchMethod: (apiVersion) => resourcesIn(this.client, apiVersion),
+  });
   private endFirstRead = (): void => undefined;
   private contextNamespace?: string;
   private serverVersion?: string;
@@ -123,6 +132,16 @@ export class LiveSource implements Source {
   async get<K extends Kind>(kind: K, { namespace, name }: NamespacedName): Promise<KindTypes[K] | undefined> {
     const path = apiPath(resourceOf(kind), namespace, name);
     return this.client.json<KindTypes[K]>({ path, signal: this.closer.signal }).catch(ignoring("not-found"));
+  }
+
+  async getObject(ref: ApiRef): Promise<KubeObject | undefined> {
+    const known = knownKindOf(ref);
+    if (known) return this.get(known, ref);
+    const resource = (await this.served.forceFetch(ref.apiVersion)).find(({ kind }) => kind === ref.kind);
+    // The object may live on under another version.
+    if (!resource) throw new Failure("not-found", `This cluster does not serve ${ref.kind} as ${ref.apiVersion}.`);
+    const path = apiPath(resource, ref.namespace, ref.name);
+    return this.client.json<KubeObject>({ path, signal: this.closer.signal }).catch(ignoring("not-found"));
   }
 
   async list<K extends Kind>(kind: K, selection: Selection = {}): Promise<KindTypes[K][]> {

@@ -12,7 +12,7 @@ import { declaredObjectOf } from "@/lib/redact/object";
 /** Cuts an object down, as it arrives, to what rules and pages read. */
 
 const KEPT_ANNOTATIONS =
-  /^(meta\.helm\.sh\/|helmcharts\.|addon\.k3s\.cattle\.io\/|objectset\.rio\.cattle\.io\/owner-|(k3s|rke2)\.io\/node-args$)/;
+  /^(meta\.helm\.sh\/|helmcharts\.|addon\.k3s\.cattle\.io\/|objectset\.rio\.cattle\.io\/owner-|(k3s|rke2)\.io\/node-args$|(volume|storageclass)\.(beta\.)?kubernetes\.io\/)/;
 const JOB_ENV = [
   "CHART",
   "REPO",
@@ -34,7 +34,13 @@ function pickKeys(map: types.Labels | undefined, isKept: (key: string) => boolea
   return map && Object.fromEntries(Object.entries(map).filter(([key]) => isKept(key)));
 }
 
-function reduceMetadata({ kind, metadata }: types.KubeObject): types.ObjectMeta {
+/** Most pods in the cache are install pods that are done, and of those little is read. */
+function hasSucceeded({ kind, status }: types.Pod): boolean {
+  return kind === "Pod" && status?.phase === "Succeeded";
+}
+
+function reduceMetadata(object: types.KubeObject): types.ObjectMeta {
+  const { kind, metadata } = object;
   const { name, namespace, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp, labels } = metadata;
   if (kind === "Event") return { name, namespace, resourceVersion, creationTimestamp };
   return {
@@ -46,7 +52,7 @@ function reduceMetadata({ kind, metadata }: types.KubeObject): types.ObjectMeta 
     generation,
     creationTimestamp,
     deletionTimestamp,
-    labels: kind === "Job" || kind === "Pod" ? pickKeys(labels, (key) => key === MARKS.chart) : labels,
+    labels: kind === "Job" || hasSucceeded(object) ? pickKeys(labels, (key) => key === MARKS.chart) : labels,
     annotations: kind === "Job" ? undefined : pickKeys(metadata.annotations, (key) => KEPT_ANNOTATIONS.test(key)),
     finalizers: metadata.finalizers,
     ownerReferences: metadata.ownerReferences?.map(({ kind, name, uid }) => ({ kind, name, uid })),
@@ -82,18 +88,25 @@ function reduceBody(object: types.KubeObject, previous?: types.KubeObject): obje
           versions: [{ name: "v1", schema: { openAPIV3Schema: { properties: { spec: specSchemaOf(object) } } } }],
         },
       };
-    default:
+    case "Namespace":
+      return {};
+    case "ValidatingWebhookConfiguration":
+    case "MutatingWebhookConfiguration":
       return {
         webhooks: (object as types.WebhookConfiguration).webhooks?.map(({ name, clientConfig }) => ({
           name,
           clientConfig: { service: clientConfig?.service },
         })),
       };
+    default: {
+      const { metadata: _, ...body } = object;
+      return body;
+    }
   }
 }
 
-function keysOf({ data }: types.DataObject): types.Labels | undefined {
-  return data ? mapValues(data, () => "") : undefined;
+function keysOf({ data, binaryData }: types.DataObject): types.Labels | undefined {
+  return data || binaryData ? mapValues({ ...data, ...binaryData }, () => "") : undefined;
 }
 
 function reduceConditions(conditions: types.Condition[] | undefined): types.Condition[] | undefined {
@@ -118,7 +131,8 @@ function reducePodSpec(spec: types.PodSpec | undefined): types.PodSpec {
   };
 }
 
-function reducePod({ spec, status }: types.Pod): Partial<types.Pod> {
+function reducePod(pod: types.Pod): Partial<types.Pod> {
+  const { spec, status } = pod;
   const containers = (statuses?: types.ContainerStatus[]): types.ContainerStatus[] | undefined =>
     statuses?.map(({ name, ready, restartCount, state, lastState }) => ({
       name,
@@ -127,13 +141,8 @@ function reducePod({ spec, status }: types.Pod): Partial<types.Pod> {
       state,
       lastState,
     }));
-  const nodeName = spec?.nodeName;
   return {
-    spec: {
-      ...reducePodSpec(spec),
-      nodeName,
-      ...(!nodeName && { nodeSelector: spec?.nodeSelector, tolerations: spec?.tolerations }),
-    },
+    spec: hasSucceeded(pod) ? { ...reducePodSpec(spec), nodeName: spec?.nodeName } : spec,
     status: {
       phase: status?.phase,
       reason: status?.reason,
@@ -166,7 +175,7 @@ function reduceJob({ spec, status }: types.Job): Partial<types.Job> {
 }
 
 function reduceWorkload({ kind, metadata, spec, status }: types.Workload): Partial<types.Workload> {
-  const { replicas, paused, progressDeadlineSeconds, selector, updateStrategy, template } = spec ?? {};
+  const { replicas, paused, progressDeadlineSeconds, selector, strategy, updateStrategy, template } = spec ?? {};
   const volumeClaimTemplates = spec?.volumeClaimTemplates?.map((claim) => ({
     metadata: { name: claim.metadata?.name },
   }));
@@ -176,6 +185,7 @@ function reduceWorkload({ kind, metadata, spec, status }: types.Workload): Parti
       paused,
       progressDeadlineSeconds,
       selector,
+      strategy,
       updateStrategy,
       volumeClaimTemplates,
       template: { spec: reducePodSpec(template?.spec) },
@@ -187,15 +197,26 @@ function reduceWorkload({ kind, metadata, spec, status }: types.Workload): Parti
 
 function reduceEvent(event: types.KubeEvent): Partial<types.KubeEvent> {
   const { involvedObject: about, type, reason, message, count, lastTimestamp, eventTime, series, source } = event;
-  const involvedObject = { kind: about?.kind, namespace: about?.namespace, name: about?.name, uid: about?.uid };
+  const involvedObject = {
+    kind: about?.kind,
+    namespace: about?.namespace,
+    name: about?.name,
+    uid: about?.uid,
+    fieldPath: about?.fieldPath,
+  };
   return { involvedObject, type, reason, message, count, lastTimestamp, eventTime, series, source };
 }
 
 function reduceNode({ spec, status }: types.KubeNode): Partial<types.KubeNode> {
-  const nodeInfo = { kubeletVersion: status?.nodeInfo?.kubeletVersion, architecture: status?.nodeInfo?.architecture };
+  const { kubeletVersion, architecture, osImage, kernelVersion } = status?.nodeInfo ?? {};
   return {
-    spec: { taints: spec?.taints, unschedulable: spec?.unschedulable },
-    status: { conditions: reduceConditions(status?.conditions), nodeInfo },
+    spec: { taints: spec?.taints, unschedulable: spec?.unschedulable, podCIDR: spec?.podCIDR },
+    status: {
+      conditions: reduceConditions(status?.conditions),
+      allocatable: status?.allocatable,
+      addresses: status?.addresses,
+      nodeInfo: { kubeletVersion, architecture, osImage, kernelVersion },
+    },
   };
 }
 

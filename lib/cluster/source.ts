@@ -1,8 +1,8 @@
 import type { FailureInfo } from "@/lib/kube/failure";
 import type { Kind, KindTypes } from "@/lib/kube/kinds";
-import type { NamespacedName } from "@/lib/kube/refs";
+import type { ApiRef, NamespacedName } from "@/lib/kube/refs";
 import type { ClusterState } from "@/lib/kube/state";
-import type { JsonMap } from "@/lib/kube/types";
+import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import type { KubeClient } from "./client";
 import type { Selection } from "./list";
 
@@ -44,6 +44,8 @@ export interface Source {
   onStatus(listener: () => void): () => void;
   /** Undefined if the object does not exist. */
   get<K extends Kind>(kind: K, name: NamespacedName): Promise<KindTypes[K] | undefined>;
+  /** An object of any kind, such as one that a release holds. Undefined only if it is known not to exist. */
+  getObject(ref: ApiRef): Promise<KubeObject | undefined>;
   list<K extends Kind>(kind: K, selection?: Selection): Promise<KindTypes[K][]>;
   readLog(request: LogRequest, options?: { follow?: boolean; signal?: AbortSignal }): AsyncIterable<string[]>;
   readConfigz(node: string): Promise<JsonMap>;

@@ -39,6 +39,8 @@ export interface Step {
 export interface Detection {
   /** What is wrong, in a sentence that stands alone. Subjects with the same summary are grouped. */
   summary: string;
+  /** Where a pod is at fault, the name of its trouble, such as `out-of-memory`. */
+  reason?: string;
   evidence: Evidence[];
   /** Replaces the rule's general explanation. */
   why?: string;

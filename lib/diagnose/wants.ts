@@ -13,7 +13,7 @@ export type Want =
   | { type: "release"; record: Revision["record"]; version: string }
   | { type: "secret"; name: NamespacedName; version: string }
   | { type: "object"; kind: Kind; name: NamespacedName; version: string }
-  | { type: "objects"; kind: Kind; namespace?: string; labels?: LabelSelector; version: string };
+  | { type: "objects"; kind: Kind; namespace?: string; labels?: LabelSelector; whole?: boolean; version: string };
 
 export interface Answer {
   log: LogDigest;

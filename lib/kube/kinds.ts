@@ -22,7 +22,14 @@ export interface KindTypes {
   StatefulSet: types.Workload;
   Secret: types.DataObject;
   ConfigMap: types.DataObject;
-  Service: types.KubeObject;
+  Service: types.Service;
+  EndpointSlice: types.EndpointSlice;
+  APIService: types.ApiService;
+  PersistentVolumeClaim: types.Claim;
+  PersistentVolume: types.PersistentVolume;
+  StorageClass: types.StorageClass;
+  CSINode: types.CsiNode;
+  ResourceQuota: types.ResourceQuota;
   CustomResourceDefinition: types.CustomResourceDefinition;
   ValidatingWebhookConfiguration: types.WebhookConfiguration;
   MutatingWebhookConfiguration: types.WebhookConfiguration;
@@ -30,6 +37,7 @@ export interface KindTypes {
 export type Kind = keyof KindTypes;
 
 const HELM = "helm.cattle.io/v1";
+const STORAGE = "storage.k8s.io/v1";
 const ADMISSION = "admissionregistration.k8s.io/v1";
 
 const API_VERSIONS: Record<Kind, string> = {
@@ -47,6 +55,13 @@ const API_VERSIONS: Record<Kind, string> = {
   Secret: "v1",
   ConfigMap: "v1",
   Service: "v1",
+  EndpointSlice: "discovery.k8s.io/v1",
+  APIService: "apiregistration.k8s.io/v1",
+  PersistentVolumeClaim: "v1",
+  PersistentVolume: "v1",
+  StorageClass: STORAGE,
+  CSINode: STORAGE,
+  ResourceQuota: "v1",
   CustomResourceDefinition: "apiextensions.k8s.io/v1",
   ValidatingWebhookConfiguration: ADMISSION,
   MutatingWebhookConfiguration: ADMISSION,
@@ -58,13 +73,26 @@ export const SUBJECT_KINDS = ["Addon", "HelmChart", "HelmChartConfig"] as const;
 export type SubjectKind = (typeof SUBJECT_KINDS)[number];
 export const KINDS = Object.keys(API_VERSIONS) as Kind[];
 
-const CLUSTER_SCOPED: readonly Kind[] = ["Node", "Namespace", "CustomResourceDefinition", ...WEBHOOK_KINDS];
+const CLUSTER_SCOPED: readonly Kind[] = [
+  "Node",
+  "Namespace",
+  "CustomResourceDefinition",
+  "APIService",
+  "PersistentVolume",
+  "StorageClass",
+  "CSINode",
+  ...WEBHOOK_KINDS,
+];
+
+export function pluralOf(kind: string): string {
+  return kind.endsWith("s") ? `${kind}es` : `${kind.replace(/(?<![aeiou])y$/, "ie")}s`;
+}
 
 export function resourceOf(kind: Kind): ApiResource {
   return {
     apiVersion: API_VERSIONS[kind],
     kind,
-    plural: `${kind.toLowerCase()}s`,
+    plural: pluralOf(kind).toLowerCase(),
     namespaced: !CLUSTER_SCOPED.includes(kind),
   };
 }

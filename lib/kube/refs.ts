@@ -9,6 +9,10 @@ export interface NamespacedName {
 export interface ObjectRef extends NamespacedName {
   kind: string;
 }
+/** An object of any kind, as a manifest names it. The namespace is passed over if the kind has none. */
+export interface ApiRef extends ObjectRef {
+  apiVersion: string;
+}
 export interface SubjectRef extends ObjectRef {
   kind: SubjectKind;
 }

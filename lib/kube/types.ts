@@ -131,11 +131,53 @@ export interface HelmChartConfig extends KubeObject {
   spec?: HelmChartConfigSpec;
 }
 
+/** Amounts by resource name, such as `memory: 1Gi`. */
+export type Quantities = Record<string, string>;
+
+export interface KeyReference {
+  name?: string;
+  key?: string;
+  optional?: boolean;
+}
+
+export interface Probe {
+  httpGet?: { path?: string; port?: number | string; scheme?: string };
+  tcpSocket?: { port?: number | string };
+  grpc?: { port?: number };
+  exec?: { command?: string[] };
+  initialDelaySeconds?: number;
+  periodSeconds?: number;
+  timeoutSeconds?: number;
+  failureThreshold?: number;
+}
+
+export interface SecurityContext {
+  runAsUser?: number;
+  runAsGroup?: number;
+  runAsNonRoot?: boolean;
+  fsGroup?: number;
+  readOnlyRootFilesystem?: boolean;
+  privileged?: boolean;
+  sysctls?: { name: string }[];
+}
+
 export interface Container {
   name: string;
   image?: string;
+  imagePullPolicy?: string;
+  command?: string[];
   args?: string[];
-  env?: { name: string; value?: string }[];
+  env?: { name: string; value?: string; valueFrom?: { secretKeyRef?: KeyReference; configMapKeyRef?: KeyReference } }[];
+  envFrom?: { secretRef?: KeyReference; configMapRef?: KeyReference }[];
+  ports?: { name?: string; containerPort?: number; hostPort?: number; hostIP?: string; protocol?: string }[];
+  resources?: { requests?: Quantities; limits?: Quantities };
+  volumeMounts?: { name: string; mountPath: string; subPath?: string; readOnly?: boolean }[];
+  livenessProbe?: Probe;
+  readinessProbe?: Probe;
+  startupProbe?: Probe;
+  securityContext?: SecurityContext;
+  /** `Always` makes an init container a sidecar. */
+  restartPolicy?: string;
 }
 
 export interface Toleration {
@@ -145,10 +187,34 @@ export interface Toleration {
   effect?: string;
 }
 
+export interface KeysVolume {
+  name?: string;
+  secretName?: string;
+  items?: { key: string }[];
+  optional?: boolean;
+}
+
 export interface Volume {
   name?: string;
-  hostPath?: { path?: string };
+  hostPath?: { path?: string; type?: string };
   persistentVolumeClaim?: { claimName?: string };
+  secret?: KeysVolume;
+  configMap?: KeysVolume;
+  projected?: { sources?: { secret?: KeysVolume; configMap?: KeysVolume }[] };
+  emptyDir?: { sizeLimit?: string };
+  nfs?: { server?: string; path?: string };
+  ephemeral?: object;
+}
+
+export interface NodeSelector {
+  nodeSelectorTerms?: { matchExpressions?: Requirement[]; matchFields?: Requirement[] }[];
+}
+
+export interface PodAffinityTerm {
+  labelSelector?: LabelSelector;
+  namespaces?: string[];
+  namespaceSelector?: LabelSelector;
+  topologyKey: string;
 }
 
 export interface PodSpec {
@@ -157,6 +223,21 @@ export interface PodSpec {
   nodeName?: string;
   nodeSelector?: Labels;
   tolerations?: Toleration[];
+  affinity?: {
+    nodeAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: NodeSelector };
+    podAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: PodAffinityTerm[] };
+    podAntiAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: PodAffinityTerm[] };
+  };
+  topologySpreadConstraints?: (PodAffinityTerm & {
+    maxSkew?: number;
+    minDomains?: number;
+    whenUnsatisfiable?: string;
+  })[];
+  schedulerName?: string;
+  schedulingGates?: { name: string }[];
+  runtimeClassName?: string;
+  imagePullSecrets?: { name?: string }[];
+  securityContext?: SecurityContext;
   hostNetwork?: boolean;
   volumes?: Volume[];
 }
@@ -197,9 +278,20 @@ export interface Job extends KubeObject {
   status?: { active?: number; succeeded?: number; completionTime?: string; conditions?: Condition[] };
 }
 
+export interface Requirement {
+  key: string;
+  operator: string;
+  values?: string[];
+}
+
 export interface LabelSelector {
   matchLabels?: Labels;
-  matchExpressions?: { key: string; operator: string; values?: string[] }[];
+  matchExpressions?: Requirement[];
+}
+
+export interface RolloutStrategy {
+  type?: string;
+  rollingUpdate?: { partition?: number; maxSurge?: number | string; maxUnavailable?: number | string };
 }
 
 /** A Deployment, DaemonSet or StatefulSet. */
@@ -210,7 +302,8 @@ export interface Workload extends KubeObject {
     progressDeadlineSeconds?: number;
     selector?: LabelSelector;
     template?: PodTemplate;
-    updateStrategy?: { type?: string; rollingUpdate?: { partition?: number } };
+    strategy?: RolloutStrategy;
+    updateStrategy?: RolloutStrategy;
     volumeClaimTemplates?: { metadata?: { name?: string } }[];
   };
   status?: {
@@ -221,6 +314,7 @@ export interface Workload extends KubeObject {
     desiredNumberScheduled?: number;
     updatedNumberScheduled?: number;
     numberReady?: number;
+    updateRevision?: string;
     conditions?: Condition[];
   };
 }
@@ -232,12 +326,17 @@ export interface Taint {
 }
 
 export interface KubeNode extends KubeObject {
-  spec?: { taints?: Taint[]; unschedulable?: boolean };
-  status?: { conditions?: Condition[]; nodeInfo?: { kubeletVersion?: string; architecture?: string } };
+  spec?: { taints?: Taint[]; unschedulable?: boolean; podCIDR?: string };
+  status?: {
+    conditions?: Condition[];
+    allocatable?: Quantities;
+    addresses?: { type: string; address: string }[];
+    nodeInfo?: { kubeletVersion?: string; architecture?: string; osImage?: string; kernelVersion?: string };
+  };
 }
 
 export interface KubeEvent extends KubeObject {
-  involvedObject?: { kind?: string; namespace?: string; name?: string; uid?: string };
+  involvedObject?: { kind?: string; namespace?: string; name?: string; uid?: string; fieldPath?: string };
   type?: string;
   reason?: string;
   message?: string;
@@ -252,6 +351,68 @@ export interface KubeEvent extends KubeObject {
 export interface DataObject extends KubeObject {
   type?: string;
   data?: Record<string, string>;
+  binaryData?: Record<string, string>;
+}
+
+export interface Service extends KubeObject {
+  spec?: {
+    type?: string;
+    selector?: Labels;
+    clusterIP?: string;
+    externalIPs?: string[];
+    loadBalancerIP?: string;
+    loadBalancerClass?: string;
+    ports?: { name?: string; port: number; protocol?: string; targetPort?: number | string }[];
+  };
+  status?: { loadBalancer?: { ingress?: { ip?: string; hostname?: string }[] }; conditions?: Condition[] };
+}
+
+export interface EndpointSlice extends KubeObject {
+  endpoints?: { addresses?: string[]; nodeName?: string; conditions?: { ready?: boolean } }[] | null;
+  ports?: { port?: number }[] | null;
+}
+
+export interface ApiService extends KubeObject {
+  spec?: { service?: { namespace: string; name: string; port?: number } };
+  status?: { conditions?: Condition[] };
+}
+
+export interface Claim extends KubeObject {
+  spec?: {
+    storageClassName?: string;
+    volumeName?: string;
+    volumeMode?: string;
+    accessModes?: string[];
+    resources?: { requests?: Quantities };
+    selector?: LabelSelector;
+  };
+  status?: { phase?: string };
+}
+
+export interface PersistentVolume extends KubeObject {
+  spec?: {
+    storageClassName?: string;
+    accessModes?: string[];
+    capacity?: Quantities;
+    claimRef?: { namespace?: string; name?: string; uid?: string };
+    nodeAffinity?: { required?: NodeSelector };
+    csi?: { driver?: string };
+    nfs?: { server?: string; path?: string };
+  };
+  status?: { phase?: string };
+}
+
+export interface StorageClass extends KubeObject {
+  provisioner?: string;
+  volumeBindingMode?: string;
+}
+
+export interface CsiNode extends KubeObject {
+  spec?: { drivers?: { name: string }[] | null };
+}
+
+export interface ResourceQuota extends KubeObject {
+  status?: { hard?: Quantities; used?: Quantities };
 }
 
 /** The subset of OpenAPI that CRDs use. */

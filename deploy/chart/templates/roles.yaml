@@ -16,7 +16,32 @@
   resources: [pods, events, nodes, configmaps, secrets]
   verbs: [get, list, watch]
 - apiGroups: [""]
-  resources: [pods/log, namespaces, services]
+  resources: [namespaces, services, persistentvolumeclaims, persistentvolumes, resourcequotas]
+  verbs: [get, list, watch]
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses, csinodes]
+  verbs: [get, list, watch]
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [get, list, watch]
+- apiGroups: [apiregistration.k8s.io]
+  resources: [apiservices]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [pods/log, serviceaccounts, endpoints, limitranges]
+  verbs: [get]
+# The other objects of a release. A wildcard on the core group would also allow commands in pods.
+- apiGroups:
+    - admissionregistration.k8s.io
+    - autoscaling
+    - batch
+    - networking.k8s.io
+    - node.k8s.io
+    - policy
+    - rbac.authorization.k8s.io
+    - scheduling.k8s.io
+    - storage.k8s.io
+  resources: ["*"]
   verbs: [get]
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]

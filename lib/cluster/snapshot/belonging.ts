@@ -1,17 +1,20 @@
 import { decodeRelease, type Release } from "@/lib/helm/record";
 import { referencesOf } from "@/lib/helm/references";
 import { storedSecretsOf } from "@/lib/helm/release-facts";
-import { identify } from "@/lib/helm/rendered";
+import { identify, renderedObjectsOf } from "@/lib/helm/rendered";
 import { secretDataOf } from "@/lib/helm/secret-data";
 import { jobNameOf, releaseNameOf } from "@/lib/helm/source";
-import { groupBy, isPresent } from "@/lib/kube/collections";
-import { isWorkloadKind } from "@/lib/kube/kinds";
+import { groupBy, isPresent, uniqueBy } from "@/lib/kube/collections";
+import { isWorkloadKind, type Kind, SUBJECT_KINDS, WEBHOOK_KINDS } from "@/lib/kube/kinds";
 import { addonOf, labelOf, MARKS, releaseOf } from "@/lib/kube/marks";
-import { keyOf, type ObjectRef, pathOf, refOf } from "@/lib/kube/refs";
+import { isTrue } from "@/lib/kube/nodes";
+import { podReferencesOf } from "@/lib/kube/pod-references";
+import { type ApiRef, keyOf, type ObjectRef, pathOf, refOf } from "@/lib/kube/refs";
 import { matchesSelector } from "@/lib/kube/selector";
-import type { DataObject, HelmChart, KubeEvent, KubeObject, Workload } from "@/lib/kube/types";
+import type { DataObject, HelmChart, KubeEvent, KubeObject, Pod, Workload } from "@/lib/kube/types";
 import { subjectMasker } from "@/lib/redact/subject";
 import type { Masker } from "@/lib/redact/tree";
+import { keysOnly, outlineOf, withoutSoleManager } from "./excerpts";
 
 /** Decides which objects go into a snapshot, and whose secrets each may hold. */
 
@@ -22,7 +25,28 @@ export interface Belonging {
   release?: Release;
 }
 
-const ALWAYS_KEPT = /^(Addon|HelmChartConfig|Node|Namespace|Service|CustomResourceDefinition|\w+WebhookConfiguration)$/;
+/** Kept whoever owns them, since verdicts compare them with one another or conclude from a missing one. */
+export const WHOLE_KINDS: readonly Kind[] = [
+  ...SUBJECT_KINDS,
+  ...WEBHOOK_KINDS,
+  "Node",
+  "Namespace",
+  "Service",
+  "EndpointSlice",
+  "APIService",
+  "PersistentVolumeClaim",
+  "PersistentVolume",
+  "StorageClass",
+  "CSINode",
+  "ResourceQuota",
+];
+/** On the DaemonSets and pods that ServiceLB makes for a Service. */
+const SERVICE_LB_LABEL = "svccontroller.k3s.cattle.io/svcname";
+
+export interface Finder {
+  objects: ReadonlyMap<string, KubeObject>;
+  lookUp(ref: ApiRef): Promise<KubeObject | undefined>;
+}
 
 export function isReleaseRecord(object: KubeObject): boolean {
   return (object.kind === "Secret" || object.kind === "ConfigMap") && labelOf(object, "owner") === "helm";
@@ -37,13 +61,23 @@ function tryDecode(record: KubeObject): Release | undefined {
 }
 
 /** `hasRole` picks workloads that no addon owns but verdicts read, such as a hand-installed CNI. */
-export function belongingsOf(objects: readonly KubeObject[], hasRole: (ref: ObjectRef) => boolean): Belonging[] {
-  const byKey = new Map(objects.map((object) => [keyOf(refOf(object)), object]));
+export async function belongingsOf(finder: Finder, hasRole: (ref: ObjectRef) => boolean): Promise<Belonging[]> {
+  const byKey = finder.objects;
+  const objects = [...byKey.values()];
   const kept = new Map<string, Belonging>();
   const keep = (object: KubeObject | undefined, masker: Masker, release?: Release): void => {
     const key = object && keyOf(refOf(object));
     if (key && !kept.has(key)) kept.set(key, { object, masker, release });
   };
+  const keepNamed = async (named: [ApiRef, Masker][], cut: (object: KubeObject) => KubeObject): Promise<void> => {
+    const wanted = uniqueBy(named, ([ref]) => keyOf(ref)).filter(([ref]) => !kept.has(keyOf(ref)));
+    const found = await Promise.all(
+      wanted.map(async ([ref, masker]) => ({ object: await finder.lookUp(ref), masker })),
+    );
+    for (const { object, masker } of found) keep(object && cut(object), masker);
+  };
+  const plain = subjectMasker({});
+  const released: [ApiRef, Masker][] = [];
   const byRelease = groupBy(objects, (object) => {
     const release = isReleaseRecord(object)
       ? { ...refOf(object), name: labelOf(object, "name") ?? "" }
@@ -81,12 +115,20 @@ export function belongingsOf(objects: readonly KubeObject[], hasRole: (ref: Obje
       jobMaskers.set(keyOf({ ...refOf(chart), kind: "Job", name: jobNameOf(chart, action) }), masker);
     for (const [record, release] of releases) keep(record, masker, release);
     for (const object of [chart, config, ...runs, ...members, ...hooks, ...referenced]) keep(object, masker);
+    const manifests = [...releases]
+      .filter(([record]) => !/^(superseded|uninstalled)$/.test(labelOf(record, "status") ?? ""))
+      .map(([, release]) => release?.manifest ?? "");
+    for (const rendered of manifests.flatMap(renderedObjectsOf))
+      released.push([{ ...rendered, namespace: rendered.namespace ?? target.namespace }, masker]);
   }
+  await keepNamed(released, withoutSoleManager);
 
   for (const object of objects) {
     const isSiteConfig = object.kind === "ConfigMap" && !isReleaseRecord(object);
-    if (!ALWAYS_KEPT.test(object.kind) && !isSiteConfig && !addonOf(object) && !hasRole(refOf(object))) continue;
-    keep(object, subjectMasker(object.kind === "HelmChartConfig" ? { config: object } : {}));
+    const isAlwaysKept = [...WHOLE_KINDS, "CustomResourceDefinition"].includes(object.kind);
+    const servesAddons = hasRole(refOf(object)) || labelOf(object, SERVICE_LB_LABEL);
+    if (!isAlwaysKept && !isSiteConfig && !addonOf(object) && !servesAddons) continue;
+    keep(object, object.kind === "HelmChartConfig" ? subjectMasker({ config: object }) : plain);
   }
 
   const owners = groupBy(
@@ -100,11 +142,23 @@ export function belongingsOf(objects: readonly KubeObject[], hasRole: (ref: Obje
     });
     if (owner) keep(pod, owner.masker);
   }
+  const pending = [...kept.values()].filter(
+    ({ object }) =>
+      object.kind === "Pod" && (object as Pod).status?.phase !== "Succeeded" && !isTrue(object as Pod, "Ready"),
+  );
+  await keepNamed(
+    pending.flatMap(({ object, masker }) =>
+      podReferencesOf(object).map((reference): [ApiRef, Masker] => [{ ...reference, apiVersion: "v1" }, masker]),
+    ),
+    keysOnly,
+  );
   for (const event of objects.filter(({ kind }) => kind === "Event") as KubeEvent[]) {
     const { kind = "", namespace = "", name = "" } = event.involvedObject ?? {};
     const about = keyOf({ kind, namespace, name });
     const masker = kept.get(about)?.masker ?? jobMaskers.get(about);
     if (masker) keep(event, masker);
   }
+  if (pending.some(({ object }) => !(object as Pod).spec?.nodeName))
+    for (const pod of objects.filter(({ kind }) => kind === "Pod")) keep(outlineOf(pod), plain);
   return [...kept.values()];
 }

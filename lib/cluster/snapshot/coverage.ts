@@ -1,13 +1,23 @@
 import { unique } from "@/lib/kube/collections";
-import { isSubjectKind, type Kind } from "@/lib/kube/kinds";
+import { isSubjectKind, type Kind, pluralOf, SUBJECT_KINDS, WEBHOOK_KINDS } from "@/lib/kube/kinds";
 import type { Coverage } from "@/lib/kube/state";
 import type { KubeObject } from "@/lib/kube/types";
 import type { SnapshotInfo } from "./layout";
 
 /** Tells where an object that a snapshot lacks is known not to exist. */
 
-export function gapFor(kind: Kind): string {
-  return `The snapshot does not hold these ${kind}s. One from \`refloat snapshot\`, taken with the right to read them, does.`;
+export function gapFor(kind: string): string {
+  return `The snapshot does not hold these ${pluralOf(kind)}. One from \`refloat snapshot\`, taken with the right to read them, does.`;
+}
+
+/** Before `wholeKinds`, Refloat kept only these whole. Of Services it kept the names of a few, yet listed the kind. */
+const WHOLE_AT_FIRST: string[] = [...SUBJECT_KINDS, ...WEBHOOK_KINDS, "Node", "Namespace"];
+
+export function withWholeKinds(info: SnapshotInfo): SnapshotInfo {
+  if (info.wholeKinds || !info.formatVersion) return info;
+  const { Service: _, ...namespacesByKind } = info.namespacesByKind ?? {};
+  const kinds = info.kinds?.filter((kind) => kind !== "Service");
+  return { ...info, kinds, namespacesByKind, wholeKinds: WHOLE_AT_FIRST };
 }
 
 export function statedCoverageOf({ kinds, namespacesByKind }: SnapshotInfo, kind: Kind): Coverage {

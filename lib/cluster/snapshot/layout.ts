@@ -19,8 +19,12 @@ export interface SnapshotInfo {
   formatVersion?: number;
   takenAt?: string;
   serverVersion?: { gitVersion?: string };
-  /** The kinds that were collected in every namespace. */
+  /** The kinds of which all that belongs to an addon was collected, in every namespace. */
   kinds?: string[];
+  /** The kinds of which every object is held, whoever owns it. */
+  wholeKinds?: string[];
+  /** Keys of objects that were asked for by name and do not exist. */
+  absent?: string[];
   /** For a kind that was collected only in part, the namespaces. */
   namespacesByKind?: Record<string, string[]>;
   /** Keys of objects that were asked for by name and could not be read, so they may exist. */

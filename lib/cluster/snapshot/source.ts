@@ -8,15 +8,24 @@ import { isSelected, WATCHED } from "@/lib/cluster/watched";
 import { groupBy } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
-import { isSubjectKind, isWorkloadKind, type Kind, KINDS, type KindTypes, knownKindOf } from "@/lib/kube/kinds";
-import { keyOf, type NamespacedName, refOf } from "@/lib/kube/refs";
+import {
+  groupOf,
+  isSubjectKind,
+  isWorkloadKind,
+  type Kind,
+  KINDS,
+  type KindTypes,
+  knownKindOf,
+  resourceOf,
+} from "@/lib/kube/kinds";
+import { type ApiRef, keyOf, type NamespacedName, refOf } from "@/lib/kube/refs";
 import { ClusterState, type Coverage } from "@/lib/kube/state";
 import { listOf } from "@/lib/kube/text";
 import { timeOf } from "@/lib/kube/time";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import { decodeText } from "@/lib/yaml/decode";
 import { isReleaseRecord } from "./belonging";
-import { gapFor, inferredCoverageOf, statedCoverageOf } from "./coverage";
+import { gapFor, inferredCoverageOf, statedCoverageOf, withWholeKinds } from "./coverage";
 import { parseDump } from "./dump";
 import { openSnapshotFiles, type ReadFile } from "./files";
 import { configzPath, FORMAT_VERSION, INFO_FILE, logPath, OBJECTS_FILE, type SnapshotInfo } from "./layout";
@@ -27,6 +36,8 @@ const infoSchema = z.object({
   serverVersion: z.catch(z.optional(z.object({ gitVersion: z.optional(z.string()) })), undefined),
   kinds: z.optional(z.array(z.string())),
   namespacesByKind: z.optional(z.record(z.string(), z.array(z.string()))),
+  wholeKinds: z.optional(z.array(z.string())),
+  absent: z.optional(z.array(z.string())),
   unread: z.optional(z.array(z.string())),
 });
 
@@ -50,7 +61,7 @@ function readInfo(read: ReadFile): SnapshotInfo | undefined {
     });
   }
   const { data, error } = infoSchema.safeParse(info);
-  if (!error) return data;
+  if (!error) return withWholeKinds(data);
   throw new Failure(
     "invalid",
     `The snapshot's ${INFO_FILE} has a wrong value at "${error.issues[0]?.path.join(".")}".`,
@@ -77,11 +88,16 @@ function damagedStubOf({ apiVersion, kind, metadata }: KubeObject): KubeObject {
   }
 }
 
+function groupKindOf({ apiVersion, kind }: Pick<ApiRef, "apiVersion" | "kind">): string {
+  return `${kind}.${groupOf(apiVersion)}`;
+}
+
 /** A saved cluster, behind the same interface as a live one. */
 export class SnapshotSource implements Source {
   readonly state = new ClusterState();
   private readonly byKind: Map<Kind | undefined, KubeObject[]>;
   private readonly byKey = new Map<string, KubeObject>();
+  private readonly ofOtherKinds: Map<string, KubeObject[]>;
   private readonly besidesRecords = new Map<Kind, Coverage>();
   private readonly info?: SnapshotInfo;
   private readonly takenAt: number;
@@ -102,6 +118,7 @@ export class SnapshotSource implements Source {
     this.skipped = skipped;
     this.takenAt = timeOf(this.info?.takenAt) || newestTimeIn(objects);
     this.byKind = groupBy(objects, knownKindOf);
+    this.ofOtherKinds = groupBy(this.byKind.get(undefined) ?? [], groupKindOf);
     for (const kind of KINDS) {
       this.cover(kind, objects);
       for (const object of this.byKind.get(kind) ?? []) this.load(kind, object);
@@ -144,11 +161,30 @@ export class SnapshotSource implements Source {
     const key = keyOf({ ...name, kind });
     const object = this.byKey.get(key);
     if (this.info?.unread?.includes(key)) throw new Failure("unavailable", gapFor(kind));
-    if (!object) this.assertCollected(kind, name);
+    if (!object && !this.info?.absent?.includes(key)) this.assertCollected(kind, name);
     return object as KindTypes[K] | undefined;
   }
 
+  async getObject(ref: ApiRef): Promise<KubeObject | undefined> {
+    if (this.info?.absent?.includes(keyOf(ref))) return undefined;
+    const known = knownKindOf(ref);
+    if (known) {
+      const object = await this.get(known, resourceOf(known).namespaced ? ref : { ...ref, namespace: "" });
+      const isNameOnly = known === "Service" && object && !("spec" in object);
+      if (isNameOnly || !(object || isWorkloadKind(known) || this.keepsAll(known)))
+        throw new Failure("unavailable", gapFor(known));
+      return object;
+    }
+    const neighbours = (this.ofOtherKinds.get(groupKindOf(ref)) ?? []).filter(
+      ({ metadata }) => !metadata.namespace || metadata.namespace === ref.namespace,
+    );
+    const object = neighbours.find(({ metadata }) => metadata.name === ref.name);
+    if (object || (neighbours.length > 0 && this.keepsAll(ref.kind))) return object;
+    throw new Failure("unavailable", gapFor(ref.kind));
+  }
+
   async list<K extends Kind>(kind: K, selection: Selection = {}): Promise<KindTypes[K][]> {
+    if (selection.whole && !this.keepsAll(kind)) throw new Failure("unavailable", gapFor(kind));
     this.assertCollected(kind, selection);
     return (this.byKind.get(kind) ?? []).filter((object) => isSelected(object, selection)) as KindTypes[K][];
   }
@@ -167,6 +203,11 @@ export class SnapshotSource implements Source {
   }
 
   close(): void {}
+
+  /** Refloat leaves out what is no addon's. A dump by kubectl does not. */
+  private keepsAll(kind: string): boolean {
+    return this.info?.wholeKinds?.includes(kind) ?? true;
+  }
 
   private load(kind: Kind, object: KubeObject): void {
     this.byKey.set(keyOf(refOf(object)), object);

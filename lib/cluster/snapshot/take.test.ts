@@ -88,6 +88,60 @@ describe("takeSnapshot", () => {
     expect(info.kinds).not.toContain("Node");
   });
 
+  describe("the objects of a release", () => {
+    const managed = (...managers: string[]) => ({
+      metadata: { managedFields: managers.map((manager) => ({ manager })) },
+    });
+    const ref = (apiVersion: string, kind: string, name: string) => ({
+      apiVersion,
+      kind,
+      name,
+      namespace: "kube-system",
+    });
+    const refs = [
+      ref("rbac.authorization.k8s.io/v1", "ClusterRole", "reader"),
+      ref("v1", "ConfigMap", "settings"),
+      ref("v1", "ConfigMap", "deleted"),
+      ref("example.test/v1", "Widget", "hidden"),
+    ];
+    const manifest = refs
+      .map(({ apiVersion, kind, name }) => `apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata: {name: ${name}}`)
+      .join("\n---\n");
+    const scene = filesOf([
+      installed(chart(), { body: { manifest } }),
+      object("rbac.authorization.k8s.io/v1", "ClusterRole", "/reader", managed("helm")),
+      object("v1", "ConfigMap", "settings", managed("helm", "kubectl-edit"), { data: { password: "planted-live" } }),
+      object("v1", "ConfigMap", "unrelated"),
+      object("v1", "Service", "unrelated", { spec: {} }),
+    ]);
+
+    it("are held masked, with their managers where Helm has a rival", async () => {
+      const files = await retaken(await retaken(scene));
+      const [role, settings, deleted, hidden] = refs.map((one) => sourceOf(files).getObject(one));
+      await expect(hidden).rejects.toThrow("does not hold these Widgets");
+      expect(await role).toMatchObject({ metadata: expect.not.objectContaining({ managedFields: expect.anything() }) });
+      expect((await settings)?.metadata.managedFields).toHaveLength(2);
+      expect(await deleted).toBeUndefined();
+      expect(leaksOf(files)).toEqual([]);
+    });
+
+    it("are missing only where the snapshot can know it", async () => {
+      const source = sourceOf(await retaken(scene));
+      await expect(source.getObject(ref("v1", "ConfigMap", "unrelated"))).rejects.toThrow("does not hold");
+      await expect(source.list("Secret", { whole: true })).rejects.toThrow("does not hold");
+      expect(await source.getObject(ref("v1", "Service", "absent"))).toBeUndefined();
+      expect(await source.list("Service", { whole: true })).toHaveLength(1);
+    });
+
+    it("are unknown in a snapshot from before they were kept", async () => {
+      const info = { formatVersion: 1, kinds: ["Service", "ConfigMap", "Deployment"] };
+      const source = sourceOf(new Map([...scene, ["snapshot.json", Buffer.from(JSON.stringify(info))]]));
+      for (const kind of ["Service", "ConfigMap", "PersistentVolumeClaim"])
+        await expect(source.getObject(ref("v1", kind, "absent"))).rejects.toThrow("does not hold");
+      expect(await source.getObject(ref("apps/v1", "Deployment", "absent"))).toBeUndefined();
+    });
+  });
+
   it("does not pass a dump of one namespace off as the whole cluster", async () => {
     const dump = filesOf([
       run(chart({ targetNamespace: "apps" }), POD.done(), undefined, COMPLETE),

@@ -11,8 +11,8 @@ import { maskObject } from "@/lib/redact/object";
 import { maskRelease } from "@/lib/redact/release";
 import { hideAll } from "@/lib/redact/text";
 import { maskMap, patternMasker } from "@/lib/redact/tree";
-import { type Belonging, belongingsOf, isReleaseRecord } from "./belonging";
-import { collectObjects } from "./collect";
+import { type Belonging, belongingsOf, isReleaseRecord, WHOLE_KINDS } from "./belonging";
+import { Collector } from "./collect";
 import { configzPath, FORMAT_VERSION, INFO_FILE, logPath, OBJECTS_FILE, type SnapshotInfo } from "./layout";
 
 function maskedObjectOf({ object, masker, release }: Belonging, source: Source): KubeObject {
@@ -63,10 +63,11 @@ function jsonFile(value: object): Buffer {
 
 /** The files of a masked snapshot. `configz` also asks each kubelet for its settings, which needs `nodes/proxy`. */
 export async function takeSnapshot(source: Source, { configz = false } = {}): Promise<Files> {
-  const { objects, ...coverage } = await collectObjects(source);
+  const collector = new Collector(source);
+  await collector.collect();
   const takenAt = new Date(source.now()).toISOString();
-  const belongings = belongingsOf(
-    objects,
+  const belongings = await belongingsOf(
+    collector,
     ({ kind, ...name }) => isWorkloadKind(kind) && Boolean(source.state.get(kind, name)?.facts?.roles?.length),
   );
   const files: Files = new Map();
@@ -86,11 +87,14 @@ export async function takeSnapshot(source: Source, { configz = false } = {}): Pr
   });
   await Promise.all([...logs, ...kubelets]);
 
+  const isPod = ({ kind }: KubeObject): boolean => kind === "Pod";
+  const holdsEveryPod =
+    belongings.filter(({ object }) => isPod(object)).length === [...collector.objects.values()].filter(isPod).length;
   const info: SnapshotInfo = {
     formatVersion: FORMAT_VERSION,
     takenAt,
     serverVersion: { gitVersion: source.status().serverVersion },
-    ...coverage,
+    ...collector.contents([...WHOLE_KINDS, ...(holdsEveryPod ? ["Pod"] : [])]),
   };
   const items = belongings.map((belonging) => JSON.stringify(maskedObjectOf(belonging, source)));
   files.set(INFO_FILE, jsonFile(info));
