@@ -1,10 +1,11 @@
-import { encodingOf } from "@/lib/yaml/decode";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { isUtf8 } from "node:buffer";
 import type { ParsedYaml } from "@/lib/yaml/parse";
 import type { PlacedRemark } from "./problem";
 
 /** kubectl converts a file before it reads it, but a server hands the bytes to Go's reader as they are. */
 export function encodingRemark(bytes: Uint8Array, parsed: ParsedYaml, fileName = ""): PlacedRemark | undefined {
-  const isUtf16 = encodingOf(bytes) === "utf-16le";
+  const isUtf16 = getBOMEncoding(bytes) === "utf-16le";
   const from = isUtf16 ? 0 : firstStrayByte(bytes, parsed);
   if (from === -1) return undefined;
   const cause = isUtf16 ? "This file is UTF-16" : "This character is not UTF-8";
@@ -20,17 +21,8 @@ export function encodingRemark(bytes: Uint8Array, parsed: ParsedYaml, fileName =
 
 function firstStrayByte(bytes: Uint8Array, { text, documents }: ParsedYaml): number {
   // A server reads JSON by other rules, and passes over the comments above the first `---`.
-  if (encodingOf(bytes) !== "utf-8" || /^\s*\{/.test(text)) return -1;
+  if (getBOMEncoding(bytes) === "utf-16be" || /^\s*\{/.test(text)) return -1;
   const first = documents[0]?.document;
   const offset = text.indexOf("\uFFFD", first?.directives.docStart ? first.range[0] : 0);
   return offset === -1 || isUtf8(bytes) ? -1 : offset;
-}
-
-function isUtf8(bytes: Uint8Array): boolean {
-  try {
-    new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    return true;
-  } catch {
-    return false;
-  }
 }

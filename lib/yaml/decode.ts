@@ -1,13 +1,8 @@
-/** The text of a file as people save it: UTF-8 or UTF-16 (PowerShell), with or without a byte order mark. */
-export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes);
-}
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 
-export function encodingOf(bytes: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return "utf-16be";
-  return "utf-8";
+/** The text of a file: UTF-8, or the UTF-16 that its byte order mark names, as PowerShell writes it. */
+export function decodeText(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes);
 }
 
 /**

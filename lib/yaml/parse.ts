@@ -59,6 +59,11 @@ export function parseYaml(input: string, maxLength: number = YAML_LIMITS.length)
   });
   if (input.length > maxLength)
     return failed({ offset: 0, message: `The text is over the limit of ${maxLength / 2 ** 20} MiB` });
+  if (text.slice(0, 2).includes("\0"))
+    return failed({
+      offset: 0,
+      message: "The text has zero bytes, as UTF-16 with no byte order mark does; save it as UTF-8",
+    });
 
   const limit: { fault?: Fault } = {};
   const parser = new Parser();
