@@ -1,7 +1,7 @@
 import { YAML_LIMITS } from "@/lib/yaml/parse";
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { runLint } from "./lint";
@@ -85,6 +85,74 @@ test("scans a folder as a server does", async () => {
   symlinkSync(folder, join(folder, "sub/loop"));
   await runLint([folder], { json: true });
   expect(reported().map((problem) => problem.file)).toEqual(scanned);
+});
+
+const codes = (): string[] =>
+  reported().map(({ file, severity, code }) => `${basename(String(file))} ${severity} ${code}`);
+
+test("passes over a repository's other files, and a server's rules on names", async () => {
+  file("site.yml", "- hosts: all\n");
+  file("node_modules/a/a.yaml", FAULTY);
+  file("data.json", `[${"1,".repeat(YAML_LIMITS.length / 2)}1]`);
+  file("base/kustomization.yaml", "patches: [path: patches/version.yaml]\n");
+  file("base/patches/version.yaml", CHART.replace(/chart: .*/, "version: v2"));
+  file("manifests/My_Web.yaml", CHART);
+  expect(await runLint([folder], {})).toBe(0);
+  expect(out).toBe("No problems in 1 file. Passed over 4 files not meant for a server.\n");
+});
+
+test.each([
+  ["server/manifests", undefined],
+  ["manifests", "server"],
+] as const)("holds %s to a server's rules when treated as %s", async (name, treatAs) => {
+  file(`${name}/My_Web.yaml`, CHART);
+  file(`${name}/site.yml`, "- hosts: all\n");
+  expect(await runLint([folder], { json: true, treatAs })).toBe(1);
+  expect(codes()).toEqual(["My_Web.yaml error file-name-invalid", "site.yml error manifest-unparsable"]);
+});
+
+test("treats named files as a repository's, as the pre-commit hook does", async () => {
+  const paths = [file("My_Web.yaml", FAULTY), file("site.yml", "- hosts: all\n")];
+  expect(await runLint(paths, { json: true, treatAs: "repository" })).toBe(1);
+  expect(codes()).toEqual(["My_Web.yaml error field-invalid"]);
+});
+
+test.each([
+  ["deploy.sh", "export WEB_VERSION=1\n", "info"],
+  [".github/workflows/a.yml", "run: sed s/WEB_VERSION/1/ web.yaml\n", "info"],
+  ["vars.yaml", "apiVersion: v1\nkind: ConfigMap\ndata:\n  WEB_VERSION: v1\n", "info"],
+  ["deploy.sh", "export OTHER_WEB_VERSION=1\n", "error"],
+  ["web.yaml.bak", `${CHART}  version: \${WEB_VERSION}\n`, "error"],
+])("a placeholder beside %s, case %#", async (name, text, severity) => {
+  file(name, text);
+  file("web.yaml", `${CHART}  version: \${WEB_VERSION}\n  bootsrap: true\n`);
+  await runLint([folder], { json: true });
+  expect(codes()).toEqual([`web.yaml ${severity} placeholder-left`, "web.yaml error field-unknown"]);
+});
+
+test("prints SARIF", async () => {
+  vi.spyOn(process, "cwd").mockReturnValue(folder);
+  expect(await runLint([file("my charts/web.yaml", FAULTY), join(folder, "absent.yaml")], { sarif: true })).toBe(2);
+  expect(JSON.parse(out).runs).toMatchObject([
+    {
+      tool: { driver: { rules: [{ id: "field-invalid", defaultConfiguration: { level: "error" } }] } },
+      invocations: [{ executionSuccessful: false, toolExecutionNotifications: [{ level: "error" }] }],
+      results: [
+        {
+          ruleId: "field-invalid",
+          message: { text: "version must be text, but this is a number. Put it in quotes." },
+          locations: [
+            {
+              physicalLocation: {
+                artifactLocation: { uri: "my%20charts/web.yaml" },
+                region: { startLine: 7, startColumn: 12, endColumn: 16 },
+              },
+            },
+          ],
+        },
+      ],
+    },
+  ]);
 });
 
 test("goes on past what it cannot read", async () => {

@@ -89,12 +89,19 @@ function programOf(root: URL, finish: (exitCode: number) => void): Command {
   withCluster(program.command("lint").description("check manifests, registries.yaml and kind files; needs no cluster"))
     .argument("<file...>", "files, folders, or - for standard input")
     .option("--json", "print JSON")
+    .addOption(new Option("--sarif", "print SARIF, for code scanning").conflicts("json"))
+    .addOption(
+      new Option(
+        "--treat-as <place>",
+        "judge files as in a server's manifests folder, or as found in a repository",
+      ).choices(["server", "repository"]),
+    )
     .action(async (paths: string[], options) => {
       const cluster =
         options.kubeconfig || options.context
           ? await (await import("./lint-cluster")).lintClusterOf(options)
           : undefined;
-      finish(await (await import("./lint")).runLint(paths, { json: options.json, cluster }));
+      finish(await (await import("./lint")).runLint(paths, { ...options, cluster, version }));
     });
 
   withSource(program.command("snapshot").description("save the cluster's addons, with secrets masked"))

@@ -4,7 +4,7 @@ import type { ParsedYaml } from "@/lib/yaml/parse";
 import type { PlacedRemark } from "./problem";
 
 /** kubectl converts a file before it reads it, but a server hands the bytes to Go's reader as they are. */
-export function encodingRemark(bytes: Uint8Array, parsed: ParsedYaml, fileName = ""): PlacedRemark | undefined {
+export function encodingRemark(bytes: Uint8Array, parsed: ParsedYaml, isOnServer: boolean): PlacedRemark | undefined {
   const isUtf16 = getBOMEncoding(bytes) === "utf-16le";
   const from = isUtf16 ? 0 : firstStrayByte(bytes, parsed);
   if (from === -1) return undefined;
@@ -12,7 +12,7 @@ export function encodingRemark(bytes: Uint8Array, parsed: ParsedYaml, fileName =
   return {
     from,
     to: isUtf16 ? from : from + 1,
-    severity: /(?:^|[/\\])server[/\\]manifests[/\\]/.test(fileName) ? "error" : "warning",
+    severity: isOnServer ? "error" : "warning",
     code: "manifest-unparsable",
     message: `${cause}. kubectl reads the file, but a server refuses it in its manifests folder.`,
     suggestion: "Save the file as UTF-8.",

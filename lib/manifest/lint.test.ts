@@ -49,6 +49,12 @@ describe("stays silent", () => {
     ["a repository that the user's image may know", bare("chart: ours/web", "jobImage: r.test/helm:1")],
     ["Grafana's variables", values("a: ${datasource}", "uid: ${prom}", "b: ${__value}", "c: x-${name}")],
     ["a collector's variables", values("a: ${env:X}", "exporters:", "  otlp: ${POD_IP}:4317", "config: ${tag}")],
+    ["variables from a Secret", values("s3: {key: '${KEY}', id: $KEY_ID}", "extraEnvFrom: [secretRef: {name: a}]")],
+    ["a variable that the values define", values("db: {host: '${DB}'}", "extraEnv: [{name: DB, value: a}]")],
+    ["a flag that expands variables", chart("set:", "  args[0]: -config.expand-env=true", "values: {key: '${KEY}'}")],
+    ["Kubernetes' and Datadog's own marks", values("a: $(POD_IP):80", "b: http://%%host%%", "c: __address__")],
+    ["text that is like a mark", values("a: $2y$10$ABCDEF", "b: (?P<MY_IP>.*)", "c: <B1>x</B1>", "d: A <a@b.test>")],
+    ["a range of versions", chart('version: ">=1.0.0 <2.0.0"')],
     ["a named group", values("relabelings:", "  - targetLabel: ${name}")],
     ["empty documents", `---\n${chart()}---\n\n---\n`],
     ["JSON with tabs", JSON.stringify(asJson, null, "\t")],
@@ -92,6 +98,28 @@ test.each([
   [values('registry: "%{SYSTEM_DEFAULT_REGISTRY}%"'), "placeholder-left:10"],
   [configMap("kubernetes %{CLUSTER_DOMAIN}%"), "placeholder-left:7"],
   [values("a: '{{ .b }}'", "c: d: e"), "values-unparsable:11"],
+  [values("key: ${KEY}", "envFrom: []"), "placeholder-left:10"],
+  [values("key: ${KEY}", "env: {OTHER: a}"), "placeholder-left:10"],
+  [values("ingress: {hosts: ['a.${DOMAIN}']}", "envFrom: [secretRef: {name: a}]"), "placeholder-left:10"],
+  [`${values("a: 1")}%{ if tag != null }\n    b: 1\n%{ endif }\n`, "placeholder-left:11, placeholder-left:13"],
+  [values("a: %%CIDR%%"), "placeholder-left:10"],
+  [
+    values("env: {A: 'x-@@NAME@@'}", "b: __HOST__", "c: app.<your-domain>"),
+    "placeholder-left:10, placeholder-left:11, placeholder-left:12",
+  ],
+  ...[
+    "%%V%%",
+    "@@V@@",
+    "@VERSION@",
+    "__V__",
+    "<version>",
+    "$VERSION",
+    "$(version)",
+    "'#{V}#'",
+    "<%= v %>",
+    "CHANGE_ME",
+  ].map((mark) => [chart(`version: ${mark}`), "placeholder-left:9"]),
+  [values("a: {b: 1}", "c:", "  d: 1", "  d: 2", "a: {e: 1}"), "warning field-repeated:13, warning field-repeated:14"],
   [values("- a"), "values-unparsable:10"],
   [config("valuesContent: |", "  a: 1", "   b: 2"), "values-unparsable:8"],
   [`${chart()}\tbootstrap: true\n`, "manifest-unparsable:9"],
@@ -189,6 +217,10 @@ test.each([
   [`${chart()}\uFEFF---\n${config()}`, "byte order mark"],
   [`---\n\uFEFF${chart()}`, "byte order mark"],
 ])("gives advice that fits %#", (text, words) => expect(lintManifest(text)[0]?.suggestion).toContain(words));
+
+test("never advises to write a variable's value into the values", () => {
+  expect(lintManifest(values("secretKey: ${KEY}"))[0]?.suggestion).toMatch(/^(?!.*write the value).*valuesSecrets/i);
+});
 
 test("underlines the key and suggests the nearest", () => {
   const text = chart("valueContent: a");

@@ -7,16 +7,21 @@ import { BUILTIN_SCHEMAS, type SpecSchemas } from "./builtin-schema";
 import { declarationFaults } from "./declaration";
 import { encodingRemark } from "./encoding";
 import { fileNameRemark } from "./file-name";
-import { asHelmEntry, entriesOf, type Entry, type HelmEntry } from "./objects";
+import { asHelmEntry, entriesOf, type Entry, type HelmEntry, textAt } from "./objects";
 import { pairingCheck } from "./pairing";
 import { placeholdersOf, templateRemarks } from "./placeholders";
 import { type Fault, type PlacedRemark, placeFault, placeSyntaxProblem, type Problem, problemsOf } from "./problem";
-import { missingSeparator, repeatedKeys } from "./repeated-keys";
+import { missingSeparator, repeatedKeys, repeatedValueKeys } from "./repeated-keys";
 import { notAnObjectFault, shapeFaults } from "./shape";
+
+/** Where a file is known to lie: in a server's manifests folder, or among a repository's other files. */
+export type Place = "server" | "repository";
 
 export interface LintOptions {
   /** A path. Absent for standard input and the editor. */
   fileName?: string;
+  /** In a repository, a file may get another name on its way to a server, or never go to one. */
+  place?: Place;
   /** The file as it was saved, to judge its encoding. */
   bytes?: Uint8Array;
   /** The cluster's own. A kind that is absent here is held to the newest controller's. */
@@ -39,9 +44,10 @@ export function lintParsedManifest(parsed: ParsedYaml, options: LintOptions = {}
   const charts = [...helmEntries.values()].filter((entry) => entry !== undefined);
 
   const holdsChart = charts.some(({ kind }) => kind === "HelmChart");
-  const naming = options.fileName && options.target !== "api" && fileNameRemark(options.fileName, holdsChart);
+  const isNameJudged = options.target !== "api" && options.place !== "repository";
+  const naming = isNameJudged && options.fileName && fileNameRemark(options.fileName, holdsChart);
   const remarks: PlacedRemark[] = naming ? [{ ...naming, from: 0, to: 0 }] : [];
-  const encoding = options.bytes && encodingRemark(options.bytes, parsed, options.fileName);
+  const encoding = options.bytes && encodingRemark(options.bytes, parsed, options.place === "server");
   if (encoding) remarks.push(encoding);
 
   if (problem) {
@@ -59,6 +65,7 @@ export function lintParsedManifest(parsed: ParsedYaml, options: LintOptions = {}
     return [
       ...shape,
       ...withoutSymptoms(later, shape),
+      ...repeatedValueKeys(textAt(entry.value, "spec", "valuesContent")),
       ...(options.target === "api" || isOversize ? [] : sizeFaults(entry)),
     ];
   };
@@ -81,7 +88,9 @@ function chartRemarks(text: string, entry: Entry, faults: Fault[]): PlacedRemark
   const placeholders = placeholdersOf(text, entry);
   const unfilled = new Set(placeholders.map(({ valueFrom }) => valueFrom));
   const isSymptom = ({ path, code }: Fault): boolean =>
-    code !== "field-unknown" && unfilled.has(spanOf(entry.document, [...entry.path, ...path], "value").from);
+    code !== "field-unknown" &&
+    code !== "field-repeated" &&
+    unfilled.has(spanOf(entry.document, [...entry.path, ...path], "value").from);
   const node = entry.document.getIn(entry.path, true);
   const causes = faults.filter((fault) => unfilled.size === 0 || !isSymptom(fault));
   return [...placeholders, ...placed(text, entry, causes), ...(isNode(node) ? repeatedKeys(node) : [])];

@@ -1,44 +1,29 @@
 import { isMap, isScalar, isSeq, Scalar } from "yaml";
-import { uniqueBy } from "@/lib/kube/collections";
+import { once, uniqueBy } from "@/lib/kube/collections";
 import type { Path } from "@/lib/kube/json";
 import { positionInString, type Span } from "@/lib/yaml/locate";
 import { parseYaml, positionAt, type ParsedYaml } from "@/lib/yaml/parse";
-import { asHelmEntry, entriesOf, type Entry } from "./objects";
-import type { PlacedRemark } from "./problem";
-
-/** `{{ X }}` (also as a formatter spaces it), `{% x %}`, `${X}` and `%{X}%`. */
-const PLACEHOLDER = /\{ ?\{[^{}\n]{1,300}\} ?\}|\{%[^{}\n]{1,300}%\}|(?<!\$)\$\{[^{}\n]{1,300}\}|%\{\w{1,80}\}%(?!\{)/g;
-const K3S_VARIABLE = /^%\{(?:KUBERNETES_API|(?:CLUSTER|SYSTEM_DEFAULT|DEFAULT_LOCAL|PREFERRED_ADDRESS)_\w+)\}%$/;
-const API_VARIABLE = "%{KUBERNETES_API}%";
-const SHELL_VARIABLE = /^\$\{[A-Z][A-Z0-9_]*(?::?[-=?][^}]*)?\}$/;
-/** Terraform's style. Grafana names its own variables alike. */
-const TEMPLATE_VARIABLE = /^\$\{(?!datasource|ds_|ds\})(?:(?:var|local)\.)?[a-z][a-z0-9_]*\}$/;
-/** Under such keys, a lower-case variable is a dashboard's or a pattern's named group. */
-const HAS_OWN_VARIABLES = /relabel|rewrite|redirect|regex|rule|query|expr|panel|link|uid$|pipeline|output/i;
-/** Not valid for a chart's tpl, where a name starts with a dot or is a function. */
-const FOREIGN_VARIABLE = /^\{\{\s*(?:[A-Z][A-Z0-9_]*|[a-z0-9]+(?:_[a-z0-9]+)+)\s*(?:\|[^}]*)?\}\}$/;
-/** Values under such keys go to a shell or a program that expands variables as it runs. */
-const EXPANDED_AT_RUN_TIME =
-  /command|cmd|args|script|env|conf|\.ini$|\.ya?ml$|\.toml$|\.json$|datasource|dashboard|notifier|alerting|template|format|pattern|replacement|annotations|properties|opts$|^(?:exporters|receivers|processors|extensions)$/i;
-
-interface Found extends Span {
-  text: string;
-}
+import { asHelmEntry, entriesOf, type Entry, textAt } from "./objects";
+import {
+  API_VARIABLE,
+  environmentOf,
+  FOREIGN_VARIABLE,
+  isShellVariable,
+  isUnfilledValue,
+  K3S_VARIABLE,
+  type Leaf,
+  type Placeholder,
+  placeholdersIn,
+  replacePlaceholders,
+} from "./placeholder-forms";
+import { type PlacedRemark, placeSyntaxProblem, type Remark } from "./problem";
 
 export interface PlaceholderRemark extends PlacedRemark {
   /** The start of the value that holds it. Other faults in that value are its symptoms. */
   valueFrom: number;
 }
 
-type Judge = (placeholder: string, scalar: Scalar, path: Path) => boolean;
-
-function findIn(text: string, { from, to }: Span = { from: 0, to: text.length }): Found[] {
-  return [...text.slice(from, to).matchAll(PLACEHOLDER)].map(({ 0: match, index }) => ({
-    text: match,
-    from: from + index,
-    to: from + index + match.length,
-  }));
-}
+type Judge = (placeholder: string, leaf: Leaf) => boolean;
 
 function* scalarsOf(node: unknown, path: Path = []): Generator<[Scalar, Path]> {
   if (isScalar(node)) yield [node, path];
@@ -58,29 +43,30 @@ function bodyOf(text: string, scalar: Scalar): Span {
   return { from: isBlock(scalar) ? text.indexOf("\n", from) + 1 || to : from, to };
 }
 
-function firstUnfilled(text: string, scalar: Scalar, path: Path, isUnfilled: Judge): Found | undefined {
-  return findIn(text, bodyOf(text, scalar)).find((found) => isUnfilled(found.text, scalar, path));
+function leafOf(scalar: Scalar, path: Path): Leaf {
+  const style = isBlock(scalar) ? "block" : scalar.type === Scalar.PLAIN ? "plain" : undefined;
+  return { path, value: scalar.value, style };
 }
 
-const isUnfilledValue: Judge = (placeholder, scalar, path) => {
-  if (K3S_VARIABLE.test(placeholder)) return true;
-  const isProse = /\s/.test(String(scalar.value).replace(PLACEHOLDER, ""));
-  if (isProse || isBlock(scalar) || path.some((key) => EXPANDED_AT_RUN_TIME.test(String(key)))) return false;
-  if (placeholder.startsWith("%")) return scalar.value === placeholder;
-  if (scalar.value === placeholder && TEMPLATE_VARIABLE.test(placeholder))
-    return !path.some((key) => HAS_OWN_VARIABLES.test(String(key)));
-  return SHELL_VARIABLE.test(placeholder) || (scalar.type === Scalar.PLAIN && FOREIGN_VARIABLE.test(placeholder));
-};
+function scalarsIn({ documents }: ParsedYaml): [Scalar, Path][] {
+  return documents.flatMap(({ document }) => [...scalarsOf(document.contents)]);
+}
 
-const isUnfilledInChart: Judge = (placeholder, scalar, path) => {
-  const [section, field] = path;
-  if (section === "status" || field === "annotations" || field === "managedFields") return false;
-  if (field === "chart") return placeholder !== API_VARIABLE;
-  if (field === "set" && FOREIGN_VARIABLE.test(placeholder) && scalar.value === placeholder) return true;
-  return field === "set" || field === "values" ? isUnfilledValue(placeholder, scalar, path.slice(2)) : true;
-};
+function firstUnfilled(text: string, scalar: Scalar, path: Path, isUnfilled: Judge): Placeholder | undefined {
+  return placeholdersIn(text, bodyOf(text, scalar)).find((found) => isUnfilled(found.text, leafOf(scalar, path)));
+}
 
-const isUnfilledElsewhere: Judge = (placeholder, _, path) => {
+function chartJudge(inValues: Judge): Judge {
+  return (placeholder, leaf) => {
+    const [section, field, ...path] = leaf.path;
+    if (section === "status" || field === "annotations" || field === "managedFields") return false;
+    if (field === "chart") return placeholder !== API_VARIABLE;
+    if (field === "set" && FOREIGN_VARIABLE.test(placeholder) && leaf.value === placeholder) return true;
+    return field === "set" || field === "values" ? inValues(placeholder, { ...leaf, path }) : true;
+  };
+}
+
+const isUnfilledElsewhere: Judge = (placeholder, { path }) => {
   if (path.includes("annotations")) return false;
   const place = path.join(".");
   const isContainerImage = /^spec\.(?:template\.spec\.)?(?:initC|c)ontainers\.\d+\.image$/.test(place);
@@ -89,23 +75,25 @@ const isUnfilledElsewhere: Judge = (placeholder, _, path) => {
 
 /** The same text, with a plain word for each placeholder and a blank for each line that is only a directive. */
 function neutralized(text: string): string {
-  const blanked = text.replace(/^[ \t]*\{[{%][^\n]*[}%]\}[ \t]*$/gm, (line) => " ".repeat(line.length));
-  return blanked.replace(PLACEHOLDER, (match) => "x".repeat(match.length));
+  const blanked = text.replace(/^[ \t]*(?:\{[{%][^\n]*[}%]\}|%\{[~ ][^\n]*\})[ \t]*$/gm, (line) =>
+    " ".repeat(line.length),
+  );
+  return replacePlaceholders(blanked, (match) => "x".repeat(match.length));
 }
 
 /** For a text that does not parse: the placeholders to blame, and how it reads without them. */
-function breakingPlaceholders({ text, problem }: ParsedYaml): { found: Found[]; rest: ParsedYaml } | undefined {
+function breakingPlaceholders({ text, problem }: ParsedYaml): { found: Placeholder[]; rest: ParsedYaml } | undefined {
   const neutral = neutralized(text);
   if (!problem || neutral === text) return undefined;
   const rest = parseYaml(neutral);
   if (rest.problem && rest.problem.line <= problem.line) return undefined;
 
   const isSheltered = new Uint8Array(text.length);
-  for (const [scalar] of rest.documents.flatMap(({ document }) => [...scalarsOf(document.contents)])) {
+  for (const [scalar] of scalarsIn(rest)) {
     if (scalar.type !== Scalar.PLAIN) isSheltered.fill(1, scalar.range?.[0], scalar.range?.[1]);
   }
-  const all = findIn(text);
-  const startsValue = ({ from }: Found): boolean => {
+  const all = placeholdersIn(text);
+  const startsValue = ({ from }: Placeholder): boolean => {
     const before =
       text
         .slice(Math.max(0, from - 200), from)
@@ -114,58 +102,71 @@ function breakingPlaceholders({ text, problem }: ParsedYaml): { found: Found[]; 
     return !before.includes("#") && /(?:^|[:-] |[[,])$/.test(before.replace(/ +$/, " ").replace(/^ $/, ""));
   };
   // Where the rest does not parse either, only the first can be told from the inside of a block.
-  const isRead = ({ from }: Found): boolean => !rest.problem || from >= problem.offset - problem.column + 1;
-  const bare = all.filter((one) => one.text[0] !== "$" && !isSheltered[one.from] && isRead(one) && startsValue(one));
+  const isRead = ({ from }: Placeholder): boolean => !rest.problem || from >= problem.offset - problem.column + 1;
+  const bare = all.filter(
+    (one) => /^[{%@]/.test(one.text) && !isSheltered[one.from] && isRead(one) && startsValue(one),
+  );
   const nearby = all.find(({ to }) => to > problem.offset - problem.column) ?? all.at(-1);
   const found = bare.length > 0 ? bare.slice(0, rest.problem ? 1 : undefined) : nearby ? [nearby] : [];
   return found.length > 0 ? { found, rest } : undefined;
 }
 
-function unfilledInValues(content: string): Found[] {
-  if (findIn(content).length === 0) return [];
-  const parsed = parseYaml(content);
-  if (parsed.problem) return breakingPlaceholders(parsed)?.found ?? [];
-  return parsed.documents
-    .flatMap(({ document }) => [...scalarsOf(document.contents)])
-    .flatMap(([scalar, path]) => firstUnfilled(parsed.text, scalar, path, isUnfilledValue) ?? []);
+function unfilledInValues(values: ParsedYaml, isUnfilled: Judge): Placeholder[] {
+  if (values.problem) return breakingPlaceholders(values)?.found ?? [];
+  return scalarsIn(values).flatMap(([scalar, path]) => firstUnfilled(values.text, scalar, path, isUnfilled) ?? []);
 }
 
-function remarkOf({ text, from, to }: Found, valueFrom = from): PlaceholderRemark {
+export function placeholderRemark(text: string, suggestion = "Render the template first."): Remark {
   // Anything but a bare name may hold a default password.
-  const name = /^(?:[$%]\{\w+\}%?|\{\{-? ?[\w.]+ ?-?\}\})$/.test(text) ? text : "This placeholder";
-  let suggestion = "Render the template first, or write the value in.";
-  if (text === API_VARIABLE) suggestion = "It works only in a HelmChart's spec.chart. Write the address in.";
-  else if (text.startsWith("%")) suggestion = "k3s fills these in only in its packaged files. Write the value in.";
-  return {
-    from,
-    to,
-    valueFrom,
-    code: "placeholder-left",
-    message: `${name} is left in, and nothing will fill it.`,
-    suggestion,
-  };
+  const name = /^(?:[$%]\{\w+\}%?|\{\{-? ?[\w.]+ ?-?\}\}|(%%|@@|__)\w+\1|<[\w-]+>)$/.test(text)
+    ? text
+    : "This placeholder";
+  return { code: "placeholder-left", message: `${name} is left in, and nothing will fill it.`, suggestion };
+}
+
+function adviceOn(placeholder: string, isInValues: boolean): string {
+  if (placeholder === API_VARIABLE) return "It works only in a HelmChart's spec.chart. Write the address in.";
+  if (placeholder.startsWith("%{")) return "k3s fills these in only in its packaged files. Write the value in.";
+  if (!isInValues) return "Render the template first, or write the value in.";
+  const advice = "Render the template first. A password belongs in a Secret under valuesSecrets, not in this file.";
+  if (!isShellVariable(placeholder)) return advice;
+  return `${advice} If the application fills this in as it runs, give it the variable in these values.`;
+}
+
+function remarkOf({ text, from, to }: Placeholder, valueFrom = from, isInValues = false): PlaceholderRemark {
+  return { from, to, valueFrom, ...placeholderRemark(text, adviceOn(text, isInValues)) };
 }
 
 /** Placeholders that nothing will fill in: one for each value at most. */
 export function placeholdersOf(text: string, entry: Entry): PlaceholderRemark[] {
-  const isChart = asHelmEntry(entry) !== undefined;
-  return [...scalarsOf(entry.document.getIn(entry.path, true))].flatMap(([scalar, path]) => {
-    const valueFrom = scalar.range?.[0];
-    if (!isChart || path.join(".") !== "spec.valuesContent") {
-      const found = firstUnfilled(text, scalar, path, isChart ? isUnfilledInChart : isUnfilledElsewhere);
-      return found ? [remarkOf(found, valueFrom)] : [];
-    }
-    const content = String(scalar.value);
-    return unfilledInValues(content).map((found) => {
-      const { offset } = positionInString(
-        text,
-        entry.document,
-        [...entry.path, ...path],
-        positionAt(content, found.from),
-      );
-      return remarkOf({ text: found.text, from: offset, to: offset + found.text.length }, valueFrom);
+  const scalars = [...scalarsOf(entry.document.getIn(entry.path, true))];
+  const inScalar = ([scalar, path]: [Scalar, Path], isUnfilled: Judge): PlaceholderRemark[] => {
+    const found = firstUnfilled(text, scalar, path, isUnfilled);
+    return found ? [remarkOf(found, scalar.range?.[0], isInValues(path))] : [];
+  };
+  if (!asHelmEntry(entry)) return scalars.flatMap((one) => inScalar(one, isUnfilledElsewhere));
+
+  const content = textAt(entry.value, "spec", "valuesContent");
+  const values = once(() => parseYaml(content));
+  const environment = once(() =>
+    environmentOf(
+      [...scalars.filter(([, path]) => isInValues(path)), ...scalarsIn(values())].map((one) => leafOf(...one)),
+    ),
+  );
+  const inValues: Judge = (placeholder, leaf) => isUnfilledValue(placeholder, leaf, (name) => environment()(name));
+  return scalars.flatMap(([scalar, path]) => {
+    if (path.join(".") !== "spec.valuesContent") return inScalar([scalar, path], chartJudge(inValues));
+    const unfilled = placeholdersIn(content).length > 0 ? unfilledInValues(values(), inValues) : [];
+    return unfilled.map((found) => {
+      const inner = positionAt(content, found.from);
+      const { offset } = positionInString(text, entry.document, [...entry.path, ...path], inner);
+      return remarkOf({ text: found.text, from: offset, to: offset + found.text.length }, scalar.range?.[0], true);
     });
   });
+}
+
+function isInValues([section, field]: Path): boolean {
+  return section === "spec" && (field === "set" || field === "values");
 }
 
 /** For a text that does not parse because it is an unrendered template: its placeholders. Otherwise none. */
@@ -174,4 +175,11 @@ export function templateRemarks(parsed: ParsedYaml): PlacedRemark[] {
   const others = entriesOf(rest?.documents ?? []).flatMap((entry) => placeholdersOf(parsed.text, entry));
   const lineStartOf = ({ from }: Span): string => String(parsed.text.lastIndexOf("\n", from));
   return uniqueBy([...found.map((one) => remarkOf(one)), ...others], lineStartOf);
+}
+
+/** Why a text does not parse, if it does not: its placeholders, or else the parser's problem. */
+export function syntaxRemarks(parsed: ParsedYaml): PlacedRemark[] {
+  if (!parsed.problem) return [];
+  const placeholders = templateRemarks(parsed);
+  return placeholders.length > 0 ? placeholders : [placeSyntaxProblem(parsed.text, parsed.problem)];
 }

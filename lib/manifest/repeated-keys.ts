@@ -1,6 +1,7 @@
 import { isMap, isScalar, visit, type Document, type Node } from "yaml";
 import type { Span } from "@/lib/yaml/locate";
-import { fieldNameOf, type PlacedRemark } from "./problem";
+import { parseYaml, positionAt } from "@/lib/yaml/parse";
+import { type Fault, fieldNameOf, type PlacedRemark } from "./problem";
 
 interface Repeat extends Span {
   name: string;
@@ -35,6 +36,14 @@ export function repeatedKeys(root: Document | Node): PlacedRemark[] {
     }
   });
   return remarks;
+}
+
+/** The same inside `valuesContent`, where Helm allows it in silence. */
+export function repeatedValueKeys(content: string): Fault[] {
+  const { text, documents } = parseYaml(content);
+  return documents
+    .flatMap(({ document }) => repeatedKeys(document))
+    .map(({ from, to, ...remark }) => ({ ...remark, path: ["spec", "valuesContent"], inner: positionAt(text, from) }));
 }
 
 function repeatsIn(node: unknown): Repeat[] {

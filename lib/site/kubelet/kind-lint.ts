@@ -2,19 +2,48 @@ import { groupBy } from "@/lib/kube/collections";
 import { formatPath } from "@/lib/kube/json";
 import { listOf } from "@/lib/kube/text";
 import type { JsonMap } from "@/lib/kube/types";
-import type { Fault } from "@/lib/manifest/problem";
+import { placeholdersIn } from "@/lib/manifest/placeholder-forms";
+import { placeholderRemark, syntaxRemarks } from "@/lib/manifest/placeholders";
+import { type Fault, fieldNameOf, placeFault, type Problem, problemsOf } from "@/lib/manifest/problem";
+import { repeatedKeys } from "@/lib/manifest/repeated-keys";
+import { checkSchema, type Explain } from "@/lib/manifest/schema-check";
+import type { ParsedYaml } from "@/lib/yaml/parse";
 import type { Declaration } from "./declaration";
 import {
+  isKindCluster,
   JOIN_IGNORES_PATCH,
   type KindPatch,
   kubeletSettingsOf,
   readKindCluster,
   sharedKubeletSettingsOf,
 } from "./kind-file";
+import { KIND_SCHEMA } from "./kind-schema";
 import { satisfies } from "./same-value";
 import { flagOfSetting } from "./settings";
 
-export function kindFaults(file: JsonMap): Fault[] {
+export function lintKindFile(parsed: ParsedYaml): Problem[] {
+  const { text, documents } = parsed;
+  const remarks = documents.flatMap(({ document, value }) => {
+    if (!isKindCluster(value)) return [];
+    const faults = [...checkSchema(value, KIND_SCHEMA, explain), ...patchFaults(value)];
+    const repeats = repeatedKeys(document).map((repeat) => ({
+      ...repeat,
+      severity: "error" as const,
+      message: "This key is given twice, so kind refuses the file.",
+    }));
+    return [...faults.map((fault) => placeFault(text, document, fault)), ...repeats];
+  });
+  return problemsOf(text, [...remarks, ...syntaxRemarks(parsed)]);
+}
+
+const explain: Explain = ({ code, path }, value) => {
+  if (code === "field-unknown")
+    return { message: `${fieldNameOf(path)} is not a field here, so kind refuses the file.` };
+  const [placeholder] = typeof value === "string" ? placeholdersIn(value) : [];
+  return placeholder && placeholderRemark(placeholder.text);
+};
+
+function patchFaults(file: JsonMap): Fault[] {
   const cluster = readKindCluster(file);
   const shared = sharedKubeletSettingsOf(cluster);
   const unparsable = [cluster, ...cluster.nodes]

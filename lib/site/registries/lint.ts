@@ -2,14 +2,8 @@ import { isPresent } from "@/lib/kube/collections";
 import { parseImage } from "@/lib/kube/image";
 import { getIn, type Path } from "@/lib/kube/json";
 import type { Schema } from "@/lib/kube/types";
-import {
-  type Fault,
-  placeFault,
-  placeSyntaxProblem,
-  type Problem,
-  problemsOf,
-  type Remark,
-} from "@/lib/manifest/problem";
+import { syntaxRemarks } from "@/lib/manifest/placeholders";
+import { type Fault, placeFault, type Problem, problemsOf, type Remark } from "@/lib/manifest/problem";
 import { repeatedKeys } from "@/lib/manifest/repeated-keys";
 import { checkSchema } from "@/lib/manifest/schema-check";
 import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
@@ -50,7 +44,7 @@ export function lintRegistries(text: string, images: readonly string[] = []): Pr
 
 export function lintParsedRegistries(parsed: ParsedYaml, images: readonly string[] = []): Problem[] {
   const { text, documents, problem } = parsed;
-  if (problem) return problemsOf(text, [placeSyntaxProblem(text, problem)]);
+  if (problem) return problemsOf(text, syntaxRemarks(parsed));
   const [first, ...rest] = documents;
   if (!first) return [];
   const value = registriesValueOf(parsed);
