@@ -64,10 +64,7 @@ export function FilterBar({ subjects, filter, onChange }: Props): ReactNode {
           onClick={() => onChange({ only: filter.only === trait ? "" : trait })}
         >
           {label}
-          {/* The risks are known in full only once they have been asked for. */}
-          {(trait !== "reinstall-risk" || filter.only === trait) && (
-            <span className="font-medium tabular-nums">{subjects.filter(test).length}</span>
-          )}
+          <span className="font-medium tabular-nums">{subjects.filter(test).length}</span>
         </Button>
       ))}
     </div>

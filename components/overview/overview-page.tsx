@@ -3,7 +3,6 @@
 import { isServerDown, request, saveFile } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
-import { useView } from "@/components/data/queries";
 import { setUrlParameters } from "@/components/data/url-state";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Page, Section } from "@/components/ui/layout";
@@ -41,12 +40,6 @@ function Addons({ subjects }: { subjects: Row[] }): ReactNode {
   const sorted = useMemo(() => subjects.toSorted(byUrgency), [subjects]);
   const rows = useMemo(() => sorted.filter((row) => matchesFilter(row, applied)), [sorted, applied]);
   const showsRisk = filter.only === "reinstall-risk";
-  // The rows arrive by the event stream; this only has the server read every release.
-  const { isLoading: isReading } = useView("/subjects", {
-    query: { reinstallRisk: 1 },
-    enabled: showsRisk,
-    staleTime: Infinity,
-  });
 
   if (subjects.length === 0)
     return <Empty title="There are no addons here">No Addon, HelmChart or HelmChartConfig was found.</Empty>;
@@ -56,9 +49,8 @@ function Addons({ subjects }: { subjects: Row[] }): ReactNode {
       {!filter.state && <RootCauses subjects={sorted} />}
       <Section title="All addons">
         <FilterBar subjects={subjects} filter={filter} onChange={setFilter} />
-        {isReading && <Loading what="Reading every release" />}
         {rows.length > 0 && <SubjectTable rows={rows} showsRisk={showsRisk} />}
-        {rows.length === 0 && !isReading && (
+        {rows.length === 0 && (
           <Empty title="Nothing matches these filters">
             <Button onClick={() => setFilter(NO_FILTER)}>Clear the filters</Button>
           </Empty>

@@ -59,7 +59,6 @@ async function checkOne(options: CheckOptions, label = ""): Promise<Result> {
   let inspector: Inspector | undefined;
   try {
     const opened = (inspector = openInspector(options, { watch: patience !== undefined }));
-    if (options.reinstallRisk) opened.beThorough();
     await opened.settled();
     const isUnfinished = patience !== undefined && !(await waitUntilCalm(opened, patience, label));
     const { failure, hidden, skipped } = opened.source.status();

@@ -23,6 +23,7 @@ export interface ApiRequest {
 }
 
 const DEFAULT_TIMEOUT = 30 * SECOND;
+const CLOCK_TOLERANCE = 5 * SECOND;
 const MAX_THROTTLED_TRIES = 5;
 const MAX_RETRY_AFTER = 30 * SECOND;
 
@@ -52,6 +53,8 @@ export class KubeClient {
   readonly connection: Connection;
   /** When the server last sent anything. */
   heardAt = 0;
+  /** How far the API server's clock is ahead of this machine's. */
+  clockOffset = 0;
 
   constructor(access: Access) {
     this.connection = new Connection(access);
@@ -82,6 +85,7 @@ export class KubeClient {
             : response;
         const status = response.statusCode ?? 0;
         if (status < 300) {
+          this.setClock(response.headers.date);
           onOpen?.();
           for await (const chunk of body as AsyncIterable<Buffer>) {
             this.heardAt = Date.now();
@@ -102,6 +106,12 @@ export class KubeClient {
     } catch (error) {
       throw failureOfNetwork(error, endpoint);
     }
+  }
+
+  /** The header has whole seconds and was a while on its way, so a small difference means nothing. */
+  private setClock(date: string | undefined): void {
+    const offset = Date.parse(date ?? "") + SECOND / 2 - Date.now();
+    if (Math.abs(offset - this.clockOffset) > CLOCK_TOLERANCE) this.clockOffset = offset;
   }
 
   /** A kubeconfig that is missing or locked must not pass for the server's word that an object is. */

@@ -198,7 +198,7 @@ export class Feed {
         if (type === "ERROR" && object.code === 410) return undefined;
         if (type === "ERROR") throw new Failure("unavailable", object.message ?? "The watch failed.");
         version = object.metadata.resourceVersion ?? version;
-        if (type === "DELETED") state.remove(refOf(withKind(object, resource)), Date.now());
+        if (type === "DELETED") state.remove(refOf(withKind(object, resource)), Date.now() + client.clockOffset);
         else if (type !== "BOOKMARK") this.put(this.reduce(withKind(object, resource)));
       }
     }
@@ -222,10 +222,10 @@ export class Feed {
   }
 
   private replace(objects: KubeObject[]): void {
-    const { state } = this.context;
+    const { state, client } = this.context;
     const held = state.list(this.watched.kind).filter((object) => isSelected(object, this.watched));
     const listed = new Set(held.length > 0 ? objects.map((object) => keyOf(refOf(object))) : []);
-    for (const ref of held.map(refOf)) if (!listed.has(keyOf(ref))) state.remove(ref, Date.now());
+    for (const ref of held.map(refOf)) if (!listed.has(keyOf(ref))) state.remove(ref, Date.now() + client.clockOffset);
     for (const object of objects) this.put(object);
   }
 }

@@ -13,7 +13,7 @@ import { apiPath, KubeClient } from "./client";
 import type { Access } from "./connection";
 import { resourcesIn } from "./discovery";
 import { DEFAULT_TIMING, type Timing } from "./feed";
-import { lineBatches } from "./lines";
+import { lineBatches, logEndOf } from "./lines";
 import { listPages, type Selection } from "./list";
 import { type LogRequest, MAX_LOG_BYTES, type Source, type SourceStatus } from "./source";
 import { WatchCache } from "./watch-cache";
@@ -92,7 +92,9 @@ export class LiveSource implements Source {
   }
 
   now(): number {
-    return Date.now();
+    const { phase, asOf } = this.status();
+    // Nothing is seen to happen during an outage, so no wait may run out because of it.
+    return (phase === "stale" && asOf ? asOf : Date.now()) + this.client.clockOffset;
   }
 
   ready(): Promise<void> {
@@ -158,7 +160,7 @@ export class LiveSource implements Source {
   ): AsyncGenerator<string[]> {
     const { namespace, pod, container, previous } = request;
     const path = `${apiPath(resourceOf("Pod"), namespace, pod)}/log`;
-    const query = { container, previous, follow, limitBytes: MAX_LOG_BYTES };
+    const query = { container, previous, follow, limitBytes: follow ? MAX_LOG_BYTES : undefined };
     const timeoutMs = this.timing.kubelet;
     const node = this.state.get("Pod", { namespace, name: pod })?.spec?.nodeName ?? `${namespace}/${pod}`;
     // Otherwise a hundred logs on one silent node would each be waited for in turn.
@@ -170,7 +172,7 @@ export class LiveSource implements Source {
         { path, query, signal, timeoutMs, isEndless: follow },
         () => (hasAnswered = true),
       );
-      yield* lineBatches(chunks);
+      yield* follow ? lineBatches(chunks) : logEndOf(chunks);
     } catch (error) {
       if (!isFailure(error, "unreachable") || this.isDown || signal?.aborted) throw error;
       if (!hasAnswered) this.silentKubelets.set(node, Date.now());

@@ -47,9 +47,13 @@ export interface Detection {
   steps?: Step[];
   fixes?: FixOffer[];
   blockedBy?: SubjectRef;
+  /** The fault of a node or of the cluster behind it, as a sentence. Subjects with the same one are shown together. */
+  fault?: string;
+  /** Set while the error is expected to clear by itself: what the subject waits for. It is then working, not stuck. */
+  awaits?: string;
 }
 
-export interface Finding extends Detection {
+export interface Finding extends Omit<Detection, "awaits"> {
   code: string;
   severity: Severity;
   why: string;

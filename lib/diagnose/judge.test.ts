@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { afterEach, describe, expect, it, vi } from "vitest";
 import {
   addon,
   ago,
@@ -28,12 +28,14 @@ import {
   reportsOf,
   run,
   sourceOf,
+  traced,
   UNMANAGED,
   unready,
   workload,
 } from "@/e2e/support/diagnose";
 import { keyOf } from "@/lib/kube/refs";
 import { groupByRoot } from "./roots";
+import { nameTooLong } from "./rules/declaration/name-too-long";
 
 describe("states", () => {
   it.each([
@@ -179,6 +181,30 @@ describe("a damaged object spoils only its own subject", () => {
       shop: "healthy",
       blog: "crd-missing",
     });
+  });
+});
+
+describe("a rule that throws", () => {
+  afterEach(() => vi.restoreAllMocks());
+
+  it.each([
+    ["stuck", failing("boom")],
+    ["unknown", installed()],
+  ])("leaves the other findings, and is logged: %s", async (state, scene) => {
+    const logged = vi.spyOn(console, "error").mockReturnValue();
+    vi.spyOn(nameTooLong, "chart").mockImplementation(() => {
+      throw new Error("slip");
+    });
+    const report = await reportOn(filesOf(scene));
+    expect(report).toMatchObject({ state, unchecked: [expect.stringContaining("name-too-long")] });
+    expect(logged.mock.calls).toEqual([[expect.stringMatching(/name-too-long failed.\n +at /)]]);
+  });
+});
+
+describe("a log over the limit", () => {
+  it("is read from its end", async () => {
+    const log = `Error: ${"early ".repeat(3_000_000)}\n${traced('Error: namespaces "shop" not found')}`;
+    expect(outcomeOf(await reportOn(filesOf(run(chart(), POD.crashing(), log))))).toBe("namespace-missing");
   });
 });
 

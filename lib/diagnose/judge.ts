@@ -38,7 +38,7 @@ export function judge(ref: SubjectRef, inputs: Inputs, waiting: readonly string[
     const run = subject instanceof ChartSubject ? [subject.job, subject.pod] : [];
     const damaged = [object, ...run, ...subject.workloads()].find((one) => one?.facts?.isDamaged);
     if (damaged) throw new Error(`the fields of ${describeRef(refOf(damaged))} have the wrong types`);
-    return { subject, verdict: verdictOf(subject) };
+    return { subject, verdict: verdictOf(subject, inputs) };
   } catch (error) {
     // One malformed object must not take the other verdicts with it.
     const activity = `Its objects could not be understood: ${messageOf(error)}.`;
@@ -51,17 +51,46 @@ function check(rule: Rule, subject: AnySubject, earlier: readonly Finding[]): De
   return subject instanceof AddonSubject ? rule.addon?.(subject, earlier) : rule.config?.(subject, earlier);
 }
 
-function findingsOf(subject: AnySubject): Finding[] {
+interface Checked {
+  findings: Finding[];
+  /** What the root cause waits for, if it will clear by itself. */
+  awaits?: string;
+  /** Says which rule threw. */
+  ruleError?: string;
+}
+
+function checkAll(subject: AnySubject, inputs: Inputs): Checked {
   const findings: Finding[] = [];
+  const checked: Checked = { findings };
   for (const rule of RULES) {
     const { code, severity, meaning } = rule;
-    if (severity === "error" && !rule.followsCause && findings.some((one) => one.severity === "error")) continue;
-    const detection = check(rule, subject, findings);
-    if (!detection) continue;
-    const { why = meaning, steps = [], fixes = [] } = detection;
-    findings.push({ code, severity, ...detection, why, steps, fixes, cycle: cycleOf(subject, detection.blockedBy) });
+    const hasCause = findings.some((one) => one.severity === "error");
+    if (severity === "error" && (checked.awaits || (hasCause && !rule.followsCause))) continue;
+    try {
+      const detection = check(rule, subject, findings);
+      if (!detection) continue;
+      const {
+        why = meaning,
+        steps = [],
+        fixes = [],
+        awaits = workingBlockerOf(subject, detection),
+        ...rest
+      } = detection;
+      if (severity === "error" && !hasCause && awaits) checked.awaits = awaits;
+      else findings.push({ code, severity, ...rest, why, steps, fixes, cycle: cycleOf(subject, detection.blockedBy) });
+    } catch (error) {
+      inputs.onRuleError?.(code, error);
+      checked.ruleError = `The check for ${code} could not be made: ${messageOf(error)}.`;
+      subject.world.unchecked.add(checked.ruleError);
+    }
   }
-  return findings.sort((a, b) => SEVERITY_ORDER.indexOf(a.severity) - SEVERITY_ORDER.indexOf(b.severity));
+  findings.sort((a, b) => SEVERITY_ORDER.indexOf(a.severity) - SEVERITY_ORDER.indexOf(b.severity));
+  return checked;
+}
+
+/** A subject that waits only for a working one is working too, and no longer than that one. */
+function workingBlockerOf({ world }: AnySubject, { blockedBy }: Detection): string | undefined {
+  return blockedBy && world.verdictOf(blockedBy)?.state === "working" ? describeRef(blockedBy) : undefined;
 }
 
 function cycleOf({ ref, world }: AnySubject, blocker: SubjectRef | undefined): SubjectRef[] | undefined {
@@ -73,8 +102,8 @@ function cycleOf({ ref, world }: AnySubject, blocker: SubjectRef | undefined): S
   return undefined;
 }
 
-function verdictOf(subject: AnySubject): Verdict {
-  const findings = findingsOf(subject);
+function verdictOf(subject: AnySubject, inputs: Inputs): Verdict {
+  const { findings, awaits, ruleError } = checkAll(subject, inputs);
   const conclude = (state: State, activity?: string): Verdict => ({
     ...subject.ref,
     state,
@@ -84,6 +113,8 @@ function verdictOf(subject: AnySubject): Verdict {
   });
   const worst = findings[0]?.severity;
   if (worst === "error") return conclude("stuck");
+  if (ruleError) return conclude("unknown", ruleError);
+  if (awaits) return conclude("working", `Waiting for ${awaits}.`);
 
   const wait = subject.wait();
   // A wait that is overdue and that no rule claimed lacks the evidence to say why.

@@ -9,17 +9,16 @@ export interface Inputs {
   view: ClusterView;
   now: number;
   evidence: EvidenceReader;
-  /** Also read the release of every sound chart, to find all that a reinstall would put at risk. */
-  isThorough?: boolean;
   /** Told of each time at which the verdict could change with nothing else changing. */
   onDeadline?(time: number): void;
+  /** Told of a rule that threw, which is a bug in Refloat. */
+  onRuleError?(code: string, error: unknown): void;
 }
 
 /** What rules see while one subject is judged. It notes what they could not see. */
 export class World {
   readonly view: ClusterView;
   readonly now: number;
-  readonly isThorough: boolean;
   readonly unchecked = new Set<string>();
   /** The first kind that could not be seen. It is often why something else could not be read. */
   firstGap?: string;
@@ -31,7 +30,6 @@ export class World {
   ) {
     this.view = inputs.view;
     this.now = inputs.now;
-    this.isThorough = inputs.isThorough ?? false;
   }
 
   isWithin(span: number, since: number): boolean {

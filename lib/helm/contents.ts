@@ -16,6 +16,8 @@ const CLOUD_CONTROLLER = /cloud-controller-manager|cloud-provider|[-/]cpi\b|[-/]
 /** These tolerate the same taint and name the same provider, but initialise no node. */
 const CLOUD_CLIENT = /\bcsi\b|autoscaler|coredns/;
 
+const KEPT = /helm\.sh\/resource-policy["']?: *["']?keep\b/;
+
 const WELL_KNOWN: [Role, RegExp][] = [
   [
     "cni",
@@ -76,6 +78,7 @@ interface ChartText {
 
 export function contentsOf({ name, version, templates, values = "", plainCrds = "" }: ChartText): ChartContents {
   const documents = splitDocuments(templates);
+  const deleted = documents.filter((document) => !KEPT.test(document));
   // A CRD's descriptions mention anything, so they say nothing about the chart's role.
   const objects = documents.filter((document) => !isCrd(document)).join("\n");
   const text = `${objects}\n${values}`.replace(/^[ \t]*#.*$/gm, "");
@@ -103,8 +106,9 @@ export function contentsOf({ name, version, templates, values = "", plainCrds = 
     crds: unique(
       [...documents, ...splitDocuments(plainCrds)].filter(isCrd).flatMap((document) => crdKindOf(document) ?? []),
     ),
-    hasTemplatedCrds: documents.some(isCrd),
-    hasVolumes: hasKind(objects, "PersistentVolumeClaim") || /^[ \t]*volumeClaimTemplates:/m.test(objects),
+    hasTemplatedCrds: deleted.some(isCrd),
+    hasVolumes:
+      deleted.some((one) => hasKind(one, "PersistentVolumeClaim")) || /^[ \t]*volumeClaimTemplates:/m.test(objects),
   };
 }
 

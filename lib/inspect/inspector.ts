@@ -13,6 +13,7 @@ import { secretWantsOf } from "./secrets";
 const BATCH_MS = 20;
 /** After this long, judging yields so that requests are answered. */
 const SLICE_MS = 40;
+const STACK_FRAMES = 4;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** Keeps a verdict for every subject: judges, fetches the evidence that the rules want, and judges again. */
@@ -28,7 +29,7 @@ export class Inspector {
   private readonly focused = new Set<string>();
   private readonly listeners = new Set<(keys: string[]) => void>();
   private flushTimer?: NodeJS.Timeout;
-  private isThorough = false;
+  private readonly brokenRules = new Set<string>();
   private isClosed = false;
 
   /** With a `namespace`, subjects elsewhere are still read as evidence but get no verdict. */
@@ -74,7 +75,7 @@ export class Inspector {
     });
   }
 
-  /** One subject's verdict with all its evidence. From now on its release is read, and its Events are followed. */
+  /** One subject's verdict with all its evidence. From now on its Events are followed too, for its timeline. */
   async inspect(ref: SubjectRef, patience?: number): Promise<Judgement | undefined> {
     await this.started;
     const key = keyOf(ref);
@@ -83,12 +84,6 @@ export class Inspector {
     this.focused.add(key);
     await this.settled({ key, patience });
     return this.judgements.get(key);
-  }
-
-  /** Reads the release of every chart, which finding all that a reinstall would endanger takes. */
-  beThorough(): void {
-    if (!this.isThorough) this.outdate(this.judgements.keys(), 0);
-    this.isThorough = true;
   }
 
   /** No verdict at all, and HelmCharts could not be listed: silence here is not health. */
@@ -135,9 +130,7 @@ export class Inspector {
 
   private flush(budget: number): void {
     this.flushTimer = undefined;
-    const { phase, asOf } = this.source.status();
-    // Nothing is seen to happen during an outage, so no wait may run out because of it.
-    const now = phase === "stale" && asOf ? asOf : this.source.now();
+    const now = this.source.now();
     const startedAt = performance.now();
     const changed: string[] = [];
     for (const key of this.dirty) {
@@ -169,7 +162,7 @@ export class Inspector {
     const onDeadline = (time: number): void => void (deadline = Math.min(deadline, time));
     const judgement = judge(
       { kind, namespace, name },
-      { view, now, evidence, onDeadline, isThorough: this.isThorough || isFocused },
+      { view, now, evidence, onDeadline, onRuleError: this.onRuleError },
     );
     if (isFocused && judgement?.subject) relatedEventsOf(judgement.subject);
     // What is said of a subject can quote its secrets, so it waits until those are known.
@@ -187,6 +180,14 @@ export class Inspector {
     this.judgements.set(key, judgement);
     return true;
   }
+
+  /** Once for each rule, and without the error's message, which could quote a secret. */
+  private readonly onRuleError = (code: string, error: unknown): void => {
+    if (this.brokenRules.has(code)) return;
+    this.brokenRules.add(code);
+    const frames = (error instanceof Error && error.stack?.match(/^ {4}at .*/gm)) || [];
+    console.error([`refloat: the check for ${code} failed.`, ...frames.slice(0, STACK_FRAMES)].join("\n"));
+  };
 
   private readonly knownEvidence: EvidenceReader = (want) => {
     const value = this.evidence.known(want);

@@ -25,6 +25,7 @@ export function reportOf(inspector: Inspector, { verdict }: Judgement): Report {
     findings: verdict.findings.map((finding) => ({
       ...finding,
       summary: clean(finding.summary),
+      fault: finding.fault && clean(finding.fault),
       evidence: finding.evidence.map((one) => ({ ...one, source: plainText(one.source), text: clean(one.text) })),
       // Steps and fixes are Refloat's own words around names of objects.
       steps: finding.steps.map((step) => ({ ...step, text: plainText(step.text) })),

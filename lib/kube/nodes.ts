@@ -60,6 +60,29 @@ export function isServer(node: KubeNode): boolean {
   return nodeArgsOf(node)[0] === "server" || labelOf(node, CONTROL_PLANE_LABEL) !== undefined;
 }
 
+/** For each minor release, the first that has `helm-controller-arg`. Later minors all do. */
+const HELM_CONTROLLER_ARG_SINCE: Record<number, [patch: number, build: number]> = {
+  33: [13, 2],
+  34: [10, 1],
+  35: [7, 1],
+  36: [3, 1],
+};
+
+/** Whether a k3s or RKE2 of this version, such as `v1.34.10+k3s1`, has the flag. Undefined if it is no version. */
+export function hasHelmControllerArg(version: string | undefined): boolean | undefined {
+  const match = /^v?1\.(\d+)\.(\d+)(?:.*\+(?:k3s|rke2r)(\d+))?/.exec(version ?? "");
+  if (!match) return undefined;
+  const [minor, patch, build] = [Number(match[1]), Number(match[2]), Number(match[3] ?? 1)];
+  const since = HELM_CONTROLLER_ARG_SINCE[minor];
+  return since ? patch > since[0] || (patch === since[0] && build >= since[1]) : minor > 36;
+}
+
+/** Any of the servers may be the one that runs the controller. */
+export function serversHaveHelmControllerArg(nodes: readonly KubeNode[]): boolean {
+  const servers = nodes.filter(isServer);
+  return servers.length > 0 && servers.every((node) => hasHelmControllerArg(node.status?.nodeInfo?.kubeletVersion));
+}
+
 /** Rancher writes its manifests into a folder of their own, and rewrites the nodes' config files. */
 export function isRancherFile(addon: Addon): boolean {
   return addon.spec?.source?.includes("/manifests/rancher/") ?? false;

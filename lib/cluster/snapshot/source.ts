@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import * as z from "zod/mini";
-import { lineBatches } from "@/lib/cluster/lines";
+import { logEndOf } from "@/lib/cluster/lines";
 import type { Selection } from "@/lib/cluster/list";
 import { reduceObject } from "@/lib/cluster/reduce";
-import { type LogRequest, MAX_LOG_BYTES, type Source, type SourceStatus } from "@/lib/cluster/source";
+import type { LogRequest, Source, SourceStatus } from "@/lib/cluster/source";
 import { isSelected, WATCHED } from "@/lib/cluster/watched";
 import { groupBy } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
@@ -28,7 +28,15 @@ import { isReleaseRecord } from "./belonging";
 import { gapFor, inferredCoverageOf, statedCoverageOf, withWholeKinds } from "./coverage";
 import { parseDump } from "./dump";
 import { openSnapshotFiles, type ReadFile } from "./files";
-import { configzPath, FORMAT_VERSION, INFO_FILE, logPath, OBJECTS_FILE, type SnapshotInfo } from "./layout";
+import {
+  configzPath,
+  FORMAT_VERSION,
+  INFO_FILE,
+  logPath,
+  OBJECTS_FILE,
+  SNAPSHOT_LIMITS,
+  type SnapshotInfo,
+} from "./layout";
 
 const infoSchema = z.object({
   formatVersion: z.optional(z.number()),
@@ -192,7 +200,7 @@ export class SnapshotSource implements Source {
   async *readLog(request: LogRequest): AsyncGenerator<string[]> {
     const bytes = this.read(logPath(request));
     if (!bytes) throw new Failure("unavailable", "The snapshot does not hold this log.");
-    yield* lineBatches([Buffer.from(decodeText(bytes.subarray(0, MAX_LOG_BYTES)))]);
+    yield* logEndOf([Buffer.from(decodeText(bytes.subarray(0, SNAPSHOT_LIMITS.jsonBytes)))]);
   }
 
   async readConfigz(node: string): Promise<JsonMap> {

@@ -101,18 +101,9 @@ function releaseWait(chart: ChartSubject, job: Job): Outcome {
       what: newest ? `the release to leave ${newest.status}` : "the release record",
     };
   }
-  // A damaged record fails Helm's next run, but only the verdicts that read it find out.
-  if (readsRelease(chart) && !chart.releaseFacts() && world.isDamaged(releaseWant(newest))) return "hidden";
+  // A damaged record fails Helm's next run.
+  if (!chart.releaseFacts() && world.isDamaged(releaseWant(newest))) return "hidden";
   return chart.editedAt > createdAt(job) && hasUnappliedValues(chart) ? jobWait(chart) : undefined;
-}
-
-/** A sound chart's release is read only where it has something to tell. */
-export function readsRelease(chart: ChartSubject): boolean {
-  return (
-    chart.world.isThorough ||
-    chart.workloads().length === 0 ||
-    chart.layers().some(({ values }) => Object.keys(values).some((key) => key !== "global"))
-  );
 }
 
 /** A Job does not show its values, but the release does. */
@@ -131,7 +122,7 @@ function hasUnappliedValues(chart: ChartSubject): boolean {
 
 /** Workloads that the release holds and the cluster does not. */
 export function missingWorkloadsOf(chart: ChartSubject): ObjectRef[] {
-  const objects = readsRelease(chart) ? (chart.releaseFacts()?.objects ?? []) : [];
+  const objects = chart.releaseFacts()?.objects ?? [];
   return objects.flatMap(({ kind, apiVersion, name, namespace = chart.release.namespace }) => {
     const isMissing =
       isWorkloadKind(kind) &&

@@ -60,7 +60,6 @@ function siteOf({ source: { state } }: Inspector): Pick<AirGap, "site" | "disabl
 
 export async function airGapView(call: Call): Promise<AirGap> {
   const inspector = await inspectorOf(call);
-  inspector.beThorough();
   await inspector.settled({ patience: RELEASES_WAIT });
   const needs = inspector
     .all()

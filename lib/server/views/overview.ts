@@ -5,10 +5,8 @@ import { failureResponse, jsonResponse, streamResponse } from "@/lib/server/resp
 export async function overview({ session, query }: Call): Promise<Response> {
   try {
     const { board, inspector } = session();
-    if (query.has("reinstallRisk")) {
-      inspector.beThorough();
-      await inspector.settled();
-    }
+    // The risks are known in full once every release has been read.
+    if (query.has("reinstallRisk")) await inspector.settled();
     return jsonResponse(await board.overviewJson());
   } catch (error) {
     // Whatever the cause, it is the cluster that cannot be shown, and the request that was fine.

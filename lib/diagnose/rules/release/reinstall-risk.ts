@@ -1,7 +1,6 @@
 import { fieldEvidence } from "@/lib/diagnose/evidence";
 import { simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { readsRelease } from "@/lib/diagnose/subjects/chart-wait";
 import { isPresent } from "@/lib/kube/collections";
 import { listOf } from "@/lib/kube/text";
 
@@ -15,8 +14,7 @@ export const reinstallRisk: Rule = {
   remedy: "Set failurePolicy to retry, or to abort on older controllers, before the next upgrade.",
   chart(chart) {
     if (chart.policy !== "reinstall" || !chart.newest || !chart.isToInstall || chart.isIgnored) return;
-    const contents =
-      (readsRelease(chart) ? chart.releaseFacts()?.contents : undefined) ?? chart.object.facts?.archive?.contents;
+    const contents = chart.releaseFacts()?.contents ?? chart.object.facts?.archive?.contents;
     const roles = [...chart.roles(), ...(contents?.roles ?? [])];
     const held = [
       roles.includes("cni") && "the pod network",
