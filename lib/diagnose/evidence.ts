@@ -1,8 +1,9 @@
 import { formatPath } from "@/lib/kube/json";
+import { flagValues, nodeArgsOf } from "@/lib/kube/nodes";
 import { describeRef, refOf } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { eventTime } from "@/lib/kube/time";
-import type { KubeEvent, KubeObject } from "@/lib/kube/types";
+import type { KubeEvent, KubeNode, KubeObject } from "@/lib/kube/types";
 import type { Evidence, LogLocation } from "./finding";
 import type { LogExcerpt } from "./log-digest";
 import type { World } from "./world";
@@ -14,6 +15,13 @@ export function fieldEvidence(object: KubeObject, path: string[], text: string):
 
 export function statusEvidence(object: KubeObject, text: string): Evidence {
   return { source: `Status of ${describeRef(refOf(object))}`, text };
+}
+
+export function argumentEvidence(node: KubeNode, flag: string): Evidence {
+  const text = flagValues(nodeArgsOf(node), flag).map((value) =>
+    value === "true" ? `--${flag}` : `--${flag} ${value}`,
+  );
+  return { source: `Start-up arguments of ${node.metadata.name}`, text: text.join(" ") };
 }
 
 export function messageOfEvent(event: KubeEvent): string {

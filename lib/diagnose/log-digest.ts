@@ -20,7 +20,10 @@ export interface LogDigest {
 const HARMLESS = /^Error: (release: not found|no repositories configured|no repo named "stable" found)\s*$/;
 /** Helm reports the cause of a failed repository update before its Error line. */
 const UPDATE_FAILED = /Unable to get an update from/;
-const AFTER_FAILED_UPDATE = /^Error: .*(no cached repo found|failed to update the following repositories)/;
+const AFTER_FAILED_UPDATE =
+  /^Error: .*(no cached repo found|failed to update the following repositories|failed to download "[^"]*")/;
+const NO_REASON = /^Error: (\w+ FAILED: )?failed to download "[^"]*"( \(hint: .*\))?$/;
+const API_FAILED = /^Error: .*kubernetes cluster unreachable/i;
 export const MAX_EXCERPT = 8000;
 const TAIL_LINES = 4;
 
@@ -56,6 +59,9 @@ function findError(lines: readonly string[]): LogExcerpt | undefined {
   const start = lines.findIndex((line, i) => i >= outputStart && (isErrorLine(line) || UPDATE_FAILED.test(line)));
   const end = lines.findIndex((line, i) => i > last && isTraceLine(line));
   const error = excerpt(lines, start, end === -1 ? lines.length : end);
+  // Older Helms do not say why a download failed, but the call to the API server before it does.
+  const cutOff = NO_REASON.test(error.text) ? lines.findLastIndex((line) => API_FAILED.test(line)) : -1;
+  if (cutOff !== -1) return excerpt(lines, cutOff, cutOff + 1);
   // The cause goes to stdout, so it can stand anywhere among the lines of stderr.
   const update = AFTER_FAILED_UPDATE.test(error.text) ? lines.findLastIndex((line) => UPDATE_FAILED.test(line)) : -1;
   return update === -1 ? error : excerpt(lines, update, update + 2);

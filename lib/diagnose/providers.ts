@@ -1,11 +1,17 @@
-import { sourceTypeOf } from "@/lib/helm/source";
+import { revisionsOf } from "@/lib/helm/revisions";
+import { releaseNameOf, sourceTypeOf } from "@/lib/helm/source";
 import { isPresent, uniqueBy } from "@/lib/kube/collections";
 import { WORKLOAD_KINDS } from "@/lib/kube/kinds";
 import { ADDON_NAMESPACE, addonOf, isUnmanaged, releaseOf } from "@/lib/kube/marks";
+import { conditionOf } from "@/lib/kube/nodes";
 import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
+import { createdAt, timeOf } from "@/lib/kube/time";
 import type { HelmChart, KubeObject, Role, Workload } from "@/lib/kube/types";
-import type { State } from "./finding";
+import type { Detection, State, Step } from "./finding";
+import type { ChartSubject } from "./subjects/chart";
+import type { Subject } from "./subjects/subject";
+import { MAX_BACK_OFF, PATIENCE } from "./subjects/wait";
 import { readinessOf } from "./subjects/workloads";
 import type { World } from "./world";
 
@@ -23,6 +29,8 @@ const CRD_PROVIDERS: [RegExp, RegExp][] = [
   [/^snapshot\.storage\.k8s\.io$/, /snapshot-controller/],
   [/^gateway\.networking\.k8s\.io$/, /gateway-api/],
   [/tigera\.io$|projectcalico\.org$/, /calico|tigera/],
+  [/^upgrade\.cattle\.io$/, /system-upgrade/],
+  [/^k8s\.cni\.cncf\.io$/, /multus/],
   [/^postgresql\.cnpg\.io$/, /cloudnative-pg/],
   [/^argoproj\.io$/, /^argo-/],
   [/\.istio\.io$/, /^(istio-)?base$/],
@@ -102,4 +110,50 @@ export function blockerAmong(
     blockers.find(({ state }) => state === "stuck" || state === undefined) ??
     blockers.find(({ state }) => state === "working")
   );
+}
+
+/**
+ * Whether a try that failed at `failedAt` may have come too early for something that arrived at `arrivedAt`, with the next
+ * try still due. New CRDs and endpoints take a moment to be served.
+ */
+export function isCatchingUp(world: World, arrivedAt: number, failedAt: number): boolean {
+  return failedAt < arrivedAt + PATIENCE && world.isWithin(MAX_BACK_OFF + PATIENCE, arrivedAt);
+}
+
+/** When a subject last installed something, or its workloads became ready. */
+function deliveredAtOf({ view }: World, ref: SubjectRef): number {
+  const chart = ref.kind === "HelmChart" ? view.get("HelmChart", ref) : undefined;
+  const object = chart ?? view.get(ref.kind, ref);
+  const index = chart ? INDEX.release(releaseNameOf(chart)) : INDEX.addon(ref.name);
+  const workloads = WORKLOAD_KINDS.flatMap((kind) => view.find(kind, index));
+  return Math.max(
+    chart ? (revisionsOf(view, chart)[0]?.changedAt ?? 0) : (object?.facts?.specChangedAt ?? 0),
+    ...workloads.map((one) => timeOf(conditionOf(one, "Available")?.lastTransitionTime) || createdAt(one)),
+  );
+}
+
+/** What a failure at `failedAt` comes to, given the subjects that provide what it lacked. */
+export function dependenceOn(
+  { world, ref }: Subject,
+  providers: readonly SubjectRef[],
+  failedAt: number,
+): Pick<Detection, "blockedBy" | "awaits"> {
+  const blockedBy = blockerAmong(world, ref, providers)?.ref;
+  if (blockedBy) return { blockedBy };
+  const fresh = providers.find(
+    (provider) => keyOf(provider) !== keyOf(ref) && isCatchingUp(world, deliveredAtOf(world, provider), failedAt),
+  );
+  return { awaits: fresh && `its next try, now that ${fresh.name} is installed` };
+}
+
+export function followsStep({ name }: SubjectRef): Step {
+  return { text: `Nothing needs changing here. Fix ${name}, and this follows by itself.` };
+}
+
+/** A node that has only just become ready runs pods before kube-proxy and the CNI have set their routes. */
+export function firstBootWait({ world, pod, failure }: ChartSubject): string | undefined {
+  const node = world.view.get("Node", { namespace: "", name: pod?.spec?.nodeName ?? "" });
+  const readyAt = timeOf(node && conditionOf(node, "Ready")?.lastTransitionTime);
+  const isNew = isCatchingUp(world, readyAt, failure()?.at ?? world.now);
+  return isNew ? `the network of ${node?.metadata.name}, which has only just started` : undefined;
 }

@@ -52,6 +52,11 @@ export function flagValues(args: readonly string[], flag: string): string[] {
   });
 }
 
+/** The value of a flag that takes one. The last wins. */
+export function flagOf(node: KubeNode, flag: string): string | undefined {
+  return flagValues(nodeArgsOf(node), flag).at(-1);
+}
+
 export function disabledComponentsOf(node: KubeNode): string[] {
   return flagValues(nodeArgsOf(node), "disable").flatMap((value) => value.split(",").map((name) => name.trim()));
 }

@@ -13,12 +13,10 @@ import type { Job } from "@/lib/kube/types";
 import { MASK } from "@/lib/redact/text";
 import type { ChartSubject } from "./chart";
 import { helmContainerOf, jobEventsOf, podsOf, runsCompletedSince } from "./run";
-import { PATIENCE, type Wait } from "./wait";
+import { MAX_BACK_OFF, PATIENCE, type Wait } from "./wait";
 import { rolloutWaitOf } from "./workloads";
 
 const DEFAULT_HELM_TIMEOUT = 5 * MINUTE;
-/** The kubelet's longest pause between two tries. */
-const MAX_BACK_OFF = 5 * MINUTE;
 
 type Outcome = Wait | "hidden" | undefined;
 

@@ -21,6 +21,7 @@ export interface HelmFailure {
   evidence: Evidence;
   /** It happened before Helm had a chart to render. */
   mayBeFetch: boolean;
+  at: number;
 }
 
 const PREFIXES =
@@ -102,9 +103,9 @@ export function runLogOf(chart: ChartSubject): RunLog | undefined {
   return want && digest && { ...digest, location: want.log };
 }
 
-function toFailure(evidence: Evidence, isFromLog: boolean): HelmFailure {
+function toFailure(evidence: Evidence, at: number): HelmFailure {
   const message = evidence.text.replace(PREFIXES, "");
-  return { message, evidence, mayBeFetch: isFromLog && !PAST_FETCHING.test(message) };
+  return { message, evidence, at, mayBeFetch: evidence.log !== undefined && !PAST_FETCHING.test(message) };
 }
 
 /** The failed revision that stands for the release, unless a run with a newer spec is having its first try. */
@@ -136,13 +137,14 @@ function hasFailedRelease(chart: ChartSubject): boolean {
 export function failureOf(chart: ChartSubject): HelmFailure | undefined {
   if (chart.mendedAt()) return undefined;
   const log = chart.log();
-  const logged = log?.error && toFailure(logEvidence(log.location, log.error), true);
+  const logged =
+    log?.error && toFailure(logEvidence(log.location, log.error), timeOf(lastExitOf(chart.pod)?.finishedAt));
   const failed = failedRevisionOf(chart);
   if (!failed || (logged && !BLOCKED_BY_RECORD.test(logged.message))) return logged;
   const description = chart.world.fetch(releaseWant(failed))?.description;
   if (!description) return logged;
   const source = `Release ${chart.release.name}, revision ${failed.number} (failed)`;
-  return toFailure({ source, text: truncateWords(description, MAX_EXCERPT) }, false);
+  return toFailure({ source, text: truncateWords(description, MAX_EXCERPT) }, failed.changedAt);
 }
 
 /** A crash whose log is gone. Only the objects are left to say why. */

@@ -3,6 +3,8 @@ import type { Workload } from "@/lib/kube/types";
 
 /** How long a Job, a node or a mount may take before waiting counts as stuck. */
 export const PATIENCE = 2 * MINUTE;
+/** The kubelet's longest pause between two tries. */
+export const MAX_BACK_OFF = 5 * MINUTE;
 
 /** The link of the chain that has not delivered yet. */
 export interface Wait {

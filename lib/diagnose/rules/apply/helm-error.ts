@@ -1,9 +1,22 @@
 import type { Detection, Evidence } from "@/lib/diagnose/finding";
 import { abortSteps } from "@/lib/diagnose/offers";
+import { overrideEvidenceOf } from "@/lib/diagnose/overrides";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import type { HelmFailure } from "@/lib/diagnose/subjects/helm-failure";
+import { isPresent } from "@/lib/kube/collections";
 import { groupOf } from "@/lib/kube/kinds";
 
 type Report = Omit<Detection, "evidence"> & { evidence?: Evidence[] };
+
+/** Quotes the error, after the user's overrides of a packaged chart unless something else is at fault. */
+export function withHelmError(chart: ChartSubject, failure: HelmFailure, report: Report): Detection {
+  const overrides = !report.blockedBy && !report.fault && overrideEvidenceOf(chart, failure.message);
+  return {
+    ...report,
+    evidence: [overrides, failure.evidence, ...(report.evidence ?? [])].filter(isPresent),
+    steps: [...(report.steps ?? []), ...abortSteps(chart)],
+  };
+}
 
 /** A check that fires when Helm's error matches. It quotes the error, and adds the way out of `abort`. */
 export function onHelmError(
@@ -15,11 +28,7 @@ export function onHelmError(
     const match = failure && pattern.exec(failure.message);
     const detection = match && report(match, chart);
     if (!failure || !detection) return undefined;
-    return {
-      ...detection,
-      evidence: [failure.evidence, ...(detection.evidence ?? [])],
-      steps: [...(detection.steps ?? []), ...abortSteps(chart)],
-    };
+    return withHelmError(chart, failure, detection);
   };
 }
 

@@ -1,10 +1,11 @@
+import type { Detection } from "@/lib/diagnose/finding";
+import { serviceNetworkFault } from "@/lib/diagnose/network";
 import { RERUN_FIX } from "@/lib/diagnose/offers";
-import { blockerAmong, providersOf, unreadyProvidersOf } from "@/lib/diagnose/providers";
+import { blockerAmong, firstBootWait, followsStep, providersOf, unreadyProvidersOf } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { isTrue } from "@/lib/kube/nodes";
 import type { SubjectRef } from "@/lib/kube/refs";
-import { sh } from "@/lib/kube/text";
 
 const NO_PATH =
   /dial tcp|i\/o timeout|connection (refused|reset)|no route to host|network is unreachable|handshake timeout|deadline exceeded|proxyconnect|client connection lost|: EOF|: Forbidden|Service Unavailable|Bad Gateway/;
@@ -18,6 +19,37 @@ function networkBlockerOf({ world, ref, pod }: ChartSubject): SubjectRef | undef
   return blockerAmong(world, ref, isServed ? unreadyProvidersOf(world, "cni") : providersOf(world, "cni"))?.ref;
 }
 
+type Explanation = Pick<Detection, "summary" | "fault" | "steps" | "why">;
+
+/** The call arrived somewhere, so the network is not at fault. */
+function explainAnswer({ pod }: ChartSubject, message: string): Explanation | undefined {
+  const node = pod?.spec?.nodeName ?? "the pod's node";
+  const explained = (summary: string, text: string): Explanation => ({
+    summary,
+    fault: summary,
+    why: "Helm runs in a pod, and calls the API server with that pod's token and CA. The call is answered, but not as it should be.",
+    steps: [{ text }],
+  });
+  if (/x509: certificate has expired or is not yet valid/.test(message)) {
+    const text = `Set the clock of ${node} and of the servers. If the clocks are right, restart each server, which renews its certificates.`;
+    return explained("Pods take the API server's certificate for expired or not yet valid", text);
+  }
+  if (/x509: /.test(message)) {
+    const text = `A server has another CA than the cluster, as after two servers were first started at once on one datastore. Compare server/tls/server-ca.crt on all of them. On the odd one, stop the service, move server/tls away, and start it again.`;
+    return explained("Pods do not trust the API server's certificate", text);
+  }
+  if (/provide credentials|Unauthorized/.test(message)) {
+    const text = `Tokens are refused when the servers' clocks differ, or one has another server/tls/service.key than the rest. Compare both on all servers. If they agree, run the Job again, which gives its pod a new token.`;
+    return explained("The API server refuses the pods' tokens", text);
+  }
+  if (!/proxyconnect|: Forbidden|Bad Gateway|Unable to connect/.test(message)) return undefined;
+  const variables = pod?.spec?.containers?.[0]?.env ?? [];
+  const text = variables.some(({ name }) => name === "no_proxy")
+    ? "The pod has no_proxy in lower case, which the server never sets. Whatever adds it, such as a webhook or a helm-controller of your own, must list the service network in NO_PROXY too."
+    : "The server keeps the service network out of the proxy by itself, so something else sends the call there: a helm-controller of your own, a webhook that adds proxy variables, or a transparent proxy on the node. Exempt the service network in that.";
+  return explained("A proxy takes the install pod's calls to the API server", text);
+}
+
 export const apiUnreachable: Rule = {
   code: "api-unreachable",
   stage: "fetch",
@@ -25,7 +57,8 @@ export const apiUnreachable: Rule = {
   title: "The install pod cannot reach the API server",
   meaning:
     "Helm runs in a pod and calls the API server through the cluster's service network. From this node that fails: the pod network, a firewall or a proxy is in the way.",
-  remedy: "Check the CNI and the firewall on the node. Behind a proxy, put the service and pod networks in NO_PROXY.",
+  remedy:
+    "Fix the node's service network: kube-proxy's iptables rules, the firewall, or the address that the server advertises.",
   chart(chart) {
     const failure = chart.failure();
     const message = failure?.message ?? "";
@@ -35,27 +68,20 @@ export const apiUnreachable: Rule = {
       !message.startsWith("looks like") && !isHookTimeout && API_CALL.test(message) && NO_PATH.test(message);
     const isOwnStatic = !message.includes("/static/") || chart.spec.chart?.includes("KUBERNETES_API");
     if (!failure || !(/kubernetes cluster unreachable/i.test(message) || (isApiCall && isOwnStatic))) return;
+    const evidence = [failure.evidence];
+    const answered = explainAnswer(chart, message);
+    if (answered) return { ...answered, evidence, fixes: [RERUN_FIX] };
     const node = chart.pod?.spec?.nodeName;
-    const distribution = chart.distribution();
-    return {
-      summary: node ? `Pods on ${node} cannot reach the API server` : "The install pod could not reach the API server",
-      evidence: [failure.evidence],
-      blockedBy: chart.spec.bootstrap ? undefined : networkBlockerOf(chart),
-      steps: [
-        /proxyconnect|: Forbidden|Bad Gateway/.test(message)
-          ? {
-              text: `The call went to a proxy. Add the service network (10.43.0.0/16 by default) to NO_PROXY in the ${distribution} service's environment file, and restart it.`,
-            }
-          : chart.spec.bootstrap
-            ? {
-                text: "A bootstrap pod calls the API server at 127.0.0.1 on its own node. Check that this node runs one, on the port that the error names.",
-              }
-            : {
-                text: "Check that the CNI and kube-proxy run on that node, and that its firewall admits the pod and service networks.",
-                command: sh`kubectl get pods -n kube-system --field-selector ${`spec.nodeName=${node ?? ""}`}`,
-              },
-      ],
-      fixes: [RERUN_FIX],
-    };
+    const summary = node
+      ? `Pods on ${node} cannot reach the API server`
+      : "The install pod could not reach the API server";
+    if (chart.spec.bootstrap) {
+      const text = `A bootstrap pod calls the API server at 127.0.0.1 on its own node. Check that ${node ?? "this node"} runs one, on the port that the error names, and that bind-address does not keep it off 127.0.0.1.`;
+      return { summary, evidence, steps: [{ text }], fixes: [RERUN_FIX] };
+    }
+    const blockedBy = networkBlockerOf(chart);
+    if (blockedBy) return { summary, evidence, blockedBy, steps: [followsStep(blockedBy)] };
+    const network = serviceNetworkFault(chart, node, message);
+    return { summary, ...network, evidence: [...evidence, ...network.evidence], awaits: firstBootWait(chart) };
   },
 };

@@ -1,11 +1,24 @@
-import { statusEvidence } from "@/lib/diagnose/evidence";
-import type { Evidence } from "@/lib/diagnose/finding";
-import { patchSpec, RERUN_FIX, simpleFix } from "@/lib/diagnose/offers";
-import { blockerAmong, providersOf, unreadyProvidersOf, workloadsWithRole } from "@/lib/diagnose/providers";
+import { argumentEvidence, statusEvidence } from "@/lib/diagnose/evidence";
+import type { Detection, Evidence } from "@/lib/diagnose/finding";
+import { configFileOf, nodeTrafficFault, serviceNetworkFault } from "@/lib/diagnose/network";
+import { patchSpec, simpleFix } from "@/lib/diagnose/offers";
+import {
+  blockerAmong,
+  firstBootWait,
+  followsStep,
+  isCatchingUp,
+  providersOf,
+  unreadyProvidersOf,
+  workloadsWithRole,
+} from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { isUnexplainedCrash } from "@/lib/diagnose/subjects/helm-failure";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
+import { isPresent, unique } from "@/lib/kube/collections";
+import { conditionOf, disabledComponentsOf, isTrue } from "@/lib/kube/nodes";
+import { MINUTE, timeOf } from "@/lib/kube/time";
+import type { Pod } from "@/lib/kube/types";
 import { fetchErrorOf, hostOf } from "./fetch-error";
 
 const NO_ANSWER =
@@ -22,6 +35,43 @@ function outageOf(chart: ChartSubject): Evidence | undefined {
   return isDown ? statusEvidence(first, "No pod is ready.") : undefined;
 }
 
+type Explanation = Omit<Detection, "summary">;
+
+function explainAbsence(chart: ChartSubject): Explanation {
+  const server = chart.world.view
+    .list("Node")
+    .find((node) => disabledComponentsOf(node).some((name) => /^(rke2-)?coredns$/.test(name)));
+  const text = server
+    ? `No CoreDNS pod is ready: the servers disable it. Take it out of disable in ${configFileOf(chart.distribution())}, or install another cluster DNS with bootstrap: true.`
+    : "No CoreDNS pod is ready, and no addon provides one. Bring back the workload with the label k8s-app=kube-dns.";
+  return {
+    fault: "The cluster has no DNS",
+    evidence: server ? [argumentEvidence(server, "disable")] : [],
+    steps: [{ text }],
+  };
+}
+
+/** CoreDNS is ready, so the question is lost on its way there. */
+function explainPath(chart: ChartSubject, error: string): Explanation {
+  const { world } = chart;
+  const version = `${world.period(MINUTE)}`;
+  const pods: Pod[] = workloadsWithRole(world, "dns")
+    .flatMap(({ metadata: { namespace }, spec }) => {
+      return world.fetch({ type: "objects", kind: "Pod", namespace, labels: spec?.selector, version }) ?? [];
+    })
+    .filter((pod) => isTrue(pod, "Ready"));
+  const readyAt = Math.min(...pods.map((pod) => timeOf(conditionOf(pod, "Ready")?.lastTransitionTime)), world.now);
+  const isFresh = pods.length > 0 && isCatchingUp(world, readyAt, chart.failure()?.at ?? world.now);
+  const awaits = isFresh ? "its next try, now that CoreDNS is ready" : firstBootWait(chart);
+  const own = chart.pod?.spec?.nodeName ?? "its node";
+  const others = unique(pods.map(({ spec }) => spec?.nodeName).filter(isPresent)).filter((node) => node !== own);
+  const network = others.length > 0 ? nodeTrafficFault(chart, [own], others) : serviceNetworkFault(chart, own, error);
+  const placed = pods
+    .slice(0, 3)
+    .map((pod) => statusEvidence(pod, `Ready, on ${pod.spec?.nodeName}. The install pod is on ${own}.`));
+  return { ...network, awaits, evidence: [...placed, ...network.evidence] };
+}
+
 export const clusterDnsDown: Rule = {
   code: "cluster-dns-down",
   stage: "fetch",
@@ -29,7 +79,7 @@ export const clusterDnsDown: Rule = {
   title: "Cluster DNS does not answer",
   meaning:
     "An install pod looks up the repository's name through CoreDNS. No answer came at all, so CoreDNS is down, or the pod network does not carry the question to it.",
-  remedy: "Mend CoreDNS. If it is running, check the pod network between the nodes.",
+  remedy: "Fix CoreDNS. If it is running, check the pod network between the nodes.",
   chart(chart) {
     const { world } = chart;
     // A bootstrap pod asks the node's resolver instead.
@@ -47,18 +97,10 @@ export const clusterDnsDown: Rule = {
       };
     }
     const providers = isServing ? unreadyProvidersOf(world, "dns") : providersOf(world, "dns");
-    const blocker = blockerAmong(world, chart.ref, providers)?.ref;
-    const text = blocker
-      ? `Nothing needs changing here. Mend ${blocker.name}, and this follows by itself.`
-      : isServing
-        ? "CoreDNS is ready now. If the next try fails too, check that the firewall lets the pod network through between nodes (UDP 8472 for VXLAN)."
-        : "No CoreDNS pod is ready. Check that it is not disabled, and why its pods do not run.";
-    return {
-      summary: "Cluster DNS does not answer, so the repository's name cannot be looked up",
-      evidence: [evidence],
-      blockedBy: blocker,
-      steps: [{ text, command: blocker ? undefined : "kubectl get pods -n kube-system -l k8s-app=kube-dns -o wide" }],
-      fixes: isServing ? [RERUN_FIX] : [],
-    };
+    const summary = "Cluster DNS does not answer, so the repository's name cannot be looked up";
+    const blockedBy = blockerAmong(world, chart.ref, providers)?.ref;
+    if (blockedBy) return { summary, evidence: [evidence], blockedBy, steps: [followsStep(blockedBy)] };
+    const explained = isServing ? explainPath(chart, evidence.text) : explainAbsence(chart);
+    return { summary, ...explained, evidence: [evidence, ...explained.evidence] };
   },
 };

@@ -1,10 +1,18 @@
-import { eventEvidence } from "@/lib/diagnose/evidence";
+import { eventEvidence, fieldEvidence } from "@/lib/diagnose/evidence";
 import type { Step } from "@/lib/diagnose/finding";
 import { simpleFix } from "@/lib/diagnose/offers";
-import { blockerAmong, crdProvidersOf } from "@/lib/diagnose/providers";
+import { crdProvidersOf, dependenceOn } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
+import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
+import { MAX_BACK_OFF, PATIENCE } from "@/lib/diagnose/subjects/wait";
 import { failedWebhookOf } from "@/lib/diagnose/webhooks";
-import { firstLineOf } from "@/lib/kube/text";
+import { revisionsOf } from "@/lib/helm/revisions";
+import { annotationOf, MARKS } from "@/lib/kube/marks";
+import { isServer } from "@/lib/kube/nodes";
+import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
+import { INDEX } from "@/lib/kube/state";
+import { firstLineOf, sh } from "@/lib/kube/text";
+import { createdAt, eventTime } from "@/lib/kube/time";
 import { describeFile, fileErrorOf, fileSteps } from "./file-error";
 
 const UNKNOWN_KIND = /could not find the requested resource|failed to discover client|no matches for kind/;
@@ -20,6 +28,52 @@ function reasonOf(error: string): string {
   return firstLineOf(error.replace(/^failed to .*? for {1,2}\S+: /, ""));
 }
 
+/** The minor release from which Kubernetes no longer serves a version, for some of its kinds or all. */
+const REMOVED: [RegExp, number][] = [
+  [
+    /^(extensions|networking\.k8s\.io|(rbac\.authorization|apiextensions|admissionregistration|apiregistration|scheduling)\.k8s\.io)\/v1beta1, Kind=(?!IPAddress|ServiceCIDR|\w+AdmissionPolicy)/,
+    22,
+  ],
+  [/^(policy|batch)\/v1beta1,|^autoscaling\/v2beta1,/, 25],
+  [/^autoscaling\/v2beta2,/, 26],
+];
+
+/** `policy/v1beta1 PodSecurityPolicy`, if the Addon remembers a kind that the servers are too new for. */
+function removedKindOf({ object, world }: AddonSubject): string | undefined {
+  const versions = world.view
+    .list("Node")
+    .filter(isServer)
+    .map((node) => node.status?.nodeInfo?.kubeletVersion ?? "");
+  const minor = Math.max(0, ...versions.map((version) => Number(version.split(".")[1]) || 0));
+  return (annotationOf(object, MARKS.addonKinds) ?? "")
+    .split(";")
+    .find((gvk) => REMOVED.some(([pattern, since]) => minor >= since && pattern.test(gvk)))
+    ?.replace(", Kind=", " ");
+}
+
+/** The charts that would bring what the file lacks. Files are applied at once, and charts take a while. */
+function providersOf({ world, ref }: AddonSubject, error: string): SubjectRef[] {
+  const charts = world.view.list("HelmChart");
+  const namespace = /namespaces "([^"]+)" not found/.exec(error)?.[1];
+  const makers = charts.filter(({ spec }) => spec?.createNamespace && spec.targetNamespace === namespace);
+  if (namespace) return makers.map(({ metadata }) => subjectRef("HelmChart", metadata));
+  if (!UNKNOWN_KIND.test(error)) return [];
+  const [, group, kind] = /([\w.-]+)\/\w+, Kind=(\w+)/.exec(error) ?? [];
+  if (kind) return crdProvidersOf(world, `${kind}.${group}`);
+  // The error names no kind. A chart in the same file is the likely source, and else one that is still installing.
+  const own = world.view.find("HelmChart", INDEX.addon(ref.name));
+  const installing = charts.filter(
+    (chart) => revisionsOf(world.view, chart).length === 0 && world.isWithin(MAX_BACK_OFF, createdAt(chart)),
+  );
+  const working = installing.filter(
+    ({ metadata }) => world.verdictOf(subjectRef("HelmChart", metadata))?.state === "working",
+  );
+  const fresh = charts.filter((chart) =>
+    world.isWithin(PATIENCE, revisionsOf(world.view, chart).at(-1)?.changedAt ?? 0),
+  );
+  return [...own, ...working, ...fresh].map(({ metadata }) => subjectRef("HelmChart", metadata));
+}
+
 export const manifestRejected: Rule = {
   code: "manifest-rejected",
   stage: "file",
@@ -27,28 +81,44 @@ export const manifestRejected: Rule = {
   title: "The API server refused an object in the file",
   meaning:
     "The file parses, but the API server would not take one of its objects. The server applies the others, and tries this one again every 15 seconds.",
-  remedy: "Mend the field that the message names, or first install the CRD or namespace that the object needs.",
+  remedy: "Fix the field that the message names, or first install the CRD or namespace that the object needs.",
   addon(addon) {
     const warning = addon.warning();
     if (!warning) return;
     const error = fileErrorOf(warning);
-    const [, group, kind] = (UNKNOWN_KIND.test(error) && /([\w.-]+)\/\w+, Kind=(\w+)/.exec(error)) || [];
+    const kind = /Kind=(\w+)/.exec(error)?.[1];
     const namespace = /namespaces "([^"]+)" not found/.exec(error)?.[1];
     const hint: Step[] = /must be of type string: "(number|integer|boolean)"/.test(error)
       ? [{ text: 'Put quotes around the value: YAML reads 1.2 as a number, and "1.2" as text.' }]
       : [];
-    const webhook = failedWebhookOf(addon, error, warning.metadata.name);
-    const providers = kind ? crdProvidersOf(addon.world, `${kind}.${group}`) : [];
-    const blocker = webhook?.blocker ?? blockerAmong(addon.world, addon.ref, providers)?.ref;
-    const reason = webhook ? `the ${webhook.title} cannot be called` : reasonOf(error);
-    // The file is not at fault then, so there is nothing to mend in it.
-    const elsewhere = blocker ? `Mend ${blocker.name}` : webhook && "Bring the webhook back";
+    const summary = `${describeFile(addon, warning)} was refused`;
+    const evidence = [eventEvidence(warning)];
+    const webhook = failedWebhookOf(addon, error, warning.metadata.name, eventTime(warning));
+    // The file is not at fault then, and the server applies it by itself once the webhook answers.
+    if (webhook) {
+      const { title, advice } = webhook;
+      return {
+        summary: `${summary}: the ${title} cannot be called`,
+        ...advice,
+        evidence: [...evidence, ...advice.evidence],
+      };
+    }
+    const removed = !kind && UNKNOWN_KIND.test(error) ? removedKindOf(addon) : undefined;
+    if (removed) {
+      const text = `If ${addon.fileName} still holds a ${removed}, take it out. The server also looks for each kind that the file ever held, to prune it, so then delete the Addon. Its objects stay, and the server makes it anew from the file.`;
+      return {
+        summary: `${summary}: its Addon lists ${removed}, which this Kubernetes no longer serves`,
+        evidence: [...evidence, fieldEvidence(addon.object, ["metadata", "annotations", MARKS.addonKinds], removed)],
+        steps: [{ text, command: sh`kubectl delete addon ${addon.ref.name} --namespace ${addon.ref.namespace}` }],
+      };
+    }
+    const dependence = dependenceOn(addon, providersOf(addon, error), eventTime(warning));
     return {
-      summary: `${describeFile(addon, warning)} was refused: ${reason}`,
-      evidence: [eventEvidence(warning)],
-      blockedBy: blocker,
-      steps: elsewhere
-        ? [{ text: `${elsewhere}, and the server applies the file by itself.` }]
+      summary: `${summary}: ${reasonOf(error)}`,
+      evidence,
+      ...dependence,
+      steps: dependence.blockedBy
+        ? [{ text: `Fix ${dependence.blockedBy.name}, and the server applies the file by itself.` }]
         : [...hint, ...fileSteps(addon, warning)],
       fixes: namespace
         ? [
