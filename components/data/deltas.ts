@@ -3,12 +3,12 @@ import type { Delta, Overview } from "@/lib/server/board";
 
 /** Applies, in order, each delta that continues from the version reached so far. Untouched rows keep their identity. */
 export function applyDeltas(overview: Overview, deltas: readonly Delta[]): Overview {
-  return deltas.reduce((current, { from, to, rows, removed, status }) => {
+  return deltas.reduce((current, { from, to, rows, removed, status, leftovers }) => {
     if (from !== current.version) return current;
-    if (rows.length + removed.length === 0) return { ...current, status, version: to };
+    if (rows.length + removed.length === 0) return { ...current, status, leftovers, version: to };
     const byKey = new Map([...current.subjects, ...rows].map((row) => [keyOf(row), row]));
     for (const key of removed) byKey.delete(key);
-    return { subjects: [...byKey.values()], status, version: to };
+    return { subjects: [...byKey.values()], status, leftovers, version: to };
   }, overview);
 }
 

@@ -9,13 +9,14 @@ import { Page, Section } from "@/components/ui/layout";
 import { Empty, Loading } from "@/components/ui/loaded";
 import { FailureNotice } from "@/components/ui/notice";
 import { failureFrom, isFailure } from "@/lib/kube/failure";
-import type { Row } from "@/lib/server/rows";
+import type { Overview } from "@/lib/server/board";
 import { useMutation } from "@tanstack/react-query";
 import { Download, Plus } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useDeferredValue, useMemo, useState } from "react";
 import { FilterBar, StateCounts } from "./filter-bar";
 import { byUrgency, type Filter, matchesFilter } from "./filters";
+import { Leftovers } from "./leftovers";
 import { RootCauses } from "./root-causes";
 import { SubjectTable } from "./subject-table";
 
@@ -34,19 +35,20 @@ function useFilter(): [Filter, (change: Partial<Filter>) => void] {
   return [filter, change];
 }
 
-function Addons({ subjects }: { subjects: Row[] }): ReactNode {
+function Addons({ subjects, leftovers }: Pick<Overview, "subjects" | "leftovers">): ReactNode {
   const [filter, setFilter] = useFilter();
   const applied = useDeferredValue(filter);
   const sorted = useMemo(() => subjects.toSorted(byUrgency), [subjects]);
   const rows = useMemo(() => sorted.filter((row) => matchesFilter(row, applied)), [sorted, applied]);
   const showsRisk = filter.only === "reinstall-risk";
 
-  if (subjects.length === 0)
+  if (subjects.length + leftovers.length === 0)
     return <Empty title="There are no addons here">No Addon, HelmChart or HelmChartConfig was found.</Empty>;
   return (
     <>
       <StateCounts subjects={subjects} filter={filter} onChange={setFilter} />
       {!filter.state && <RootCauses subjects={sorted} />}
+      {!filter.state && <Leftovers leftovers={leftovers} />}
       <Section title="All addons">
         <FilterBar subjects={subjects} filter={filter} onChange={setFilter} />
         {rows.length > 0 && <SubjectTable rows={rows} showsRisk={showsRisk} />}
@@ -109,7 +111,7 @@ export function OverviewPage(): ReactNode {
   return (
     <Page title={namespace ? `Addons in ${namespace}` : "Addons"} actions={actions}>
       {snapshot.error && <FailureNotice error={snapshot.error} />}
-      {data ? <Addons subjects={data.subjects} /> : <Loading what="Reading the cluster" />}
+      {data ? <Addons subjects={data.subjects} leftovers={data.leftovers} /> : <Loading what="Reading the cluster" />}
     </Page>
   );
 }

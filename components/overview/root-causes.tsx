@@ -41,7 +41,7 @@ export const RootCauses = memo(function RootCauses({ subjects }: { subjects: Row
   const causes = [
     ...groupBy(
       groupByRoot(involved, (row) => row.blockedBy),
-      ({ root }) => root.cause,
+      ({ root }) => root.fault ?? root.cause,
     ).values(),
   ]
     .map((groups) => ({
@@ -64,8 +64,9 @@ export const RootCauses = memo(function RootCauses({ subjects }: { subjects: Row
           <li key={keyOf(first)} className="flex items-start gap-2.5 px-3 py-2.5">
             <StateIcon state={first.state} className="mt-0.5" />
             <div className="min-w-0 flex-1 space-y-0.5">
-              <p className="font-medium">{first.cause}</p>
+              <p className="font-medium">{first.fault ?? first.cause}</p>
               <p className="text-soft">
+                {first.fault && "A fault of the cluster. It holds up "}
                 <Names rows={roots} />
                 {blocked.length > 0 && (
                   <>

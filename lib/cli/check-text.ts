@@ -1,5 +1,6 @@
 import { type State, STATES, type Step } from "@/lib/diagnose/finding";
-import { groupByRoot } from "@/lib/diagnose/roots";
+import type { Leftover } from "@/lib/diagnose/leftovers";
+import { type Cause, groupByFault, groupByRoot } from "@/lib/diagnose/roots";
 import type { ClusterSummary, SharedCause } from "@/lib/inspect/fleet";
 import type { Report, ReportedFinding } from "@/lib/inspect/report";
 import { describeRef, keyOf, pathOf } from "@/lib/kube/refs";
@@ -16,11 +17,18 @@ export function formatSteps(steps: readonly Step[], prefix: string): string[] {
   ]);
 }
 
+/** With no --fix, the command takes the first fix of the first finding. */
+function fixCommandOf(report: Report, code: string, id: string): string {
+  const subject = `${report.kind === "HelmChart" ? "" : `${report.kind}/`}${pathOf(report)}`;
+  const [first] = report.findings;
+  const isDefault = first?.code === code && first.fixes[0]?.id === id;
+  return isDefault ? sh`refloat fix ${subject}` : sh`refloat fix ${subject} --fix ${id}`;
+}
+
 function formatFinding(
   report: Report,
   { code, summary, evidence, why, steps, fixes, cycle }: ReportedFinding,
 ): string[] {
-  const subject = `${report.kind === "HelmChart" ? "" : `${report.kind}/`}${pathOf(report)}`;
   const quotes = evidence.flatMap(({ source, text }) => [
     paint("dim", `  ${source}:`),
     indent(text.split("\n").slice(0, EVIDENCE_LINES).join("\n"), "  | "),
@@ -38,27 +46,48 @@ function formatFinding(
       : []),
     indent(`Why: ${why}`, "  "),
     ...fixes.map(({ id, label }, index) =>
-      index === 0
-        ? indent(`Fix: ${label}, with ${sh`refloat fix ${subject}`}`, "  ")
-        : indent(`Or: ${label}, with ${sh`--fix ${id}`}`, "  "),
+      indent(`${index === 0 ? "Fix" : "Or"}: ${label}, with ${fixCommandOf(report, code, id)}`, "  "),
     ),
     ...formatSteps(steps, "  - "),
   ];
 }
 
-export function formatReport(report: Report, blocked: readonly Report[] = []): string[] {
+function describeHeld(report: Report): string {
+  return `${describeRef(report)}: ${report.findings[0]?.summary} [${report.findings[0]?.code}]`;
+}
+
+export function formatReport(report: Report, blocked: readonly Report[] = [], findings = report.findings): string[] {
   return [
     `${paint(COLOURS[report.state], report.state.toUpperCase())} ${paint("bold", describeRef(report))}`,
     ...(report.activity ? [indent(report.activity, "  ")] : []),
-    ...report.findings
+    ...findings
       .filter(({ severity }) => severity !== "info")
       .flatMap((finding) => formatFinding(report, finding)),
     ...report.unchecked.filter((note) => note !== report.activity).map((note) => indent(`Not checked: ${note}`, "  ")),
-    ...blocked.map((other) =>
-      indent(`Blocks ${describeRef(other)}: ${other.findings[0]?.summary} [${other.findings[0]?.code}]`, "  "),
-    ),
+    ...blocked.map((other) => indent(`Blocks ${describeHeld(other)}`, "  ")),
     "",
   ];
+}
+
+/** A cluster fault is explained once, by the first subject that shows it. The others get a line each. */
+function formatCause({ fault, groups }: Cause<Report>): string[] {
+  const [{ root, blocked }, ...others] = groups;
+  if (!fault) return formatReport(root, blocked);
+  const held = [...blocked, ...others.flatMap((group) => [group.root, ...group.blocked])];
+  return [
+    `${paint("red", "CLUSTER FAULT")} ${paint("bold", fault)}`,
+    ...[root, ...held].map((report) => indent(`Holds up ${describeHeld(report)}`, "  ")),
+    ...formatReport(root),
+    // What is not the fault's doing still needs telling.
+    ...held.flatMap((report) => {
+      const findings = report.findings.slice(1).filter(({ severity }) => severity !== "info");
+      return findings.length > 0 ? formatReport(report, [], findings) : [];
+    }),
+  ];
+}
+
+export function formatLeftover({ summary, steps }: Leftover): string[] {
+  return [`${paint("yellow", "LEFT BEHIND")} ${paint("bold", plainText(summary))}`, ...formatSteps(steps, "  - "), ""];
 }
 
 export function formatReports(reports: readonly Report[], withRisks: boolean): string[] {
@@ -71,7 +100,7 @@ export function formatReports(reports: readonly Report[], withRisks: boolean): s
     ),
   );
   return [
-    ...groupByRoot(troubled, blockerOf).flatMap(({ root, blocked }) => formatReport(root, blocked)),
+    ...groupByFault(groupByRoot(troubled, blockerOf), ({ findings }) => findings[0]?.fault).flatMap(formatCause),
     ...(withRisks
       ? [
           paint("bold", risks.length > 0 ? "At risk of a reinstall" : "No chart is at risk of a reinstall."),
@@ -90,11 +119,12 @@ export function formatCounts(counts: Record<State, number>): string {
   );
 }
 
-export function formatFleet(clusters: readonly ClusterSummary[], shared: readonly SharedCause[]): string {
+export function formatFleet(clusters: readonly (ClusterSummary & { leftovers: Leftover[] })[], shared: readonly SharedCause[]): string {
   const width = Math.max(...clusters.map(({ context }) => context.length));
-  const rows = clusters.flatMap(({ context, counts, failure, causes }) => [
+  const rows = clusters.flatMap(({ context, counts, failure, causes, leftovers }) => [
     `${paint("bold", context.padEnd(width))}  ${failure ? paint("red", failure.message) : formatCounts(counts)}`,
     ...causes.map(({ code, names }) => indent(`${code}: ${listOf(names, 6)}`, "  ")),
+    ...leftovers.map(({ summary }) => indent(summary, "  ")),
   ]);
   const common = shared.map(({ code, title, contexts }) =>
     plainText(`  ${title} [${code}], on ${countOf(contexts.length, "cluster")}: ${listOf(contexts, 6)}`),

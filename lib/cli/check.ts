@@ -1,5 +1,6 @@
 import { listContexts } from "@/lib/cluster/kubeconfig";
 import { STATES } from "@/lib/diagnose/finding";
+import type { Leftover } from "@/lib/diagnose/leftovers";
 import { sharedCausesOf, summarize } from "@/lib/inspect/fleet";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { kubeconfigsOf, openInspector, type Target } from "@/lib/inspect/open";
@@ -8,7 +9,7 @@ import { type FailureInfo, failureInfoOf } from "@/lib/kube/failure";
 import { keyOf } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import pLimit from "p-limit";
-import { formatCounts, formatFleet, formatReports } from "./check-text";
+import { formatCounts, formatFleet, formatLeftover, formatReports } from "./check-text";
 import { describeFailure, print, printJson, tell } from "./output";
 
 export interface CheckOptions extends Target {
@@ -20,6 +21,7 @@ export interface CheckOptions extends Target {
 
 interface Result {
   subjects: Report[];
+  leftovers: Leftover[];
   hidden: string[];
   failure?: FailureInfo;
   /** `--wait` ran out while something was still working. */
@@ -66,12 +68,13 @@ async function checkOne(options: CheckOptions, label = ""): Promise<Result> {
     subjects.sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || (keyOf(a) < keyOf(b) ? -1 : 1));
     return {
       subjects: failure ? [] : subjects,
+      leftovers: failure ? [] : opened.leftovers(),
       hidden: skipped ? [...hidden, `${skipped} damaged objects could not be read.`] : hidden,
       failure,
       isUnfinished: isUnfinished || opened.isBlind(),
     };
   } catch (error) {
-    return { subjects: [], hidden: [], failure: failureInfoOf(error) };
+    return { subjects: [], leftovers: [], hidden: [], failure: failureInfoOf(error) };
   } finally {
     inspector?.close();
   }
@@ -91,8 +94,9 @@ async function checkFleet(options: CheckOptions): Promise<number> {
       limit(async () => ({ context, ...(await checkOne({ ...options, context }, `${context}: `)) })),
     ),
   );
-  const contexts = results.map(({ context, subjects, failure, hidden }) => ({
+  const contexts = results.map(({ context, subjects, failure, hidden, leftovers }) => ({
     ...summarize(context, subjects),
+    leftovers,
     hidden,
     failure,
   }));
@@ -110,12 +114,13 @@ async function checkFleet(options: CheckOptions): Promise<number> {
 export async function runCheck(options: CheckOptions): Promise<number> {
   if (options.allContexts) return checkFleet(options);
   const result = await checkOne(options);
-  const { subjects, hidden, failure } = result;
+  const { subjects, leftovers, hidden, failure } = result;
   if (failure) tell(`refloat: ${describeFailure(failure)}`);
-  else if (options.json) printJson({ subjects, hidden });
+  else if (options.json) printJson({ subjects, leftovers, hidden });
   else
     print(
       ...formatReports(subjects, options.reinstallRisk ?? false),
+      ...leftovers.flatMap(formatLeftover),
       ...hidden,
       formatCounts(summarize("", subjects).counts),
     );

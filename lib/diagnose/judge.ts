@@ -76,7 +76,7 @@ function checkAll(subject: AnySubject, inputs: Inputs): Checked {
         awaits = workingBlockerOf(subject, detection),
         ...rest
       } = detection;
-      if (severity === "error" && !hasCause && awaits) checked.awaits = awaits;
+      if (severity === "error" && !hasCause && awaits && subject.triesAgain()) checked.awaits = awaits;
       else findings.push({ code, severity, ...rest, why, steps, fixes, cycle: cycleOf(subject, detection.blockedBy) });
     } catch (error) {
       inputs.onRuleError?.(code, error);

@@ -26,3 +26,19 @@ export function groupByRoot<Item extends SubjectRef>(
     blocked: members.filter((member) => member !== root),
   }));
 }
+
+export interface Cause<Item> {
+  /** The fault of the cluster that the roots share, if it is one. */
+  fault?: string;
+  groups: [RootGroup<Item>, ...RootGroup<Item>[]];
+}
+
+/** Puts the groups whose roots show one cluster fault together, before all others. */
+export function groupByFault<Item>(
+  groups: readonly RootGroup<Item>[],
+  faultOf: (item: Item) => string | undefined,
+): Cause<Item>[] {
+  return [...groupBy(groups, (group) => faultOf(group.root) ?? group).values()]
+    .map((members) => ({ fault: faultOf(members[0].root), groups: members }))
+    .sort((a, b) => Number(!a.fault) - Number(!b.fault));
+}

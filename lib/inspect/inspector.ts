@@ -1,6 +1,8 @@
 import type { Source } from "@/lib/cluster/source";
 import { judge, type Judgement } from "@/lib/diagnose/judge";
+import { type Leftover, leftoversOf } from "@/lib/diagnose/leftovers";
 import type { EvidenceReader } from "@/lib/diagnose/wants";
+import { World } from "@/lib/diagnose/world";
 import { isSubjectKind, SUBJECT_KINDS } from "@/lib/kube/kinds";
 import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { recordingView, TOPIC } from "@/lib/kube/state";
@@ -14,6 +16,8 @@ const BATCH_MS = 20;
 /** After this long, judging yields so that requests are answered. */
 const SLICE_MS = 40;
 const STACK_FRAMES = 4;
+/** Stands among the keys of subjects, so that the same changes and deadlines outdate it. */
+const LEFTOVERS = "leftovers";
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** Keeps a verdict for every subject: judges, fetches the evidence that the rules want, and judges again. */
@@ -28,6 +32,7 @@ export class Inspector {
   private readonly deadlines = new Map<string, NodeJS.Timeout>();
   private readonly focused = new Set<string>();
   private readonly listeners = new Set<(keys: string[]) => void>();
+  private leftoverReleases: Leftover[] = [];
   private flushTimer?: NodeJS.Timeout;
   private readonly brokenRules = new Set<string>();
   private isClosed = false;
@@ -48,6 +53,11 @@ export class Inspector {
 
   get(key: string): Judgement | undefined {
     return this.judgements.get(key);
+  }
+
+  /** As of the last round of judging. */
+  leftovers(): Leftover[] {
+    return this.leftoverReleases;
   }
 
   /** Calls back with the keys of subjects that were judged again or are gone. Returns the way to stop. */
@@ -103,7 +113,7 @@ export class Inspector {
     const { state } = this.source;
     state.subscribe((topics) => {
       const [changed = ""] = topics;
-      if (changed === TOPIC.coverage) return this.outdate(this.judgements.keys());
+      if (changed === TOPIC.coverage) return this.outdate([LEFTOVERS, ...this.judgements.keys()]);
       if (isSubjectKind(changed.slice(0, changed.indexOf("/")))) this.outdate([changed]);
       for (const topic of topics) this.outdate(this.dependencies.readersOf(topic));
     });
@@ -114,12 +124,13 @@ export class Inspector {
       ({ phase } = this.source.status());
       if (phase === "live" && was !== "live") {
         this.evidence.retryFailed();
-        this.outdate(this.judgements.keys());
+        this.outdate([LEFTOVERS, ...this.judgements.keys()]);
       }
       if (phase !== was && this.dirty.size === 0) for (const listener of this.listeners) listener([]);
     });
     for (const kind of SUBJECT_KINDS)
       for (const { metadata } of state.list(kind)) this.dirty.add(keyOf(subjectRef(kind, metadata)));
+    this.dirty.add(LEFTOVERS);
     this.flush(Infinity);
   }
 
@@ -136,10 +147,23 @@ export class Inspector {
     for (const key of this.dirty) {
       if (performance.now() - startedAt > budget) break;
       this.dirty.delete(key);
-      if (this.judgeAgain(key, now)) changed.push(key);
+      if (key === LEFTOVERS) this.findLeftovers(now);
+      else if (this.judgeAgain(key, now)) changed.push(key);
     }
     this.outdate([], 0);
     for (const listener of this.listeners) listener(changed);
+  }
+
+  private findLeftovers(now: number): void {
+    const topics = new Set<string>();
+    let deadline = Infinity;
+    const onDeadline = (time: number): void => void (deadline = Math.min(deadline, time));
+    const inputs = { view: recordingView(this.source.state, topics), now, evidence: this.knownEvidence, onDeadline };
+    this.leftoverReleases = leftoversOf(new World(inputs, () => undefined)).filter(
+      ({ namespace }) => !this.namespace || namespace === this.namespace,
+    );
+    this.dependencies.set(LEFTOVERS, topics);
+    this.schedule(LEFTOVERS, deadline - now);
   }
 
   /** Returns whether the verdict that others see was replaced. */

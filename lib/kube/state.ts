@@ -10,6 +10,8 @@ export const INDEX = {
   /** Jobs and pods that helm-controller made for a chart. */
   chart: ({ namespace, name }: NamespacedName): string => `chart:${namespace}/${name}`,
   addon: (name: string): string => `addon:${name}`,
+  /** Release records with this status. */
+  uninstalling: "uninstalling",
   role: (role: Role): string => `role:${role}`,
   /** Events about one object. */
   about: (ref: ObjectRef): string => `about:${keyOf(ref)}`,
@@ -54,8 +56,10 @@ function indexesOf(object: KubeObject): string[] {
   const indexes = (object.facts?.roles ?? []).map(INDEX.role);
   if (addon) indexes.push(INDEX.addon(addon));
   if (chart && (kind === "Job" || kind === "Pod")) indexes.push(INDEX.chart({ namespace, name: chart }));
-  if (kind === "Secret" || kind === "ConfigMap")
+  if ((kind === "Secret" || kind === "ConfigMap") && labelOf(object, "owner") === "helm") {
     indexes.push(INDEX.release({ namespace, name: labelOf(object, "name") ?? "" }));
+    if (labelOf(object, "status") === "uninstalling") indexes.push(INDEX.uninstalling);
+  }
   if (kind === "HelmChart")
     indexes.push(INDEX.release({ namespace: (object as HelmChart).spec?.targetNamespace || namespace, name }));
   const release = isWorkloadKind(kind) ? releaseOf(object) : undefined;

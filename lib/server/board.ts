@@ -1,4 +1,5 @@
 import type { SourceStatus } from "@/lib/cluster/source";
+import type { Leftover } from "@/lib/diagnose/leftovers";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { failureFrom } from "@/lib/kube/failure";
 import { keyOf } from "@/lib/kube/refs";
@@ -9,6 +10,7 @@ import { type Row, rowOf } from "./rows";
 export interface Overview {
   subjects: Row[];
   status: SourceStatus;
+  leftovers: Leftover[];
   /** Names this state of the rows, for `Delta.from`. */
   version: string;
 }
@@ -22,6 +24,7 @@ export interface Delta {
   /** Subjects that were judged again, though their rows may be the same. */
   touched: string[];
   status: SourceStatus;
+  leftovers: Leftover[];
 }
 
 /** How long the first answer waits for logs, so that it shows causes and not placeholders. */
@@ -55,8 +58,8 @@ export class Board {
 
   async overviewJson(): Promise<string> {
     await this.ready();
-    const status = JSON.stringify(this.inspector.source.status());
-    return `{"subjects":[${[...this.rows.values()].join(",")}],"status":${status},"version":"${this.version()}"}`;
+    const rest = JSON.stringify({ ...this.standing(), version: this.version() });
+    return `{"subjects":[${[...this.rows.values()].join(",")}],${rest.slice(1)}`;
   }
 
   isWatched(): boolean {
@@ -91,13 +94,18 @@ export class Board {
     return `${this.epoch}.${this.sequence}`;
   }
 
-  private eventOf(change: Omit<Delta, "to" | "status">): string {
-    const delta: Delta = { ...change, to: this.version(), status: this.inspector.source.status() };
+  /** What every answer and event carries whole. */
+  private standing(): Pick<Delta, "status" | "leftovers"> {
+    return { status: this.inspector.source.status(), leftovers: this.inspector.leftovers() };
+  }
+
+  private eventOf(change: Omit<Delta, "to" | "status" | "leftovers">): string {
+    const delta: Delta = { ...change, to: this.version(), ...this.standing() };
     return `data: ${JSON.stringify(delta)}\n\n`;
   }
 
   private publish(touched: string[]): void {
-    const statusJson = JSON.stringify(this.inspector.source.status());
+    const statusJson = JSON.stringify(this.standing());
     if (this.isClosed || (touched.length === 0 && statusJson === this.statusJson)) return;
     this.statusJson = statusJson;
     const removed = touched.filter((key) => !this.inspector.get(key) && this.rows.delete(key));

@@ -22,6 +22,8 @@ export interface Row extends SubjectRef {
   cause?: string;
   /** The key of the subject that it waits for. */
   blockedBy?: string;
+  /** The cluster fault behind that finding. */
+  fault?: string;
   hasFix?: boolean;
   /** What a reinstall would put at risk. */
   risk?: string;
@@ -59,6 +61,7 @@ export function rowOf(inspector: Inspector, judgement: Judgement): Row {
     code: first?.code,
     cause: cause && truncate(cause, MAX_CAUSE_LENGTH),
     blockedBy: first?.blockedBy && keyOf(first.blockedBy),
+    fault: first?.fault,
     hasFix: first?.fixes.length ? true : undefined,
     risk: findings.find(({ code }) => code === "reinstall-risk")?.summary,
     createdAt: subject ? createdAt(subject.object) : 0,

@@ -8,15 +8,14 @@ import { isWorkloadKind, WORKLOAD_KINDS } from "@/lib/kube/kinds";
 import { HELM_FINALIZERS } from "@/lib/kube/marks";
 import { conditionOf } from "@/lib/kube/nodes";
 import type { ObjectRef } from "@/lib/kube/refs";
-import { createdAt, eventTime, MINUTE, parseDuration, timeOf } from "@/lib/kube/time";
+import { createdAt, eventTime, parseDuration, timeOf } from "@/lib/kube/time";
 import type { Job } from "@/lib/kube/types";
 import { MASK } from "@/lib/redact/text";
 import type { ChartSubject } from "./chart";
 import { helmContainerOf, jobEventsOf, podsOf, runsCompletedSince } from "./run";
-import { MAX_BACK_OFF, PATIENCE, type Wait } from "./wait";
+import { DEFAULT_HELM_TIMEOUT, MAX_BACK_OFF, PATIENCE, type Wait } from "./wait";
 import { rolloutWaitOf } from "./workloads";
 
-const DEFAULT_HELM_TIMEOUT = 5 * MINUTE;
 
 type Outcome = Wait | "hidden" | undefined;
 
@@ -43,6 +42,15 @@ export function chartWaitOf(chart: ChartSubject): Outcome {
 /** A run that follows a completed one with no edit between them may be part of a loop, which only the records show. */
 function mayLoopUnseen({ object, world, release, editedAt }: ChartSubject): boolean {
   return runsCompletedSince(world.view, object, editedAt) > 0 && !world.canSee(recordKindOf(object), release.namespace);
+}
+
+/** No controller can create a Job in a namespace that is being deleted. */
+export function isInClosingNamespace({ isDeleting, world, ref, object }: ChartSubject): boolean {
+  if (!isDeleting) return false;
+  const name = { namespace: "", name: ref.namespace };
+  const version = `${object.metadata.resourceVersion}`;
+  const namespace = world.peek({ type: "object", kind: "Namespace", name, version });
+  return namespace.status === "ready" && Boolean(namespace.value?.metadata.deletionTimestamp);
 }
 
 function jobWait({ object, world, ref, editedAt, newest, isDeleting }: ChartSubject): Wait {

@@ -124,6 +124,13 @@ export class ChartSubject extends Subject<HelmChart> {
     return !fields || field in fields;
   }
 
+  override triesAgain(): boolean {
+    const { action } = this.nextRun();
+    const hasServed = this.revisions.some(({ status }) => status === "deployed" || status === "superseded");
+    if (this.job && isTrue(this.job, "Failed")) return false;
+    return action === "reinstall" ? !hasServed : action !== "abort" && action !== "refuse";
+  }
+
   private specSchema(): Schema | undefined {
     const name = crdNameOf("HelmChart");
     return specSchemaOf(this.world.view.get("CustomResourceDefinition", { namespace: "", name }));

@@ -29,6 +29,11 @@ export abstract class Subject<Own extends KubeObject = KubeObject> {
   abstract workloads(): Workload[];
   protected abstract findWait(): Wait | "hidden" | undefined;
 
+  /** Whether another try will come by itself, and lose nothing. */
+  triesAgain(): boolean {
+    return true;
+  }
+
   waitingOn(...links: Wait["on"][]): Wait | undefined {
     const wait = this.wait();
     return typeof wait === "object" && (links.length === 0 || links.includes(wait.on)) ? wait : undefined;

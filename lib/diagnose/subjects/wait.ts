@@ -3,6 +3,7 @@ import type { Workload } from "@/lib/kube/types";
 
 /** How long a Job, a node or a mount may take before waiting counts as stuck. */
 export const PATIENCE = 2 * MINUTE;
+export const DEFAULT_HELM_TIMEOUT = 5 * MINUTE;
 /** The kubelet's longest pause between two tries. */
 export const MAX_BACK_OFF = 5 * MINUTE;
 

@@ -6,7 +6,7 @@ import type { HelmFailure } from "@/lib/diagnose/subjects/helm-failure";
 import { isPresent } from "@/lib/kube/collections";
 import { groupOf } from "@/lib/kube/kinds";
 
-type Report = Omit<Detection, "evidence"> & { evidence?: Evidence[] };
+export type Report = Omit<Detection, "evidence"> & { evidence?: Evidence[] };
 
 /** Quotes the error, after the user's overrides of a packaged chart unless something else is at fault. */
 export function withHelmError(chart: ChartSubject, failure: HelmFailure, report: Report): Detection {

@@ -1,23 +1,11 @@
-import { eventsAbout, fieldEvidence, statusEvidence } from "@/lib/diagnose/evidence";
+import { argumentEvidence, eventsAbout, fieldEvidence, statusEvidence } from "@/lib/diagnose/evidence";
 import { serverLogCommand, simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { isInClosingNamespace } from "@/lib/diagnose/subjects/chart-wait";
 import { annotationOf, MARKS } from "@/lib/kube/marks";
-import { conditionOf, flagValues, isServer, isTrue, nodeArgsOf } from "@/lib/kube/nodes";
+import { conditionOf, flagOf, isServer, isTrue } from "@/lib/kube/nodes";
 import { eventTime, MINUTE } from "@/lib/kube/time";
-
-/** No controller can create a Job in a namespace that is being deleted. */
-function isInClosingNamespace({ isDeleting, world, ref, object }: ChartSubject): boolean {
-  if (!isDeleting) return false;
-  const name = { namespace: "", name: ref.namespace };
-  const namespace = world.peek({
-    type: "object",
-    kind: "Namespace",
-    name,
-    version: `${object.metadata.resourceVersion}`,
-  });
-  return namespace.status === "ready" && Boolean(namespace.value?.metadata.deletionTimestamp);
-}
 
 /** The controller announces a Job before it creates one. Repeated Events come through once in five minutes. */
 function isStillTrying({ world, object }: ChartSubject, since: number): boolean {
@@ -38,7 +26,7 @@ export const controllerAbsent: Rule = {
     if (!wait || chart.loop() || isInClosingNamespace(chart)) return;
     const servers = chart.world.view.list("Node").filter(isServer);
     const disabled = servers.filter(
-      (node) => flagValues(nodeArgsOf(node), "disable-helm-controller").at(-1) === "true",
+      (node) => flagOf(node, "disable-helm-controller") === "true",
     );
     const claim = annotationOf(chart.object, MARKS.claimedBy);
     const isForeign = claim !== undefined && claim !== "helm-controller";
@@ -54,16 +42,14 @@ export const controllerAbsent: Rule = {
     const distribution = chart.distribution();
     return {
       summary: `No Job for the current spec: ${reason}`,
+      fault: isOff ? "helm-controller is disabled on every server" : undefined,
       evidence: [
         statusEvidence(
           chart.object,
           failed ?? `No Job for the current spec since ${new Date(wait.since).toISOString()}.`,
         ),
         ...(isForeign ? [fieldEvidence(chart.object, ["metadata", "annotations", MARKS.claimedBy], claim)] : []),
-        ...disabled.map((node) => ({
-          source: `Start-up arguments of ${node.metadata.name}`,
-          text: "--disable-helm-controller",
-        })),
+        ...disabled.map((node) => argumentEvidence(node, "disable-helm-controller")),
       ],
       steps: isOff
         ? [

@@ -1,10 +1,15 @@
 import { logEvidence, statusEvidence } from "@/lib/diagnose/evidence";
 import { abortSteps, RERUN_FIX, restoreFixes } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
+import { withHelmError } from "@/lib/diagnose/rules/apply/helm-error";
 import { crashOf, failedRevisionOf } from "@/lib/diagnose/subjects/helm-failure";
+import { helmContainerOf } from "@/lib/diagnose/subjects/run";
+import { PATIENCE } from "@/lib/diagnose/subjects/wait";
 import { isPresent } from "@/lib/kube/collections";
 import { conditionOf, isTrue } from "@/lib/kube/nodes";
 import { firstLineOf } from "@/lib/kube/text";
+import { timeOf } from "@/lib/kube/time";
+import { explainKnownError } from "./known-errors";
 
 export const helmFailed: Rule = {
   code: "helm-failed",
@@ -15,18 +20,16 @@ export const helmFailed: Rule = {
   remedy: "Read Helm's error and the log around it.",
   chart(chart) {
     const { job, pod } = chart;
-    const steps = [
-      { text: "Change the chart in the editor, if the error points to it.", tool: "editor" } as const,
-      ...abortSteps(chart),
-    ];
+    const step = { text: "Change the chart in the editor, if the error points to it.", tool: "editor" } as const;
     const failure = chart.failure();
-    if (failure)
-      return {
+    if (failure) {
+      const unknown = {
         summary: `Helm failed: ${firstLineOf(failure.message)}`,
-        evidence: [failure.evidence],
-        steps,
+        steps: [step],
         fixes: [...restoreFixes(chart), RERUN_FIX],
       };
+      return withHelmError(chart, failure, explainKnownError(chart, failure.message) ?? unknown);
+    }
 
     const exit = crashOf(chart);
     const gaveUp =
@@ -41,6 +44,13 @@ export const helmFailed: Rule = {
       text: "status: failed",
     };
     if (!gaveUp && !crashed && !recorded) return;
+    // A signal or a reboot ends one try, and says nothing about the next.
+    const wasCutOff =
+      exit &&
+      exit.exitCode > 128 &&
+      exit.reason !== "OOMKilled" &&
+      (helmContainerOf(pod)?.restartCount ?? 0) <= 1 &&
+      chart.world.isWithin(PATIENCE, timeOf(exit.finishedAt));
     const log = chart.log();
     const lastWords = log?.tail?.text.split("\n").at(-1);
     const reason =
@@ -55,7 +65,8 @@ export const helmFailed: Rule = {
       steps:
         gaveUp && !pod
           ? [{ text: "The Job gave up, and its pod and log are gone. Run it again to see the error." }]
-          : steps,
+          : [step, ...abortSteps(chart)],
+      awaits: wasCutOff ? "the pod's next try, since Helm was cut off" : undefined,
       fixes: [RERUN_FIX],
     };
   },

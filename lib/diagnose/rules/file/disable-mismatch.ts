@@ -1,0 +1,44 @@
+import { argumentEvidence } from "@/lib/diagnose/evidence";
+import { configFileOf } from "@/lib/diagnose/network";
+import type { Rule } from "@/lib/diagnose/rule";
+import { disabledComponentsOf, flagOf, nodeArgsOf } from "@/lib/kube/nodes";
+import { listOf } from "@/lib/kube/text";
+import type { KubeNode } from "@/lib/kube/types";
+
+/** The names by which `disable` matches a file: its own without the ending, and each folder above it. */
+function namesOf(path: string): string[] {
+  const parts = path.replace(/^.*?\/server\/manifests\//, "").split("/");
+  const file = parts.pop() ?? "";
+  return [file.replace(/\.[^.]*$/, ""), ...parts.map((_, i) => parts.slice(0, i + 1).join("/"))];
+}
+
+export const disableMismatch: Rule = {
+  code: "disable-mismatch",
+  stage: "file",
+  severity: "warning",
+  title: "The servers disagree on disabling it",
+  meaning:
+    "Each server applies its own disable list when it starts. One that disables the addon deletes its objects, which uninstalls a chart, and one that does not installs it again.",
+  remedy: "Give every server the same disable list.",
+  addon(addon) {
+    // A server without an API server applies no files.
+    const servers = addon.world.view
+      .list("Node")
+      .filter((node) => nodeArgsOf(node)[0] === "server" && flagOf(node, "disable-apiserver") !== "true");
+    const entryOf = (node: KubeNode): string | undefined =>
+      disabledComponentsOf(node).find((name) => namesOf(addon.path).includes(name));
+    const [off, on] = [servers.filter(entryOf), servers.filter((node) => !entryOf(node))];
+    const [first] = off;
+    if (!first || on.length === 0) return;
+    const names = (nodes: KubeNode[]): string => listOf(nodes.map(({ metadata }) => metadata.name));
+    const file = configFileOf(addon.distribution());
+    return {
+      summary: `${entryOf(first)} is disabled on ${names(off)} but not on ${names(on)}, so it comes and goes as they restart`,
+      evidence: off.map((node) => argumentEvidence(node, "disable")),
+      steps: [
+        { text: `To remove it, add ${entryOf(first)} to disable in ${file} on ${names(on)}, and restart each.` },
+        { text: `To keep it, take it out of disable on ${names(off)} before their next start.`, tool: "nodes" },
+      ],
+    };
+  },
+};
