@@ -108,9 +108,7 @@ export class LiveSource implements Source {
 
   status(): SourceStatus {
     const feeds = this.cache.feeds();
-    const hidden = WATCHED.filter(({ kind }) => kind !== "CustomResourceDefinition").flatMap(
-      ({ kind }) => this.state.gapOf(kind) ?? [],
-    );
+    const hidden = WATCHED.filter(({ isOptional }) => !isOptional).flatMap(({ kind }) => this.state.gapOf(kind) ?? []);
     const base = { hidden, serverVersion: this.serverVersion };
     if (this.closer.signal.aborted && !this.currentAt) return { ...base, phase: "failed", failure: CLOSED };
     const charts = feeds.filter(({ watched }) => watched.kind === "HelmChart");

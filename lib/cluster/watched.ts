@@ -6,6 +6,8 @@ import type { Selection } from "./list";
 
 export interface Watched extends Selection {
   kind: Kind;
+  /** Few verdicts need it. If it cannot be read, only those say so. */
+  isOptional?: boolean;
 }
 
 export const RELEASE_RECORDS: Selection = { labels: { matchLabels: { owner: "helm" } } };
@@ -18,7 +20,9 @@ export const WATCHED: Watched[] = [
   { kind: "Pod", ...MADE_FOR_A_CHART },
   ...[...SUBJECT_KINDS, ...WORKLOAD_KINDS, "Event" as const, "Node" as const].map((kind) => ({ kind })),
   { kind: "ConfigMap", ...RELEASE_RECORDS, metadataOnly: true },
-  { kind: "CustomResourceDefinition", name: crdNameOf("HelmChart") },
+  { kind: "CustomResourceDefinition", name: crdNameOf("HelmChart"), isOptional: true },
+  { kind: "Service", isOptional: true },
+  { kind: "APIService", isOptional: true },
 ];
 
 export function isSelected({ metadata }: KubeObject, { namespace, name, labels }: Selection): boolean {

@@ -19,8 +19,8 @@ export type Action =
   | { type: "patch"; object: SubjectRef; patch: JsonMap }
   /** Creates the object, or adds these fields to the one that exists. */
   | { type: "ensure"; object: ObjectRef & { kind: "Secret" | "ConfigMap" | "Namespace" }; fields: JsonMap }
-  /** Sets one key in the values that win, or with no `value` removes it wherever it is set. */
-  | { type: "value"; path: string[]; value?: JsonMap[string]; /** Only in the HelmChartConfig. */ isOverride?: boolean }
+  /** Sets one key in the values that win, or with no `value` removes it wherever it is set. An override is the config's alone. */
+  | { type: "value"; path: string[]; value?: JsonMap[string]; isOverride?: boolean }
   /** Sets the failure policy on whichever object wins; by default, to the safest that the cluster has. */
   | { type: "policy"; policy?: string }
   /** Lets Helm overwrite fields that others hold, under the safest policy. */

@@ -20,6 +20,7 @@ import { configOrphaned } from "./rules/declaration/config-orphaned";
 import { controllerAbsent } from "./rules/declaration/controller-absent";
 import { failurePolicyOverridden } from "./rules/declaration/failure-policy-overridden";
 import { helmVersionUnsupported } from "./rules/declaration/helm-version-unsupported";
+import { jobImagePinned } from "./rules/declaration/job-image-pinned";
 import { nameTooLong } from "./rules/declaration/name-too-long";
 import { objectContested } from "./rules/declaration/object-contested";
 import { referenceMissing } from "./rules/declaration/reference-missing";
@@ -34,6 +35,7 @@ import { repoUnauthorized } from "./rules/fetch/repo-unauthorized";
 import { repoUnreachable } from "./rules/fetch/repo-unreachable";
 import { repoUntrusted } from "./rules/fetch/repo-untrusted";
 import { versionNotFound } from "./rules/fetch/version-not-found";
+import { disableMismatch } from "./rules/file/disable-mismatch";
 import { manifestNeverApplied } from "./rules/file/manifest-never-applied";
 import { manifestRejected } from "./rules/file/manifest-rejected";
 import { manifestUnparsable } from "./rules/file/manifest-unparsable";
@@ -127,5 +129,7 @@ export const RULES: readonly Rule[] = [
   objectContested,
   valuesIgnored,
   configOrphaned,
+  disableMismatch,
   reinstallRisk,
+  jobImagePinned,
 ];

@@ -109,6 +109,13 @@ export function node(name = "server-1", taints: string[] = [], ...more: JsonMap[
   return object("v1", "Node", `/${name}`, body, condition("Ready", "True"), ...more);
 }
 
+/** A node that k3s started with these arguments. */
+export function startedWith(name: string, args: string, ...more: JsonMap[]): Raw {
+  const words = args.split(" ");
+  const labels: JsonMap = words[0] === "agent" ? { "node-role.kubernetes.io/control-plane": null } : {};
+  return node(name, [], annotated({ "k3s.io/node-args": JSON.stringify(words) }), { metadata: { labels } }, ...more);
+}
+
 export function event(about: Raw, reason: string, message: string, minutes = 1, more: JsonMap = {}): Raw {
   const { name, namespace, uid = null } = about.metadata;
   const type = /Failed|NotReady|Unhealthy/.test(reason) ? "Warning" : "Normal";

@@ -67,7 +67,7 @@ async function planAction(draft: Draft, subject: SubjectRef, action: Action): Pr
         : draft.create(object.kind, object, fields);
     }
     case "value":
-      return changeValue(draft, subject, action);
+      return (action.isOverride ? setInConfig : changeValue)(draft, subject, action);
     case "policy":
       return setPolicy(draft, subject, action.policy);
     case "force-conflicts":

@@ -138,9 +138,7 @@ export class SnapshotSource implements Source {
   }
 
   status(): SourceStatus {
-    const missing = WATCHED.map(({ kind }) => kind).filter(
-      (kind) => kind !== "CustomResourceDefinition" && this.state.gapOf(kind),
-    );
+    const missing = WATCHED.flatMap(({ kind, isOptional }) => (!isOptional && this.state.gapOf(kind) ? [kind] : []));
     const hidden =
       missing.length > 0
         ? [

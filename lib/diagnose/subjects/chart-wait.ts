@@ -16,7 +16,6 @@ import { helmContainerOf, jobEventsOf, podsOf, runsCompletedSince } from "./run"
 import { DEFAULT_HELM_TIMEOUT, MAX_BACK_OFF, PATIENCE, type Wait } from "./wait";
 import { rolloutWaitOf } from "./workloads";
 
-
 type Outcome = Wait | "hidden" | undefined;
 
 /** Walks the chain to the first link that has not delivered. A chart is healthy only if the walk finds none. */
@@ -110,6 +109,10 @@ function releaseWait(chart: ChartSubject, job: Job): Outcome {
   // A damaged record fails Helm's next run.
   if (!chart.releaseFacts() && world.isDamaged(releaseWant(newest))) return "hidden";
   return chart.editedAt > createdAt(job) && hasUnappliedValues(chart) ? jobWait(chart) : undefined;
+}
+
+export function readsRelease({ newest }: ChartSubject): boolean {
+  return newest !== undefined;
 }
 
 /** A Job does not show its values, but the release does. */

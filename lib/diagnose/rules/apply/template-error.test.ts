@@ -30,6 +30,7 @@ testRule(templateError, {
     "a CRD chart that is stuck on an upgrade": [
       [noCrds, failing("boom", named("web-crds")), record(1, "deployed", { name: "web-crds" })],
       "CRDs",
+      { blockedBy: "web-crds" },
     ],
     "an unknown function": [
       failing('parse error at (web/templates/a.yaml:1): function "nope" not defined'),

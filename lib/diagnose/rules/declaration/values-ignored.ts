@@ -1,5 +1,6 @@
 import { simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
+import { readsRelease } from "@/lib/diagnose/subjects/chart-wait";
 import { layerOf, mergeLayers } from "@/lib/helm/layers";
 import { ignoredValuesOf } from "@/lib/helm/value-use";
 import { formatPath, getIn } from "@/lib/kube/json";
@@ -18,7 +19,9 @@ export const valuesIgnored: Rule = {
   chart(chart) {
     // Only a release made from the current spec is sure to hold the same chart.
     const use =
-      chart.isToInstall && chart.isInstalled && chart.layers().length > 0 ? chart.releaseFacts()?.valueUse : undefined;
+      chart.isToInstall && chart.isInstalled && chart.layers().length > 0 && readsRelease(chart)
+        ? chart.releaseFacts()?.valueUse
+        : undefined;
     if (!use) return;
     const values = mergeLayers(chart.layers());
     const text = [chart.object, chart.config].map((object) => object?.spec?.valuesContent ?? "").join("\n");

@@ -50,7 +50,7 @@ testRule(apiUnreachable, {
     "a proxy": [
       failing(`Kubernetes cluster unreachable: ${VERSION} Forbidden`),
       "API server",
-      { mentions: "NO_PROXY" },
+      { mentions: "keeps the service network out of the proxy by itself" },
     ],
     "a packaged chart over IPv6": [
       failing(

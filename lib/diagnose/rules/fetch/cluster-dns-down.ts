@@ -55,8 +55,8 @@ function explainAbsence(chart: ChartSubject): Explanation {
 function explainPath(chart: ChartSubject, error: string): Explanation {
   const { world } = chart;
   const version = `${world.period(MINUTE)}`;
-  const pods: Pod[] = workloadsWithRole(world, "dns")
-    .flatMap(({ metadata: { namespace }, spec }) => {
+  const pods = workloadsWithRole(world, "dns")
+    .flatMap(({ metadata: { namespace }, spec }): Pod[] => {
       return world.fetch({ type: "objects", kind: "Pod", namespace, labels: spec?.selector, version }) ?? [];
     })
     .filter((pod) => isTrue(pod, "Ready"));

@@ -24,7 +24,7 @@ testRule(deleteStuck, {
     "no controller": [leaving, "cannot be uninstalled", { outcome: "controller-absent delete-stuck" }],
     "a namespace that is being deleted": [
       [leaving, object("v1", "Namespace", "/kube-system", deleted(10))],
-      "cannot be uninstalled",
+      "namespace kube-system is being deleted",
     ],
     "an unmanaged chart": [
       patched(leaving, UNMANAGED),

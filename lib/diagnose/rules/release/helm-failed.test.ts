@@ -21,10 +21,7 @@ import { helmFailed } from "./helm-failed";
 
 testRule(helmFailed, {
   fires: {
-    "an unknown error": [
-      failing("library charts are not installable"),
-      "Helm failed: library charts are not installable",
-    ],
+    "an unknown error": [failing("invalid chart apiVersion"), "Helm failed: invalid chart apiVersion"],
     "a lost log": [run(chart(), POD.crashing(), LOST), "could not be read"],
     "a lost log, with the next attempt running": [
       run(chart(), POD.running(0.1, exited(1)), traced("Hang tight")),
