@@ -60,9 +60,7 @@ export function formatReport(report: Report, blocked: readonly Report[] = [], fi
   return [
     `${paint(COLOURS[report.state], report.state.toUpperCase())} ${paint("bold", describeRef(report))}`,
     ...(report.activity ? [indent(report.activity, "  ")] : []),
-    ...findings
-      .filter(({ severity }) => severity !== "info")
-      .flatMap((finding) => formatFinding(report, finding)),
+    ...findings.filter(({ severity }) => severity !== "info").flatMap((finding) => formatFinding(report, finding)),
     ...report.unchecked.filter((note) => note !== report.activity).map((note) => indent(`Not checked: ${note}`, "  ")),
     ...blocked.map((other) => indent(`Blocks ${describeHeld(other)}`, "  ")),
     "",
@@ -119,7 +117,10 @@ export function formatCounts(counts: Record<State, number>): string {
   );
 }
 
-export function formatFleet(clusters: readonly (ClusterSummary & { leftovers: Leftover[] })[], shared: readonly SharedCause[]): string {
+export function formatFleet(
+  clusters: readonly (ClusterSummary & { leftovers: Leftover[] })[],
+  shared: readonly SharedCause[],
+): string {
   const width = Math.max(...clusters.map(({ context }) => context.length));
   const rows = clusters.flatMap(({ context, counts, failure, causes, leftovers }) => [
     `${paint("bold", context.padEnd(width))}  ${failure ? paint("red", failure.message) : formatCounts(counts)}`,

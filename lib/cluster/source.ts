@@ -26,7 +26,7 @@ export interface LogRequest {
   previous: boolean;
 }
 
-/** Of a longer log, the end is kept. The kubelet rotates one at 10 MiB by default. */
+/** The kubelet rotates a log at 10 MiB by default. */
 export const MAX_LOG_BYTES = 16 * 2 ** 20;
 
 /** A live cluster or a snapshot. Reads reject with a Failure; objects come back whole and unmasked. */
@@ -36,7 +36,6 @@ export interface Source {
   readonly state: ClusterState;
   /** Only a live cluster has one, and so only it can be written to. */
   readonly client?: KubeClient;
-  /** The cluster's time, by which its objects are stamped. */
   now(): number;
   status(): SourceStatus;
   /** Resolves once the first read has succeeded or failed. */

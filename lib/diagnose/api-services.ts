@@ -12,7 +12,10 @@ export function apiServiceNamed({ world }: Subject, name: string): ApiService | 
 }
 
 /** Why the API server gets no answer for an API that it passes on to a Service. */
-export function explainApiService(subject: Subject, api: ApiService): Omit<Explanation, "reason"> & { because: string } {
+export function explainApiService(
+  subject: Subject,
+  api: ApiService,
+): Omit<Explanation, "reason"> & { because: string } {
   const { world, ref } = subject;
   const { reason: code, message = "" } = conditionOf(api, "Available") ?? {};
   const status = statusEvidence(api, `${code}: ${message}`);
@@ -22,7 +25,8 @@ export function explainApiService(subject: Subject, api: ApiService): Omit<Expla
   const parts = [api, world.view.get("Service", service), world.view.get("Deployment", service)];
   const owners = parts.flatMap((part) => (part && subjectOwning(world, part)) ?? []);
   const blockedBy = blockerAmong(world, ref, owners.reverse())?.ref;
-  if (blockedBy) return { because: `${itsService} does not answer`, blockedBy, evidence: [status], steps: [followsStep(blockedBy)] };
+  if (blockedBy)
+    return { because: `${itsService} does not answer`, blockedBy, evidence: [status], steps: [followsStep(blockedBy)] };
   if (code === "ServiceNotFound") {
     const isOwn = ref.kind === "HelmChart" && owners.some((owner) => keyOf(owner) === keyOf(ref));
     const step = isOwn

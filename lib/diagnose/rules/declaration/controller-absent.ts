@@ -25,9 +25,7 @@ export const controllerAbsent: Rule = {
     const wait = chart.overdueOn("job");
     if (!wait || chart.loop() || isInClosingNamespace(chart)) return;
     const servers = chart.world.view.list("Node").filter(isServer);
-    const disabled = servers.filter(
-      (node) => flagOf(node, "disable-helm-controller") === "true",
-    );
+    const disabled = servers.filter((node) => flagOf(node, "disable-helm-controller") === "true");
     const claim = annotationOf(chart.object, MARKS.claimedBy);
     const isForeign = claim !== undefined && claim !== "helm-controller";
     const isOff = disabled.length > 0 && disabled.length === servers.length;

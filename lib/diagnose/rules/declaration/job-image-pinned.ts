@@ -20,7 +20,9 @@ export const jobImagePinned: Rule = {
     return {
       summary: `jobImage holds the job image at ${image.tag ?? "one digest"}, which the next controller will have outgrown`,
       evidence: [fieldEvidence(chart.object, ["spec", "jobImage"], `jobImage: ${jobImage}`)],
-      steps: [{ text: "See which image the controller expects, and whether the nodes can pull it.", tool: "job-images" }],
+      steps: [
+        { text: "See which image the controller expects, and whether the nodes can pull it.", tool: "job-images" },
+      ],
       fixes: [simpleFix("default-image", "Use the cluster's own job image", patchSpec(chart, { jobImage: null }))],
     };
   },

@@ -42,7 +42,8 @@ export const deleteStuck: Rule = {
       command: sh`helm uninstall ${name} --namespace ${namespace}`,
     };
     if (!chart.job && isInClosingNamespace(chart)) {
-      const text = "Only dropping the chart's finalizer lets the namespace go. What the release holds outside it stays.";
+      const text =
+        "Only dropping the chart's finalizer lets the namespace go. What the release holds outside it stays.";
       return {
         summary: `Its namespace ${chart.ref.namespace} is being deleted, so no Job can be made there to uninstall it`,
         evidence,

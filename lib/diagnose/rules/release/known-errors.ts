@@ -84,7 +84,9 @@ const KNOWN_ERRORS: [RegExp, (match: RegExpExecArray, chart: ChartSubject) => Re
     /found in Chart\.yaml, but missing in charts\/ directory: (.*)/,
     ([, missing], chart) => ({
       summary: `Helm failed: the chart was packed without its dependencies (${missing})`,
-      steps: [{ text: "The Job downloads no dependencies. Pack the chart again with helm package --dependency-update." }],
+      steps: [
+        { text: "The Job downloads no dependencies. Pack the chart again with helm package --dependency-update." },
+      ],
       fixes: otherChartFixes(chart),
     }),
   ],
@@ -92,7 +94,9 @@ const KNOWN_ERRORS: [RegExp, (match: RegExpExecArray, chart: ChartSubject) => Re
     /Chart\.yaml file is missing|library charts are not installable/,
     ([problem], chart) => ({
       summary: `Helm failed: the archive is no chart that it can install (${problem})`,
-      steps: [{ text: "Use an archive that helm package made from an application chart, not one of a source repository." }],
+      steps: [
+        { text: "Use an archive that helm package made from an application chart, not one of a source repository." },
+      ],
       fixes: otherChartFixes(chart),
     }),
   ],

@@ -22,7 +22,9 @@ function hadNothingToLose(chart: ChartSubject): boolean {
   if (!isFirstJob) return false;
   const hasOlderEvents = chart
     .workloads()
-    .some((workload) => world.view.find("Event", INDEX.about(refOf(workload))).some((one) => eventTime(one) < declaredAt));
+    .some((workload) =>
+      world.view.find("Event", INDEX.about(refOf(workload))).some((one) => eventTime(one) < declaredAt),
+    );
   if (hasOlderEvents) return false;
   if (!chart.isInstalled) return true;
   const nodes = world.view.list("Node");
@@ -30,7 +32,9 @@ function hadNothingToLose(chart: ChartSubject): boolean {
   if (isFirstBoot) return true;
   const name = { namespace: "", name: chart.release.namespace };
   const namespace = world.peek({ type: "object", kind: "Namespace", name, version: `${job.metadata.uid}` });
-  return namespace.status === "ready" && !!namespace.value && createdAt(namespace.value) > declaredAt - FIRST_JOB_WITHIN;
+  return (
+    namespace.status === "ready" && !!namespace.value && createdAt(namespace.value) > declaredAt - FIRST_JOB_WITHIN
+  );
 }
 
 export const releaseReinstalled: Rule = {
