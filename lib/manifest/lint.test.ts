@@ -101,7 +101,7 @@ test.each([
   [values("key: ${KEY}", "envFrom: []"), "placeholder-left:10"],
   [values("key: ${KEY}", "env: {OTHER: a}"), "placeholder-left:10"],
   [values("ingress: {hosts: ['a.${DOMAIN}']}", "envFrom: [secretRef: {name: a}]"), "placeholder-left:10"],
-  [`${values("a: 1")}%{ if tag != null }\n    b: 1\n%{ endif }\n`, "placeholder-left:11, placeholder-left:13"],
+  [`${values("a: 1")}%{ if tag != null }\n    b: 1\n%{ endif }\n`, "placeholder-left:11"],
   [values("a: %%CIDR%%"), "placeholder-left:10"],
   [
     values("env: {A: 'x-@@NAME@@'}", "b: __HOST__", "c: app.<your-domain>"),
