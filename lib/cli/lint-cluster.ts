@@ -11,10 +11,12 @@ import type { LintCluster } from "./lint";
 
 /** Holds manifests to one cluster's own schema and dry run. */
 export async function lintClusterOf(target: Target): Promise<LintCluster> {
-  const { source } = await connect(target, false);
+  const inspector = await connect(target, false);
+  const { source } = inspector;
   const { client } = source;
   if (!client) throw new Failure("invalid", "A dry run needs a live cluster.");
   return {
+    inspector,
     schemas: {
       HelmChart: await readSpecSchema(source, "HelmChart"),
       HelmChartConfig: await readSpecSchema(source, "HelmChartConfig"),

@@ -1,3 +1,4 @@
+import { archive } from "@/e2e/support/diagnose";
 import { YAML_LIMITS } from "@/lib/yaml/parse";
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -32,6 +33,19 @@ function file(name: string, content: string | Buffer): string {
   return path;
 }
 const reported = (): Record<string, unknown>[] => JSON.parse(out).problems;
+
+test("holds a config's values to the chart in another file", async () => {
+  const content = archive("web", { "values.yaml": "replicas: 1", "templates/a.yaml": "{{ .Values.replicas }}" });
+  file("web.yaml", CHART.replace(/chart: .*/, `chartContent: ${content}`));
+  const config = file(
+    "config.yaml",
+    CHART.replace("HelmChart", "HelmChartConfig").replace(/chart: .*/, "valuesContent: |\n    replicaz: 2"),
+  );
+  expect(await runLint([folder], { json: true })).toBe(0);
+  expect(reported()).toContainEqual(
+    expect.objectContaining({ file: config, line: 7, column: 5, code: "values-ignored" }),
+  );
+});
 
 test("prints like a compiler", async () => {
   const path = file("web.yaml", FAULTY);

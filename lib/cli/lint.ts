@@ -1,3 +1,5 @@
+import type { Inspector } from "@/lib/inspect/inspector";
+import { valuesProblemsIn } from "@/lib/inspect/lint-values";
 import { plainText } from "@/lib/kube/text";
 import type { JsonMap } from "@/lib/kube/types";
 import type { SpecSchemas } from "@/lib/manifest/builtin-schema";
@@ -18,6 +20,7 @@ import { formatProblems, summaryOf } from "./lint-text";
 import { type LintTarget, type OnFailure, patchTest, targetsOf } from "./lint-walk";
 
 export interface LintCluster {
+  inspector?: Inspector;
   schemas: SpecSchemas;
   /** The API server's refusal, if it refuses. */
   dryRun(object: JsonMap): Promise<string | undefined>;
@@ -53,6 +56,7 @@ export async function runLint(paths: string[], options: LintCommandOptions): Pro
       onFailure(target.path, error);
     }
   }
+  await addValuesProblems(files, options.cluster).catch((error: unknown) => onFailure("the values", error));
   await excuseTemplates(files);
 
   const found = files.flatMap(({ path, problems }) => problems.map((one) => ({ file: labelOf(path), ...one })));
@@ -85,7 +89,15 @@ async function lintTarget(
   const problems = lintUnlessForeign(text, { fileName, place, bytes, schemas: cluster?.schemas });
   if (!problems) return undefined;
   if (cluster) await addRejections(text, problems, cluster).catch((error: unknown) => onFailure(path, error));
-  return { ...target, text: problems.length > 0 ? normalizeText(text) : "", problems };
+  return { ...target, text: problems.length > 0 || text.includes("HelmChart") ? normalizeText(text) : "", problems };
+}
+
+async function addValuesProblems(files: LintedFile[], cluster?: LintCluster): Promise<void> {
+  const found = await valuesProblemsIn(
+    files.map(({ text }) => text),
+    cluster?.inspector,
+  );
+  files.forEach((file, i) => (file.problems = [...file.problems, ...(found[i] ?? [])].sort((a, b) => a.from - b.from)));
 }
 
 async function addRejections(text: string, problems: Problem[], cluster: LintCluster): Promise<void> {

@@ -47,7 +47,7 @@ export function releaseFactsOf(release: Release): ReleaseFacts {
   const manifest = release.manifest ?? "";
   const hooks = (release.hooks ?? []).filter(({ events }) => !events?.every((event) => event.startsWith("test")));
   const plainCrds = (release.chart?.files ?? []).filter(({ name }) => name.startsWith("crds/"));
-  const facts: ReleaseFacts = {
+  const facts: Omit<ReleaseFacts, "valueUse"> = {
     description: release.info?.description ?? "",
     contents: contentsOf({
       name: release.chart?.metadata?.name ?? "",
@@ -65,8 +65,7 @@ export function releaseFactsOf(release: Release): ReleaseFacts {
     })),
     images: unique([manifest, ...hooks.map((hook) => hook.manifest ?? "")].flatMap(imagesIn)),
     ...storedSecretsOf(release),
-    valueUse: valueUseOf(release),
   };
   // A substring keeps its whole parent alive; the copy lets the manifest go.
-  return structuredClone(facts);
+  return { ...structuredClone(facts), valueUse: valueUseOf(release) };
 }

@@ -3,34 +3,30 @@ import { type Layer, layersOf } from "@/lib/helm/layers";
 import { fromBase64 } from "@/lib/helm/record";
 import { referencesOf } from "@/lib/helm/references";
 import { revisionsOf } from "@/lib/helm/revisions";
-import { type ValueUse, valueUseOf } from "@/lib/helm/value-use";
+import { valueUseOf, valueUseOfArchive } from "@/lib/helm/value-use";
 import { parseValues } from "@/lib/helm/values";
 import { isPresent } from "@/lib/kube/collections";
 import { ignoring, isFailure } from "@/lib/kube/failure";
-import type { HelmChart, HelmChartConfig, JsonMap } from "@/lib/kube/types";
+import type { HelmChart, HelmChartConfig } from "@/lib/kube/types";
+import type { KnownChart } from "@/lib/manifest/values-check";
 import type { Inspector } from "./inspector";
 
-/** What a chart itself says about its values. Nothing here is masked. */
-export interface ChartDefaults {
+export interface ChartDefaults extends KnownChart {
   /** For people: `web 1.0.0, from revision 3`. */
   origin: string;
-  values: JsonMap;
-  schema?: string;
-  /** Known only from a release. */
-  use?: ValueUse;
-  /** The user's values in that release. */
-  applied?: JsonMap;
+  version?: string;
 }
 
 export const unreadable = ignoring("forbidden", "unavailable", "not-found", "invalid");
 
-function defaultsInArchive(content: string): ChartDefaults | undefined {
+export function defaultsInArchive(content: string): ChartDefaults | undefined {
   try {
     const { name, version, files } = readChartContent(content);
     const values = parseValues(files.get("values.yaml")?.toString() ?? "").values ?? {};
     return {
       origin: `${name} ${version}, from chartContent`,
       values,
+      use: valueUseOfArchive(files, values),
       schema: files.get("values.schema.json")?.toString(),
     };
   } catch (error) {
@@ -52,6 +48,7 @@ export async function chartDefaultsOf(
   const { metadata, values, schema } = release.chart ?? {};
   return {
     origin: `${metadata?.name} ${metadata?.version}, from revision ${newest.number}`,
+    version: metadata?.version ?? undefined,
     values: values ?? {},
     schema: schema ? fromBase64(schema) : undefined,
     use: valueUseOf(release),

@@ -59,3 +59,8 @@ export function formatPath(path: readonly (string | number)[]): string {
     .map((key, i) => (typeof key === "number" ? `[${key}]` : `${i ? "." : ""}${key.replace(/[.[\\]/g, "\\$&")}`))
     .join("");
 }
+
+export function stringsIn(value: Json): string[] {
+  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(stringsIn);
+  return typeof value === "string" ? [value] : [];
+}

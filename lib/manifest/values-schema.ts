@@ -1,6 +1,7 @@
 import Ajv, { type ErrorObject, type Options, type ValidateFunction } from "ajv";
 import Ajv2019 from "ajv/dist/2019.js";
 import Ajv2020 from "ajv/dist/2020.js";
+import { LRUCache } from "lru-cache";
 import { RE2JS } from "re2js";
 import { uniqueBy } from "@/lib/kube/collections";
 import { getIn, isMap, type Path } from "@/lib/kube/json";
@@ -34,10 +35,14 @@ const OPTIONS: Options = {
   code: { regExp },
 };
 
+/** The editor checks at each pause in typing, and a large schema takes a moment to compile. */
+const compiled = new LRUCache<string, ValidateFunction>({ max: 4 });
+
 /** Holds a chart's effective values to its values.schema.json. A schema that cannot be used finds nothing. */
 export function checkValuesSchema(schemaJson: string, values: JsonMap): ValuesViolation[] {
   try {
-    const validate = compile(schemaJson);
+    const validate = compiled.get(schemaJson) ?? compile(schemaJson);
+    compiled.set(schemaJson, validate);
     if (!validate || validate(values)) return [];
     const violations = withoutBranches(validate.errors ?? []).map((error) => violationOf(error, values));
     return uniqueBy(violations, (violation) => JSON.stringify(violation));

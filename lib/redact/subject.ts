@@ -5,8 +5,8 @@ import { parseSetKey, setEntriesOf } from "@/lib/helm/set";
 import { releaseNameOf } from "@/lib/helm/source";
 import { parseValues } from "@/lib/helm/values";
 import { unique } from "@/lib/kube/collections";
-import { formatPath, getIn, leavesOf } from "@/lib/kube/json";
-import type { HelmChart, HelmChartConfig, Job, Json, JsonMap } from "@/lib/kube/types";
+import { formatPath, getIn, leavesOf, stringsIn } from "@/lib/kube/json";
+import type { HelmChart, HelmChartConfig, Job, JsonMap } from "@/lib/kube/types";
 import { isSecretScalarKey, isSecretSetting } from "./keys";
 import { collectSecrets, knowingMasker } from "./known";
 import type { Hide } from "./text";
@@ -29,11 +29,6 @@ export interface SecretHolders extends Declared {
   referenced?: SecretData[];
   /** Secrets known in some other way. */
   others?: string[];
-}
-
-function stringsIn(value: Json): string[] {
-  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(stringsIn);
-  return typeof value === "string" ? [value] : [];
 }
 
 function valuesOf({ chart, config }: Declared): JsonMap[] {

@@ -8,6 +8,7 @@ import { mayI } from "@/lib/cluster/identity";
 import { readChartContent } from "@/lib/helm/archive";
 import { chartDefaultsOf } from "@/lib/inspect/chart-values";
 import type { Inspector } from "@/lib/inspect/inspector";
+import { valuesProblemsIn } from "@/lib/inspect/lint-values";
 import { Failure, isFailure } from "@/lib/kube/failure";
 import { resourceOf } from "@/lib/kube/kinds";
 import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
@@ -106,7 +107,10 @@ export async function editorView(call: Call): Promise<EditorView> {
 
 export async function lintView(call: Call): Promise<{ problems: Problem[] }> {
   const { text } = await call.body(textBody);
-  return { problems: lintFile(text, { schemas: await schemasOf(await inspectorOf(call)), target: "api" }) };
+  const inspector = await inspectorOf(call);
+  const [schemas, ofValues] = await Promise.all([schemasOf(inspector), valuesProblemsIn([text], inspector)]);
+  const problems = [...lintFile(text, { schemas, target: "api" }), ...ofValues.flat()];
+  return { problems: problems.sort((a, b) => a.from - b.from) };
 }
 
 /** What a `chartContent` holds. Being no chart is an answer here, not an error. */

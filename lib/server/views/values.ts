@@ -1,5 +1,5 @@
 import { DEFAULTS_LAYER, effectiveValuesOf, type Layer, mergeLayers, SET_LAYER } from "@/lib/helm/layers";
-import { ignoredValuesOf } from "@/lib/helm/value-use";
+import { ignoredSettingsOf } from "@/lib/helm/ignored-settings";
 import { allLayersOf, chartDefaultsOf } from "@/lib/inspect/chart-values";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { secretHoldersOf } from "@/lib/inspect/secrets";
@@ -62,7 +62,7 @@ async function valuesOf(
   ]);
   const masker = subjectMasker(holders);
   const maskedLayers = new Map<Layer, JsonMap>();
-  const ignored = defaults?.use ? ignoredValuesOf(mergeLayers(layers), defaults.use) : [];
+  const ignored = defaults ? ignoredSettingsOf([chart, config], mergeLayers(layers), defaults.use) : [];
   const rows = effectiveValuesOf(defaults?.values ?? {}, layers).map(({ path, value, layer, shadowed }): ValueRow => {
     const ignoredAs = ignored.find((one) => startsWithPath(path, one.path));
     return {

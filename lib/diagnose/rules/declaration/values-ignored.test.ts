@@ -32,6 +32,16 @@ testRule(valuesIgnored, {
     "a dotted key": [given("image.tag: x"), "it reads image.tag"],
     "wrong nesting": [given("tag: x"), "it reads image.tag"],
     "values under the chart's name": [given("web:\n  replicas: 2"), "ignores web"],
+    "a key in a list, which no fix reaches": [
+      given("hosts: [{nmae: a}]", { templates: "{{ range .Values.hosts }}{{ .name }}{{ end }}" }),
+      "ignores hosts[0].nmae; it reads hosts[0].name",
+      { fixes: [] },
+    ],
+    "a name that the chart has elsewhere": [
+      given("image: {replicas: 2}"),
+      "ignores image.replicas",
+      { fixes: ["remove-values"] },
+    ],
     "a key in set": [
       installed(chart({ set: { "image.imageTag": "x" } }), release),
       "image.imageTag",
@@ -55,6 +65,10 @@ testRule(valuesIgnored, {
     ],
     "a key that is read and not declared": [given("undeclared: 1"), "healthy"],
     "a key that only holds an anchor": [given("shared: &n 2\nreplicas: *n"), "healthy"],
+    "a map of anchors, and keys that come in through one": [
+      given("shared: {a: &a {tag: x, other: y}}\nimage: *a"),
+      "healthy",
+    ],
     "a subchart's values": [given("cache: {a: 1}", subcharts), "healthy"],
     "keys that a library may read": [given("fullnameOverride: a\nimage: {digest: b}", library), "healthy"],
     "a subchart that Chart.yaml does not list": [

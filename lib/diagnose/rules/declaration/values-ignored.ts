@@ -1,12 +1,17 @@
-import { simpleFix } from "@/lib/diagnose/offers";
+import { EDIT_VALUES_STEP, simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { readsRelease } from "@/lib/diagnose/subjects/chart-wait";
+import { ignoredSettingsOf } from "@/lib/helm/ignored-settings";
 import { layerOf, mergeLayers } from "@/lib/helm/layers";
-import { ignoredValuesOf } from "@/lib/helm/value-use";
-import { formatPath, getIn } from "@/lib/kube/json";
+import { uniqueBy } from "@/lib/kube/collections";
+import { formatPath, getIn, type Path } from "@/lib/kube/json";
 import { addonOf } from "@/lib/kube/marks";
 import { isPackagedName } from "@/lib/kube/packaged";
 import { listOf } from "@/lib/kube/text";
+
+function isKeys(path: Path): path is string[] {
+  return path.every((key) => typeof key === "string");
+}
 
 export const valuesIgnored: Rule = {
   code: "values-ignored",
@@ -24,19 +29,22 @@ export const valuesIgnored: Rule = {
         : undefined;
     if (!use) return;
     const values = mergeLayers(chart.layers());
-    const text = [chart.object, chart.config].map((object) => object?.spec?.valuesContent ?? "").join("\n");
-    const holdsAnchor = (key: string): boolean => text.includes(`${key}: &`);
-    // The values that k3s ships with its own charts are not the operator's to mend.
+    // The values that k3s ships with its own charts are not the operator's to fix.
     const isPackaged = isPackagedName(addonOf(chart.object) ?? "") && chart.spec.chart?.includes("%{KUBERNETES_API}%");
-    const isShipped = (path: string[]): boolean =>
+    const isShipped = (path: Path): boolean =>
       Boolean(isPackaged && layerOf(chart.layers(), path)?.name.startsWith("HelmChart "));
-    const ignored = ignoredValuesOf(values, use).filter(
-      ({ path }) => !holdsAnchor(path.at(-1) ?? "") && !isShipped(path),
-    );
+    const ignored = ignoredSettingsOf([chart.object, chart.config], values, use).filter(({ path }) => !isShipped(path));
     const [first] = ignored;
     if (!first) return;
-    const moves = ignored.flatMap(({ path, suggestion }) =>
-      suggestion && getIn(values, suggestion) === undefined ? [{ path, suggestion }] : [],
+    // A key inside a list is left to the editor.
+    const plain = ignored.flatMap(({ path, suggestion }) =>
+      isKeys(path) ? [{ path, suggestion: suggestion?.map(String) }] : [],
+    );
+    const moves = uniqueBy(
+      plain.flatMap(({ path, suggestion }) =>
+        suggestion && getIn(values, suggestion) === undefined ? [{ path, suggestion }] : [],
+      ),
+      ({ suggestion }) => formatPath(suggestion),
     );
     const hint = ignored.length === 1 && first.suggestion ? `; it reads ${formatPath(first.suggestion)}` : "";
     return {
@@ -48,7 +56,10 @@ export const valuesIgnored: Rule = {
         source: layerOf(chart.layers(), path)?.name ?? "Values",
         text: `${formatPath(path)} is not among the chart's values.${suggestion ? ` Did you mean ${formatPath(suggestion)}?` : ""}`,
       })),
-      steps: [{ text: "See which layer sets each value.", tool: "values" }],
+      steps: [
+        { text: "See which layer sets each value.", tool: "values" },
+        ...(plain.length < ignored.length ? [EDIT_VALUES_STEP] : []),
+      ],
       fixes: [
         ...(moves.length > 0
           ? [
@@ -65,11 +76,15 @@ export const valuesIgnored: Rule = {
               ),
             ]
           : []),
-        simpleFix(
-          "remove-values",
-          "Remove the ignored keys",
-          ...ignored.map(({ path }) => ({ type: "value", path }) as const),
-        ),
+        ...(plain.length > 0
+          ? [
+              simpleFix(
+                "remove-values",
+                "Remove the ignored keys",
+                ...plain.map(({ path }) => ({ type: "value", path }) as const),
+              ),
+            ]
+          : []),
       ],
     };
   },

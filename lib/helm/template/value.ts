@@ -1,0 +1,93 @@
+/** What an expression in a template may stand for, whatever the user's values are. */
+
+/** One place in a chart's values, and what the chart does with it. */
+export interface Place {
+  /** `ANY` stands for each key or item, where those are ranged over or looked up by a computed name. */
+  keys?: Map<string, Place>;
+  /** A template names it. */
+  isRead?: boolean;
+  /** It is printed or passed on, with all that it holds. */
+  isWhole?: boolean;
+  /** It reaches code that cannot be seen, such as a library chart's. */
+  isOpen?: boolean;
+  /** It matters whether it is empty. */
+  isTested?: boolean;
+  /** The type that the defaults or the schema give it. */
+  declared?: "map" | "list" | "boolean" | "scalar" | "any";
+}
+
+/** A map or list that a template builds. */
+export class Built {
+  readonly entries = new Map<string, Value>();
+
+  /** `isShared`: it is `$`, which every file sees, in an order that is not known here. */
+  constructor(
+    public merged: Value = [],
+    readonly isShared = false,
+  ) {}
+
+  add(key: string, value: Value): this {
+    this.entries.set(key, union(this.entries.get(key) ?? [], value));
+    return this;
+  }
+}
+
+/** Every alternative. In a string, `ANY` stands for a part that is computed. */
+export type Value = readonly (Place | Built | string)[];
+
+export const ANY = "\0";
+export const COMPUTED: Value = [ANY];
+
+export function union(...values: Value[]): Value {
+  return [...new Set(values.flat())];
+}
+
+export function placeAt(parent: Place, key: string): Place {
+  const place = parent.keys?.get(key) ?? {};
+  (parent.keys ??= new Map()).set(key, place);
+  return place;
+}
+
+/** The strings that a value may be. */
+export function textsOf(value: Value): string[] {
+  return value.length > 0 ? [...new Set(value.map((one) => (typeof one === "string" ? one : ANY)))] : [ANY];
+}
+
+/** The keys that a value may name. */
+export function keysOf(value: Value): string[] {
+  return textsOf(value).map((text) => (text.includes(ANY) ? ANY : text));
+}
+
+export function fieldOf(value: Value, key: string): Value {
+  const found = new Set<Value[number]>();
+  // A set grows while it is iterated, and takes nothing twice.
+  const holders = new Set(value);
+  for (const holder of holders) {
+    if (typeof holder === "string") found.add(ANY);
+    else if (holder instanceof Built) {
+      const { entries, merged } = holder;
+      const matches = key === ANY && !holder.isShared ? entries.values() : [entries.get(key), entries.get(ANY)];
+      for (const match of matches) for (const one of match ?? []) found.add(one);
+      for (const one of merged) holders.add(one);
+    } else found.add(Object.assign(placeAt(holder, key), { isRead: true }));
+  }
+  return [...found];
+}
+
+/** Marks each place that the value holds. `sparesShared` leaves out those that it reaches only through `$`. */
+export function mark(value: Value, flag: "isWhole" | "isOpen", sparesShared = false): Value {
+  const all = new Set(value);
+  for (const one of all) {
+    if (typeof one === "string") continue;
+    if (!(one instanceof Built)) one[flag] = true;
+    else if (!(sparesShared && one.isShared))
+      for (const inner of [one.merged, ...one.entries.values()].flat()) all.add(inner);
+  }
+  return COMPUTED;
+}
+
+export function markTested(value: Value): Value {
+  for (const one of value.flatMap((outer) => (outer instanceof Built ? outer.merged : [outer])))
+    if (typeof one !== "string" && !(one instanceof Built)) one.isTested = true;
+  return value;
+}

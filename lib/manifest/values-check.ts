@@ -1,0 +1,101 @@
+import { ignoredSettingsOf } from "@/lib/helm/ignored-settings";
+import { type Layer, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
+import { parseSetKey } from "@/lib/helm/set";
+import type { ValueUse } from "@/lib/helm/value-use";
+import { coalesceValues } from "@/lib/helm/values";
+import { formatPath, getIn, jsonEqual, type Path, startsWithPath } from "@/lib/kube/json";
+import type { HelmChart, JsonMap } from "@/lib/kube/types";
+import { spanOf } from "@/lib/yaml/locate";
+import { parseYaml, positionAt } from "@/lib/yaml/parse";
+import { type Fault, fieldNameOf } from "./problem";
+import { checkValuesSchema, type ValuesViolation } from "./values-schema";
+
+/** Holds an object's values to its chart: the chart's schema, and the keys that its templates read. */
+
+/** What a chart itself says about its values. Nothing here is masked. */
+export interface KnownChart {
+  values: JsonMap;
+  schema?: string;
+  use: ValueUse;
+  /** The user's values in a release that Helm made of it. */
+  applied?: JsonMap;
+}
+
+export interface GivenValues {
+  /** Those of the object and of its partner, lowest first. */
+  layers: Layer[];
+  /** No config or Secret that cannot be seen adds to them. */
+  isComplete: boolean;
+}
+
+type Location = Pick<Fault, "path" | "part" | "inner">;
+
+/** Another tool puts the real value here, which may be of any type. */
+const PLACEHOLDER = /[$%]\{|\{\{|^\$\w+$/;
+const MAX_FAULTS = 100;
+
+/** Where this object sets a key. `set` beats `values`, which beats `valuesContent`. */
+function locatorOf(object: HelmChart): (path: Path) => Location | undefined {
+  const { set, values, valuesContent } = object.spec ?? {};
+  const { text, documents } = parseYaml(valuesContent ?? "");
+  return (path) => {
+    const setKey = Object.keys(set ?? {}).find((key) => startsWithPath(parseSetKey(key), path));
+    if (setKey) return { path: ["spec", "set", setKey], part: "key" };
+    if (getIn(values, path) !== undefined) return { path: ["spec", "values", ...path], part: "key" };
+    const holder = documents.findLast(({ value }) => getIn(value, path) !== undefined);
+    return holder && { path: ["spec", "valuesContent"], inner: positionAt(text, spanOf(holder.document, path).from) };
+  };
+}
+
+/** A key that is not a plain name may be a stray secret. */
+function nameOf(path: Path): string {
+  return path.every((key) => /^[\w./-]{1,80}$/.test(String(key))) ? formatPath(path) : fieldNameOf(path).toLowerCase();
+}
+
+function violationsOf({ schema, values: defaults, use, applied }: KnownChart, given: GivenValues): ValuesViolation[] {
+  if (!schema) return [];
+  const values = mergeLayers(given.layers);
+  const check = (user: JsonMap): ValuesViolation[] => checkValuesSchema(schema, coalesceValues(defaults, user));
+  const violations = check(values);
+  // Helm has accepted these, so the fault is in what cannot be seen here.
+  const accepted = applied && violations.length > 0 ? check(applied) : [];
+  return violations.filter((violation) => {
+    const value = getIn(values, violation.path);
+    if (accepted.some((one) => jsonEqual(one, violation))) return false;
+    if (value !== undefined) return typeof value !== "string" || !PLACEHOLDER.test(value);
+    // A missing key may be among a subchart's defaults.
+    return given.isComplete && !use.keys?.get(String(violation.path[0]))?.isOpen;
+  });
+}
+
+export function valuesFaults(object: HelmChart, given: GivenValues, chart: KnownChart): Fault[] {
+  if (valuesContentOf(object).problem) return [];
+  const locate = locatorOf(object);
+  const values = mergeLayers(given.layers);
+  const violations = violationsOf(chart, given).slice(0, MAX_FAULTS);
+
+  const refused = violations.flatMap(({ path, message }): Fault[] => {
+    const isMissing = getIn(values, path) === undefined;
+    const atParent = isMissing && path.length > 1 ? locate(path.slice(0, -1)) : undefined;
+    const atSpec: Location | undefined = isMissing || path.length === 0 ? { path: ["spec"], part: "key" } : undefined;
+    const location = (path.length > 0 ? locate(path) : undefined) ?? atParent ?? atSpec;
+    const what = path.length > 0 ? nameOf(path) : "the values";
+    return location
+      ? [{ ...location, code: "values-schema-violation", message: `The chart's schema refuses ${what}. ${message}` }]
+      : [];
+  });
+  const ignored = ignoredSettingsOf([object], values, chart.use)
+    .filter(({ path }) => !violations.some((violation) => jsonEqual(violation.path, path)))
+    .slice(0, MAX_FAULTS)
+    .flatMap(({ path, suggestion }): Fault[] => {
+      const location = locate(path);
+      const remark = {
+        severity: "warning",
+        code: "values-ignored",
+        message: `The chart ignores ${nameOf(path)}.`,
+        suggestion: suggestion && `Did you mean ${formatPath(suggestion)}?`,
+      } as const;
+      return location ? [{ ...location, ...remark }] : [];
+    });
+  return [...refused, ...ignored];
+}
