@@ -1,5 +1,9 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t refloat:0.1.0 .
 ARG NODE_IMAGE=node:22-slim
+# Any image that holds a static Helm at /usr/bin/helm. This is the one that k3s and RKE2 run their Jobs with.
+ARG HELM_IMAGE=rancher/klipper-helm:v0.13.3-build20260727
+
+FROM ${HELM_IMAGE} AS helm
 
 FROM ${NODE_IMAGE} AS build
 WORKDIR /src
@@ -10,10 +14,11 @@ RUN node scripts/build.js
 
 FROM ${NODE_IMAGE}
 WORKDIR /app
+COPY --from=helm /usr/bin/helm /usr/local/bin/helm
 COPY --from=build /src/package.json /src/LICENSE ./
 COPY --from=build /src/bin bin
 COPY --from=build /src/dist dist
-# Refloat needs to write nothing, so the root can be read-only.
+# Refloat writes only under /tmp, for a rehearsal, so the root can be read-only.
 ENV NODE_DISABLE_COMPILE_CACHE=1
 # A number, so that the kubelet can tell that it is not root.
 USER 1000:1000

@@ -82,7 +82,10 @@ afterAll(async () => {
 describe("the chart", () => {
   it("makes pods with no token and no rights, and with the CA where the command looks", async () => {
     const [container] = pod.containers;
-    expect(pod.volumes).toMatchObject([{ projected: { sources: [{ configMap: { name: "kube-root-ca.crt" } }] } }]);
+    expect(pod.volumes).toMatchObject([
+      { emptyDir: { medium: "Memory" } },
+      { projected: { sources: [{ configMap: { name: "kube-root-ca.crt" } }] } },
+    ]);
     expect(container?.args).toContain(`--ca-file=${container?.volumeMounts?.[0]?.mountPath}/ca.crt`);
     const rights = (account: string): Promise<unknown> =>
       sandbox.kubectl(["auth", "can-i", "--list", "-n", "refloat", `--as=system:serviceaccount:refloat:${account}`]);

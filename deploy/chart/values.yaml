@@ -33,6 +33,7 @@ resources:
     cpu: 50m
     memory: 192Mi
   limits:
-    memory: 1Gi
+    # Room for two Helms of a rehearsal beside the server. Refloat stops each at 1 GiB.
+    memory: 3Gi
 nodeSelector: {}
 tolerations: []

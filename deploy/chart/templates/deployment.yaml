@@ -67,7 +67,12 @@ spec:
             - name: ca
               mountPath: /etc/refloat
               readOnly: true
+            - name: tmp
+              mountPath: /tmp
       volumes:
+        # Helm's private home during a rehearsal.
+        - name: tmp
+          emptyDir: { medium: Memory, sizeLimit: 128Mi }
         - name: ca
           projected:
             sources:
