@@ -5,33 +5,21 @@ import { type Follow, FOLLOW_TIMEOUT, prepareToFollow } from "@/lib/inspect/foll
 import type { Inspector } from "@/lib/inspect/inspector";
 import { type Report, reportOf } from "@/lib/inspect/report";
 import { Failure } from "@/lib/kube/failure";
-import { SUBJECT_KINDS } from "@/lib/kube/kinds";
-import { ADDON_NAMESPACE } from "@/lib/kube/marks";
-import { describeRef, type SubjectRef } from "@/lib/kube/refs";
-import { listOf, plainText } from "@/lib/kube/text";
+import { describeRef } from "@/lib/kube/refs";
+import { plainText } from "@/lib/kube/text";
 import { decodeText } from "@/lib/yaml/decode";
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import { formatReport } from "./check-text";
 import { requireInput } from "./input";
 import { print, tell } from "./output";
+import { parseSubject } from "./subject";
 import { changeContextOf, exitingOnRefusal, previewThenApply, type WriteOptions } from "./write";
 
 export interface FixOptions extends WriteOptions {
   fix?: string;
   answer?: string[];
   wait?: number;
-}
-
-function parseSubject(text: string, defaultNamespace = ADDON_NAMESPACE): SubjectRef {
-  const [name = "", namespace = defaultNamespace, typed = "helmchart", ...extra] = text.split("/").reverse();
-  const kind = SUBJECT_KINDS.find((one) => one.toLowerCase() === typed.toLowerCase().replace(/s$/, ""));
-  if (!kind || !name || extra.length > 0)
-    throw new Failure(
-      "invalid",
-      `"${text}" is not [KIND/]NAMESPACE/NAME, where KIND is one of ${listOf(SUBJECT_KINDS)}.`,
-    );
-  return { kind, namespace, name };
 }
 
 async function resolveAnswer(text: string, question: Question | undefined): Promise<string> {

@@ -109,6 +109,14 @@ function programOf(root: URL, finish: (exitCode: number) => void): Command {
     .option("--configz", "also save each kubelet's settings (needs nodes/proxy)")
     .action(async (out: string, options) => finish(await (await import("./snapshot")).runSnapshot(out, options)));
 
+  withSource(program.command("logs").description("print the log of a chart's Job or hook, with secrets masked"))
+    .argument("<chart>", "NAMESPACE/NAME")
+    .option("--pod <name>", "another of the chart's pods, or a hook by its name")
+    .option("-p, --previous", "the attempt before the last restart")
+    .addOption(new Option("-f, --follow", "follow a running attempt to its end").conflicts("json"))
+    .option("--json", "print JSON")
+    .action(async (chart: string, options) => finish(await (await import("./logs")).runLogs(chart, options)));
+
   withWrites(program.command("fix").description("preview the fix for a subject's first finding; --yes applies it"))
     .argument("<subject>", "[KIND/]NAMESPACE/NAME; a HelmChart by default")
     .option("--fix <id>", "another of the fixes on offer")

@@ -71,12 +71,16 @@ async function allHookSourcesOf(inspector: Inspector, chart: ChartSubject): Prom
   ).flat();
 }
 
-export async function logsView(call: Call): Promise<LogsView> {
-  const { inspector, chart } = await findChart(call);
+export async function logsOf(inspector: Inspector, chart: ChartSubject): Promise<LogsView> {
   return {
     sources: [...runSourcesOf(chart), ...(await allHookSourcesOf(inspector, chart))],
     preferred: chart.log()?.location,
   };
+}
+
+export async function logsView(call: Call): Promise<LogsView> {
+  const { inspector, chart } = await findChart(call);
+  return logsOf(inspector, chart);
 }
 
 /** Masks a log that arrives in pieces. A private key is known only by its first line, so that is carried over. */
@@ -93,6 +97,29 @@ export function chunkMasker({ text }: Pick<Masker, "text">): (lines: string[]) =
   };
 }
 
+/** Follows a running attempt to its end, or until `signal` aborts. */
+export async function* maskedLogOf(
+  inspector: Inspector,
+  chart: ChartSubject,
+  attempt: Attempt,
+  signal?: AbortSignal,
+): AsyncGenerator<LogChunk> {
+  const maskerNow = async (): Promise<Masker> => subjectMasker(await secretHoldersOf(inspector, chart.ref));
+  let masker = await maskerNow();
+  const mask = chunkMasker({ text: (text) => masker.text(text) });
+  try {
+    for await (const lines of inspector.evidence.logs.stream(attempt, signal)) {
+      // Helm stores its release before it prints the notes that can quote a generated password.
+      if (attempt.isRunning) masker = await maskerNow();
+      for (let at = 0; at < lines.length; at += LINES_PER_CHUNK)
+        yield { lines: mask(lines.slice(at, at + LINES_PER_CHUNK)) };
+    }
+  } catch (error) {
+    const info = failureInfoOf(error);
+    yield { error: { ...info, message: masker.text(info.message) } };
+  }
+}
+
 /** Only the pods of this chart can be named, so this is no way to read any log in the cluster. */
 export async function logStream(call: Call): Promise<Response> {
   const { inspector, chart } = await findChart(call);
@@ -104,20 +131,6 @@ export async function logStream(call: Call): Promise<Response> {
     throw new Failure("not-found", source ? "That attempt has no log." : `${chart.ref.name} has no such pod any more.`);
 
   return streamResponse(call.request, "application/x-ndjson", async function* (signal) {
-    const line = (chunk: LogChunk): string => `${JSON.stringify(chunk)}\n`;
-    const maskerNow = async (): Promise<Masker> => subjectMasker(await secretHoldersOf(inspector, chart.ref));
-    let masker = await maskerNow();
-    const mask = chunkMasker({ text: (text) => masker.text(text) });
-    try {
-      for await (const lines of inspector.evidence.logs.stream(attempt, signal)) {
-        // Helm stores its release before it prints the notes that can quote a generated password.
-        if (attempt.isRunning) masker = await maskerNow();
-        for (let at = 0; at < lines.length; at += LINES_PER_CHUNK)
-          yield line({ lines: mask(lines.slice(at, at + LINES_PER_CHUNK)) });
-      }
-    } catch (error) {
-      const info = failureInfoOf(error);
-      yield line({ error: { ...info, message: masker.text(info.message) } });
-    }
+    for await (const chunk of maskedLogOf(inspector, chart, attempt, signal)) yield `${JSON.stringify(chunk)}\n`;
   });
 }
