@@ -14,7 +14,9 @@ export interface ApiRequest {
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
   accept?: string;
+  /** Sent as JSON, unless it is a Buffer. */
   body?: object;
+  contentType?: string;
   signal?: AbortSignal;
   /** How long the server may stay silent, before or during its answer. */
   timeoutMs?: number;
@@ -128,7 +130,7 @@ function send(endpoint: Endpoint, request: ApiRequest): Promise<IncomingMessage>
   const url = new URL(server.origin + server.pathname.replace(/\/$/, "") + request.path);
   for (const [key, value] of Object.entries(request.query ?? {}))
     if (value !== undefined) url.searchParams.set(key, String(value));
-  const payload = body && JSON.stringify(body);
+  const payload = Buffer.isBuffer(body) ? body : body && JSON.stringify(body);
 
   return new Promise((resolve, reject) => {
     const outgoing = (url.protocol === "http:" ? http : https).request(url, {
@@ -143,7 +145,8 @@ function send(endpoint: Endpoint, request: ApiRequest): Promise<IncomingMessage>
         Accept: request.accept ?? "application/json, */*",
         ...(!isLoopback(url.hostname) && { "Accept-Encoding": "gzip" }),
         ...(payload && {
-          "Content-Type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
+          "Content-Type":
+            request.contentType ?? (method === "PATCH" ? "application/merge-patch+json" : "application/json"),
           "Content-Length": Buffer.byteLength(payload),
         }),
       },

@@ -21,14 +21,19 @@ export interface ChartArchive {
 export function readChartContent(content: string): ChartArchive {
   const base64 = content.replace(/[\r\n]/g, "");
   if (!/^[A-Za-z0-9+/]*={0,2}$/.test(base64)) throw new Failure("invalid", "chartContent is not base64.");
-  const packed = readTarGz(Buffer.from(base64, "base64"), MAX_CHART_BYTES, "chartContent, once decoded,");
+  return readChartArchive(Buffer.from(base64, "base64"), "chartContent", "chartContent, once decoded,");
+}
+
+/** Opens a .tgz. `place` and `what` name it in an error, within a sentence and at its start. */
+export function readChartArchive(archive: Uint8Array, place: string, what = place): ChartArchive {
+  const packed = readTarGz(archive, MAX_CHART_BYTES, what);
   const files: Files = new Map([...packed].map(([path, body]) => [path.slice(path.indexOf("/") + 1), body]));
   const chartFile = [...packed].find(([path]) => /^[^/]+\/Chart\.yaml$/.test(path))?.[1];
-  if (!chartFile) throw new Failure("invalid", "The archive in chartContent has no Chart.yaml in its top folder.");
+  if (!chartFile) throw new Failure("invalid", `The archive in ${place} has no Chart.yaml in its top folder.`);
 
   const document = parseYaml(chartFile.toString()).documents[0];
   if (!document || !isMap(document.value) || !document.value.name) {
-    throw new Failure("invalid", "The Chart.yaml in chartContent does not parse, or gives no name.");
+    throw new Failure("invalid", `The Chart.yaml in ${place} does not parse, or gives no name.`);
   }
   return { name: String(document.value.name), version: String(document.value.version ?? ""), files };
 }
@@ -44,7 +49,11 @@ export function archiveFactsOf(content: string): Facts["archive"] {
   }
 }
 
-export function writeChartContent({ name, files }: ChartArchive): string {
+export function writeChartArchive({ name, files }: Omit<ChartArchive, "version">): Buffer {
   const folder = name.replace(/[^\w-]/g, "_");
-  return writeTarGz(new Map([...files].map(([path, body]) => [`${folder}/${path}`, body]))).toString("base64");
+  return writeTarGz(new Map([...files].map(([path, body]) => [`${folder}/${path}`, body])));
+}
+
+export function writeChartContent(archive: ChartArchive): string {
+  return writeChartArchive(archive).toString("base64");
 }

@@ -103,7 +103,7 @@ export function runLogOf(chart: ChartSubject): RunLog | undefined {
   return want && digest && { ...digest, location: want.log };
 }
 
-function toFailure(evidence: Evidence, at: number): HelmFailure {
+export function toFailure(evidence: Evidence, at: number): HelmFailure {
   const message = evidence.text.replace(PREFIXES, "");
   return { message, evidence, at, mayBeFetch: evidence.log !== undefined && !PAST_FETCHING.test(message) };
 }

@@ -1,0 +1,168 @@
+import type { DiffLine } from "@/lib/change/diff";
+import { explainHelmError, explainUnknownError } from "@/lib/diagnose/explain";
+import { type Layer, layerOf } from "@/lib/helm/layers";
+import { secretDataOf } from "@/lib/helm/secret-data";
+import { isPresent } from "@/lib/kube/collections";
+import type { Path } from "@/lib/kube/json";
+import { describeRef, type ObjectRef } from "@/lib/kube/refs";
+import type { ClusterView } from "@/lib/kube/state";
+import { firstLineOf, listOf, plainText, truncateWords } from "@/lib/kube/text";
+import { type SecretHolders, subjectMasker } from "@/lib/redact/subject";
+import { bounded } from "@/lib/rehearsal/bounded";
+import { culpritOf } from "@/lib/rehearsal/culprit";
+import type { Rehearsed } from "@/lib/rehearsal/rehearse";
+import type { ObjectChange, Run } from "@/lib/rehearsal/run";
+import { setImmediate as pause } from "node:timers/promises";
+import { objectDiffOf } from "./object-diff";
+
+export interface RehearsedChange extends ObjectRef {
+  action: ObjectChange["action"];
+  /** Deleting it loses data. */
+  isVital?: boolean;
+  diff: DiffLine[];
+}
+
+export interface RehearsedFailure {
+  /** That of the finding which would follow. */
+  code: string;
+  summary: string;
+  /** Helm's own words. */
+  error: string;
+  object?: ObjectRef;
+  /** The value that causes it, and the layer that sets it, if any does. */
+  value?: { path: Path; layer?: string };
+  /** It leaves the release `failed`, so that the failure policy decides what follows. */
+  failsRelease: boolean;
+}
+
+/** What a run would do to the cluster, and whether Helm would succeed. Masked. */
+export interface Rehearsal {
+  status: "passes" | "fails" | "skipped";
+  summary: string;
+  /** For one that was skipped: how to get it. */
+  cure?: string;
+  /** A .tgz of the chart would let it run. */
+  needsChart?: boolean;
+  /** The chart, where it came from, and the Helm that rendered it. */
+  basis?: string;
+  /** Vital deletions first. */
+  changes: RehearsedChange[];
+  failures: RehearsedFailure[];
+  unchecked: string[];
+  /** Workloads whose pods are replaced. */
+  restarts: ObjectRef[];
+  /** Objects that leave the release, and stay in the cluster. */
+  leftBehind: ObjectRef[];
+  /** Objects that exist, and that the release takes in. */
+  adopted: ObjectRef[];
+  /** Fields that get a newly generated value, such as a certificate. They are not among `changes`. */
+  regenerated: (ObjectRef & { fields: string[] })[];
+}
+
+export interface ReportContext {
+  run: Run;
+  layers: readonly Layer[];
+  view: ClusterView;
+  holders: SecretHolders;
+  /** The kinds whose deletion loses data, the gravest first. */
+  vitalKinds: readonly string[];
+}
+
+const MAX_ERROR_LENGTH = 2000;
+const ACTIONS = ["delete", "change", "create"] as const;
+
+export function skipped(summary: string, more: Pick<Rehearsal, "cure" | "needsChart"> = {}): Rehearsal {
+  const empty = { changes: [], failures: [], restarts: [], leftBehind: [], adopted: [], regenerated: [] };
+  return { status: "skipped", summary: `Not rehearsed. ${summary}`, ...more, ...empty, unchecked: [] };
+}
+
+function summaryOf({
+  changes,
+  failures,
+  regenerated,
+}: Pick<Rehearsal, "changes" | "failures" | "regenerated">): string {
+  if (failures.length > 0)
+    return `Helm would fail, for ${failures.length === 1 ? "this reason" : `${failures.length} reasons`}.`;
+  if (changes.length === 0)
+    return `This changes nothing in the cluster${regenerated.length > 0 ? ", apart from values that the chart generates" : ""}.`;
+  const counts = ACTIONS.flatMap((action) => {
+    const { length } = changes.filter((change) => change.action === action);
+    return length > 0 ? `${action}s ${length}` : [];
+  });
+  const last = changes.filter(({ action }) => action === changes.at(-1)?.action);
+  return `Helm ${listOf(counts)} object${last.length === 1 ? "" : "s"}.`;
+}
+
+export async function reportOf(rehearsed: Rehearsed, context: ReportContext): Promise<Rehearsal> {
+  const { run, layers, view, vitalKinds } = context;
+  const rendered = { config: run.values, secrets: rehearsed.secrets.map(secretDataOf) };
+  const holders = { ...context.holders, releases: [...(context.holders.releases ?? []), rendered] };
+  const masker = bounded("Masking", () => subjectMasker(holders));
+  const clean = (text: string): string => masker.text(plainText(text));
+  // A chart can put a value into an object's name.
+  const named = <Ref extends ObjectRef>(ref: Ref): Ref => ({
+    ...ref,
+    kind: plainText(ref.kind),
+    namespace: clean(ref.namespace),
+    name: clean(ref.name),
+  });
+
+  const unchecked = [...rehearsed.unchecked];
+  const failures = bounded("Reading Helm's errors", () =>
+    rehearsed.errors.flatMap((error): RehearsedFailure[] => {
+      const foreseen = { ...error, message: truncateWords(plainText(error.message), 10 * MAX_ERROR_LENGTH) };
+      const known = explainHelmError(run.chart, view, foreseen);
+      if (!known && error.isDoubtful) {
+        const what = error.object ? describeRef(error.object) : "The release's record";
+        unchecked.push(`${what} could not be tried: ${firstLineOf(foreseen.message)}`);
+        return [];
+      }
+      const { code, summary } = known ?? explainUnknownError(run.chart, view, foreseen);
+      const path = culpritOf(error, run.values, run.upgrades?.release.config ?? {});
+      return [
+        {
+          code,
+          summary: clean(summary),
+          error: truncateWords(clean(error.message), MAX_ERROR_LENGTH),
+          object: error.object && named(error.object),
+          value: path && { path, layer: layerOf(layers, path)?.name },
+          failsRelease: error.failsRelease,
+        },
+      ];
+    }),
+  );
+
+  const vitalityOf = ({ action, object }: ObjectChange): number =>
+    action === "delete" && vitalKinds.includes(object.kind) ? vitalKinds.indexOf(object.kind) : vitalKinds.length;
+  const ordered = rehearsed.changes.toSorted(
+    (a, b) => vitalityOf(a) - vitalityOf(b) || ACTIONS.indexOf(a.action) - ACTIONS.indexOf(b.action),
+  );
+  const changes: RehearsedChange[] = [];
+  for (const change of ordered) {
+    const { action, object, before, after } = change;
+    const diff = bounded("Comparing objects", () => objectDiffOf(before, after, holders));
+    changes.push({ action, ...named(object), isVital: vitalityOf(change) < vitalKinds.length || undefined, diff });
+    await pause();
+  }
+  const regenerated = rehearsed.regenerated.map(({ object, fields }) => ({
+    ...named(object),
+    fields: fields.map(clean),
+  }));
+  return {
+    status: failures.length > 0 ? "fails" : "passes",
+    summary: summaryOf({ changes, failures, regenerated }),
+    basis: plainText(rehearsed.basis) || undefined,
+    changes,
+    failures,
+    unchecked: [
+      ...unchecked,
+      !rehearsed.isRendered && "Helm stops before it has rendered the chart, so no object was tried.",
+    ]
+      .filter(isPresent)
+      .map(clean),
+    restarts: rehearsed.restarts.map(named),
+    leftBehind: rehearsed.leftBehind.map(named),
+    adopted: rehearsed.adopted.map(named),
+    regenerated,
+  };
+}

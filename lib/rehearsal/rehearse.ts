@@ -1,0 +1,187 @@
+import type { KubeClient } from "@/lib/cluster/client";
+import { releaseNameOf } from "@/lib/helm/source";
+import { groupBy, isPresent, uniqueBy } from "@/lib/kube/collections";
+import { isFailure } from "@/lib/kube/failure";
+import { describeRef, keyOf, type ObjectRef } from "@/lib/kube/refs";
+import { listOf } from "@/lib/kube/text";
+import type { JsonMap } from "@/lib/kube/types";
+import { setMaxListeners } from "node:events";
+import { bounded } from "./bounded";
+import { type ChartFile, chartMissing, type ChartSources, findChart } from "./chart-source";
+import { ClusterReader, type Located } from "./cluster-reader";
+import { declaredPartOf, restartsPods } from "./compare";
+import { Helm, type HelmOptions } from "./helm";
+import { withIntegers } from "./integers";
+import { type Regenerated, withoutNoise } from "./noise";
+import { render, type Rendering } from "./render";
+import type { HelmError, ObjectChange, Run } from "./run";
+import { schemaErrorsOf } from "./schemas";
+import { type Fate, tryRendering } from "./trial";
+
+/** What a run would do to the cluster, and what would stop it. Nothing here is masked. */
+export interface Rehearsed {
+  /** For people: the chart, where it came from, and the Helm that rendered it. */
+  basis: string;
+  changes: ObjectChange[];
+  /** Fields that get a new value whatever the change. They are left out of `changes`. */
+  regenerated: Regenerated[];
+  restarts: ObjectRef[];
+  leftBehind: ObjectRef[];
+  /** Objects that exist, and that the release takes in. */
+  adopted: ObjectRef[];
+  errors: HelmError[];
+  unchecked: string[];
+  /** Whatever the chart could have copied a secret from: the Secrets that it looked up, rendered or replaces. */
+  secrets: object[];
+  /** False if Helm stopped before it had rendered everything, so that `changes` says nothing. */
+  isRendered: boolean;
+}
+
+export interface RehearsalOptions extends HelmOptions {
+  client: KubeClient;
+  sources: ChartSources;
+  onProgress?(text: string): void;
+}
+
+const NOTHING = { changes: [], regenerated: [], restarts: [], leftBehind: [], adopted: [], secrets: [] };
+
+/** Marks what the uninstall deletes as gone, for all that follows. */
+async function uninstall(reader: ClusterReader, objects: readonly Located[]): Promise<Fate[]> {
+  const fates = objects.map(async (target): Promise<Fate> => {
+    const live = target.path && !target.isKept ? await reader.object(target.path) : undefined;
+    if (!target.path || !live) return { target };
+    reader.gone.add(target.path);
+    const before = live === "forbidden" ? undefined : declaredPartOf(live);
+    return { target, change: { action: "delete", object: target.ref, before } };
+  });
+  return Promise.all(fates);
+}
+
+function uncheckedOf({ upgrades, uninstalls }: Run, rendering: Rendering, fates: readonly Fate[]): string[] {
+  const hooksOf = (release: Rendering["release"], verb: string): string[] =>
+    (release?.hooks ?? [])
+      .filter(({ events }) => events?.some((event) => event.endsWith(`-${verb}`)))
+      .map(({ kind, name }) => `${kind} ${name}`);
+  const hooks = [...hooksOf(uninstalls, "delete"), ...hooksOf(rendering.release, upgrades ? "upgrade" : "install")];
+  const doubted = groupBy(
+    fates.filter(({ doubt }) => doubt),
+    ({ doubt }) => doubt,
+  );
+  const paths = new Set(fates.map(({ target }) => target.path));
+  const lookups = [...rendering.forbidden].filter((path) => !paths.has(path));
+  const nameless = rendering.writes.filter(({ path }) => path.endsWith("/")).map(({ object }) => object?.kind ?? "");
+  return [
+    hooks.length > 0 && `Hooks are not run, and can still fail: ${listOf(hooks, 8)}.`,
+    ...[...doubted].map(
+      ([doubt, some]) =>
+        `${listOf(
+          some.map(({ target }) => describeRef(target.ref)),
+          8,
+        )}: ${doubt}.`,
+    ),
+    lookups.length > 0 && `You may not read ${listOf(lookups)}, so the chart was rendered as if nothing were there.`,
+    nameless.length > 0 && `Objects with a generated name were not tried: ${listOf(nameless)}.`,
+  ].filter(isPresent);
+}
+
+/** The two differ in what they make of a null in the values, and a chart can ask which one it runs in. */
+async function otherHelmOf(helm: Helm, { isHelm4 }: Run): Promise<string[]> {
+  const [own, jobs] = [Number.parseInt(await helm.version()), isHelm4 ? 4 : 3];
+  const text = `The Job runs Helm ${jobs}, which renders a few charts otherwise than Helm ${own}. Name a Helm ${jobs} with --helm to be sure.`;
+  return own === jobs ? [] : [text];
+}
+
+function checkSchemas({ files }: ChartFile, { values, upgrades }: Run): Pick<Rehearsed, "errors" | "unchecked"> {
+  // Helm keeps the old values when it is given none.
+  const given: JsonMap = Object.keys(values).length > 0 ? values : (upgrades?.release.config ?? {});
+  try {
+    return { errors: bounded("Checking it", () => schemaErrorsOf(files, given)), unchecked: [] };
+  } catch (error) {
+    if (!isFailure(error)) throw error;
+    return { errors: [], unchecked: [`The values were not held to the chart's schema. ${error.message}`] };
+  }
+}
+
+async function rehearseWith(helm: Helm, run: Run, options: RehearsalOptions): Promise<Rehearsed> {
+  const { client, sources, signal, onProgress } = options;
+  onProgress?.("Getting the chart");
+  const file = await findChart(helm, run.chart, sources);
+  if ("error" in file) return { ...NOTHING, basis: "", errors: [file.error], unchecked: [], isRendered: false };
+
+  onProgress?.(`Rendering ${file.name} ${file.version}`);
+  const reader = new ClusterReader(client, run.planned, signal);
+  const locate = (manifest?: string | null): Promise<Located[]> =>
+    reader.locate(manifest ?? "", releaseNameOf(run.chart).namespace);
+  const uninstalled = await uninstall(reader, await locate(run.uninstalls?.manifest));
+  const archive = await helm.write("chart.tgz", withIntegers(file, run) ?? file.archive);
+  const stage = { helm, reader, run, archive };
+  const [rendering, old, schemas] = await Promise.all([
+    render(stage),
+    // These are read while Helm renders, which then finds them at hand.
+    locate(run.upgrades?.release.manifest).then(async (objects) => {
+      await Promise.all(objects.map(({ path }) => path && reader.read(path).catch(() => undefined)));
+      return objects;
+    }),
+    new Promise<ReturnType<typeof checkSchemas>>((resolve) => setImmediate(() => resolve(checkSchemas(file, run)))),
+  ]);
+  const { release } = rendering;
+  if (
+    file.isFromRecord &&
+    /no template "[^"]*" associated|missing in charts\/ directory/.test(rendering.errors[0]?.message ?? "")
+  )
+    throw chartMissing("The release's record lacks a subchart that the chart needs.");
+
+  const { fates, recordError } = release
+    ? await tryRendering(
+        stage,
+        { ...rendering, release },
+        {
+          old,
+          uninstalled,
+          onTried: (done, total) => onProgress?.(`Trying objects against the API server: ${done} of ${total}`),
+        },
+      )
+    : { fates: [], recordError: undefined };
+  const errors = [...schemas.errors, ...rendering.errors, recordError, ...fates.map(({ error }) => error)].filter(
+    isPresent,
+  );
+  const all = [...uninstalled, ...fates];
+  const touched = all.flatMap(({ change, error }) => [change?.before, change?.after, error?.live, error?.sent]);
+  const refsOf = (test: (fate: Fate) => unknown): ObjectRef[] => fates.filter(test).map(({ target }) => target.ref);
+  // Helm names an object of an unknown kind without its namespace, unless the template gives one.
+  const isFaulty = ({ ref }: Located): boolean =>
+    errors.some(({ object }) => object?.kind === ref.kind && object.name === ref.name);
+  return {
+    basis: `${file.name} ${file.version}, from ${file.origin}, rendered by Helm ${await helm.version()}`,
+    ...(await withoutNoise(stage, rendering, all)),
+    secrets: [...rendering.secrets, ...touched.filter(isPresent).filter(({ kind }) => kind === "Secret")],
+    restarts: refsOf(({ change }) => change?.before && change.after && restartsPods(change.before, change.after)),
+    leftBehind: refsOf(({ isLeftBehind }) => isLeftBehind),
+    adopted: refsOf(({ isAdopted }) => isAdopted),
+    errors: uniqueBy(errors, ({ object, message }) => (object ? keyOf(object) : message)),
+    unchecked: [
+      ...(file.caveat ? [file.caveat] : []),
+      ...(await otherHelmOf(helm, run)),
+      ...schemas.unchecked,
+      ...uncheckedOf(
+        run,
+        rendering,
+        fates.filter(({ target }) => !isFaulty(target)),
+      ),
+    ],
+    isRendered: release !== undefined,
+  };
+}
+
+/** Throws a Failure that says why, and how to get one, if there can be no rehearsal. */
+export async function rehearse(run: Run, options: RehearsalOptions): Promise<Rehearsed> {
+  const stopper = new AbortController();
+  const signal = AbortSignal.any([stopper.signal, ...(options.signal ? [options.signal] : [])]);
+  setMaxListeners(0, signal);
+  try {
+    return await Helm.with({ ...options, signal }, (helm) => rehearseWith(helm, run, { ...options, signal }));
+  } finally {
+    // After a failure, the requests that are still waiting have no reader.
+    stopper.abort();
+  }
+}
