@@ -10,7 +10,8 @@ import { type ReactNode, useMemo, useState } from "react";
 
 const LOGINS = { none: "no login", password: "login by password", token: "login by token" };
 
-function describeAttempt({ via, rewrite, tls, caFile, hasClientCertificate, auth, configKey }: Attempt): string {
+function describeAttempt(attempt: Attempt): string {
+  const { via, rewrite, tls, fallsBackToHttp, caFile, hasClientCertificate, auth, configKeys } = attempt;
   const trust = {
     "plain-http": "plain HTTP",
     "system-ca": "the system's CAs",
@@ -20,10 +21,11 @@ function describeAttempt({ via, rewrite, tls, caFile, hasClientCertificate, auth
   return [
     via === "mirror" ? "Mirror" : "Default endpoint",
     rewrite && `rewritten by ${rewrite.pattern}`,
+    fallsBackToHttp && "HTTPS first, then plain HTTP",
     trust[tls],
     hasClientCertificate && "client certificate",
     LOGINS[auth],
-    configKey ? `configs entry ${configKey}` : "no configs entry",
+    configKeys.length > 0 ? `configs entry ${configKeys.join(" and ")}` : "no configs entry",
   ]
     .filter(isPresent)
     .join(" · ");
@@ -31,12 +33,11 @@ function describeAttempt({ via, rewrite, tls, caFile, hasClientCertificate, auth
 
 function Tries({ resolution }: { resolution?: Resolution }): ReactNode {
   if (!resolution) return <StateBadge state="stuck">Not an image name</StateBadge>;
-  if (resolution.attempts.length === 0)
-    return <StateBadge state="stuck">None: it has no endpoint, and the default one is off</StateBadge>;
   return (
     <ol className="list-decimal space-y-1 pl-5 text-xs leading-5">
-      {resolution.attempts.map((attempt) => (
-        <li key={attempt.url}>
+      {resolution.usesEmbedded && <li>The embedded registry, if another node has the image</li>}
+      {resolution.attempts.map((attempt, i) => (
+        <li key={i}>
           <p className="font-mono wrap-anywhere">{attempt.url}</p>
           <p className="text-soft">{describeAttempt(attempt)}</p>
         </li>
@@ -50,6 +51,7 @@ export function Attempts({ text, view }: { text: string; view: AirGap }): ReactN
   const [disableDefaultEndpoint, setDisabled] = useState(view.disablesDefaultEndpoint);
   const [extra, setExtra] = useState("");
   const registries = useMemo(() => parseRegistries(text), [text]);
+  const node = { disableDefaultEndpoint, hasEmbeddedRegistry: view.hasEmbeddedRegistry };
   const needed = [...view.pulls, ...view.images].map(({ image }) => image);
   const images = unique([extra.trim(), ...needed]).filter(isPresent);
   return (
@@ -77,7 +79,7 @@ export function Attempts({ text, view }: { text: string; view: AirGap }): ReactN
                 {image}
               </th>
               <td className="min-w-48">
-                <Tries resolution={resolveImage(registries, image, { disableDefaultEndpoint })} />
+                <Tries resolution={resolveImage(registries, image, node)} />
               </td>
             </tr>
           ))}

@@ -45,6 +45,7 @@ function File({ text, gaps, view }: { text: string; gaps: string[]; view: AirGap
   const problems = lintRegistries(
     text,
     view.images.map(({ image }) => image),
+    view.pulls,
   );
   const isReady = gaps.length === 0 && !hasError(problems);
   return (
@@ -118,7 +119,7 @@ export function Builder({ view, original, onOriginal }: Props): ReactNode {
         <div className="min-w-0 space-y-5">
           <Section title="registries.yaml">
             {error === undefined ? (
-              <File text={text} gaps={formGaps(form)} view={view} />
+              <File text={text} gaps={formGaps(form, original, view)} view={view} />
             ) : (
               <FailureNotice error={error} />
             )}

@@ -21,8 +21,9 @@ export function Checker({
       lintRegistries(
         checked,
         view.images.map(({ image }) => image),
+        view.pulls,
       ),
-    [checked, view.images],
+    [checked, view.images, view.pulls],
   );
   const isEmpty = !checked.trim();
   const isReadable = !isEmpty && !problems.some(({ code }) => code === "manifest-unparsable");

@@ -1,4 +1,4 @@
-import { CST, type Document, type YAMLError } from "yaml";
+import { CST, type Document, visit, type YAMLError } from "yaml";
 import { ServerLexer } from "./lexer";
 
 export interface Fault {
@@ -35,11 +35,28 @@ export function syntaxFaultOf(document: Document.Parsed, text: string): Fault | 
   if (!error) return undefined;
   const [offset] = error.pos;
   const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
-  const unclosed = unclosedAt(document, text, error, lineStart);
-  if (unclosed) return unclosed;
+  const earlier = strayStarBefore(document, offset) ?? unclosedAt(document, text, error, lineStart);
+  if (earlier) return earlier;
   const line = text.slice(lineStart, lineStart + 200);
   const message = LINE_MESSAGES.find(([pattern]) => pattern.test(line))?.[1] ?? MESSAGES[error.code];
   return { offset, message: message ?? "This is not valid YAML" };
+}
+
+/** A wildcard with no quotes reads as an alias, and the parser fails only on the lines below it. */
+function strayStarBefore(document: Document.Parsed, offset: number): Fault | undefined {
+  let fault: Fault | undefined;
+  visit(document, {
+    Alias(_, { source, range }) {
+      const from = range?.[0] ?? Infinity;
+      if (from > offset || /^[\w-]/.test(source)) return undefined;
+      fault = {
+        offset: from,
+        message: 'A * with no quotes starts an alias; put the key or value in quotes, as in "*"',
+      };
+      return visit.BREAK;
+    },
+  });
+  return fault;
 }
 
 /** An open quote or bracket swallows the lines after it, so the parser fails far from the cause. */

@@ -31,6 +31,8 @@ export interface AirGap {
   site: RegistriesSite;
   /** Some node has `disable-default-registry-endpoint`. */
   disablesDefaultEndpoint: boolean;
+  /** Some server has `embedded-registry`. */
+  hasEmbeddedRegistry: boolean;
 }
 
 /** The page asks again, so a large cluster's list fills in as its releases are read. */
@@ -45,7 +47,9 @@ function sandboxImagesOf({ source: { state } }: Inspector): string[] {
   return unique(named).map((image) => safeText(fullImageName(image)));
 }
 
-function siteOf({ source: { state } }: Inspector): Pick<AirGap, "site" | "disablesDefaultEndpoint"> {
+function siteOf({
+  source: { state },
+}: Inspector): Pick<AirGap, "site" | "disablesDefaultEndpoint" | "hasEmbeddedRegistry"> {
   const [nodes, addons] = [state.list("Node"), state.list("Addon")];
   const values = (flag: string): string[] => nodes.flatMap((node) => flagValues(nodeArgsOf(node), flag).slice(-1));
   return {
@@ -55,6 +59,7 @@ function siteOf({ source: { state } }: Inspector): Pick<AirGap, "site" | "disabl
       privateRegistry: firstOf(values("private-registry"), safeText),
     },
     disablesDefaultEndpoint: values("disable-default-registry-endpoint").includes("true"),
+    hasEmbeddedRegistry: values("embedded-registry").includes("true"),
   };
 }
 

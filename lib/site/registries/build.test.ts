@@ -5,6 +5,7 @@ import { formFromPulls, formGaps } from "./form";
 import { lintRegistries } from "./lint";
 import { parseRegistries, type Registries } from "./model";
 import { registriesPlacement } from "./placement";
+import { resolveImage } from "./resolve";
 
 const ORIGINAL = `# Site A
 mirrors:
@@ -67,7 +68,7 @@ test("a form read from a file changes nothing in it", () => {
 });
 
 test.each([
-  ["*", "r.test", { username: "me", password: "p" }],
+  ["*", "r.test", undefined],
   ["docker.io", "registry-1.docker.io", { username: "me", password: "p" }],
   ["docker.io", "r.test", undefined],
 ])("with a login under %s, a new CA for %s leaves it the login that it had", (key, host, auth) => {
@@ -91,6 +92,45 @@ test("a registry's first own mirror goes ahead of those that * gave it", () => {
     endpoints: ["new.test", "all.test"],
     rewrites: [{ pattern: "a", replacement: "b" }],
   });
+});
+
+const WILDCARD = 'mirrors:\n  "*": {endpoint: [all.test], rewrite: {"^": site/}}\n';
+const CA = { host: "r.test", tls: { ca_file: "/ca.crt" } };
+
+test.each([
+  ["a new CA", { mirrors: [], configs: [CA] }, WILDCARD],
+  ["a new CA beside an empty mirror", { mirrors: [], configs: [CA] }, `${WILDCARD}  r.test:\n`],
+  ["a new * mirror", parseRegistries(WILDCARD), "configs: {r.test: {tls: {ca_file: /ca.crt}}}\n"],
+  ["both at once", { ...parseRegistries(WILDCARD), configs: [CA] }, ""],
+])("%s leaves a registry on the * mirror", (_, form, original) => {
+  const text = buildRegistries(form, original);
+  expect(resolveImage(parseRegistries(text), "r.test/a")?.attempts).toMatchObject([
+    { url: "https://all.test/v2/site/a/manifests/latest?ns=r.test" },
+    { via: "default", caFile: "/ca.crt" },
+  ]);
+  expect(lintRegistries(text)).toEqual([]);
+});
+
+test.each([
+  [{ username: "me", password: "old" }, { identity_token: "new" }],
+  [
+    { identity_token: "old", auth: "YTpi" },
+    { username: "me", password: "new" },
+  ],
+])("the login %j gives way to a new one", (old, auth) => {
+  const original = JSON.stringify({ configs: { "r.test": { auth: old } } });
+  const text = buildRegistries({ mirrors: [], configs: [{ host: "r.test", auth }] }, original);
+  expect(parseRegistries(text).configs).toEqual([{ host: "r.test", auth }]);
+});
+
+test("asks for an endpoint and for a rewrite's pattern, unless the node can do without", () => {
+  const form = {
+    mirrors: [{ registry: "docker.io", endpoints: [], rewrites: [{ pattern: "", replacement: "" }] }],
+    configs: [],
+  };
+  expect(formGaps(form)).toEqual([expect.stringContaining("address"), expect.stringContaining("rewrite")]);
+  expect(formGaps(mirror("docker.io"), ORIGINAL)).toEqual([]);
+  expect(formGaps(mirror("docker.io"), "", { hasEmbeddedRegistry: true })).toEqual([]);
 });
 
 test("keeps a file that holds only a comment", () => {

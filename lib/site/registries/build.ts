@@ -4,12 +4,21 @@ import { Failure } from "@/lib/kube/failure";
 import { getIn, jsonEqual, type Path } from "@/lib/kube/json";
 import { parseYaml } from "@/lib/yaml/parse";
 import { documentToYaml, setInYaml } from "@/lib/yaml/write";
-import { type HostConfig, type Mirror, parseRegistries, type Registries, registriesValueOf } from "./model";
-import { configFor, mirrorFor } from "./resolve";
+import { DOCKER_HUB, DOCKER_HUB_HOST } from "./endpoint";
+import { configAt, configsFor, hostsFileFor, losesWildcard, mirrorAt } from "./hosts-file";
+import {
+  AUTH_FIELDS,
+  type HostConfig,
+  type Mirror,
+  parseRegistries,
+  type Registries,
+  registriesValueOf,
+} from "./model";
 
 /**
  * Writes the form into a registries.yaml. It only adds and changes: the original's comments and entries stay, new
- * endpoints go first, and an empty field leaves what is there. Throws a Failure if it cannot merge safely.
+ * endpoints go first, an empty field leaves what is there, and a new login replaces the old.
+ * Throws a Failure if it cannot merge safely.
  */
 export function buildRegistries(form: Registries, original = ""): string {
   const { problem, text: start } = parseYaml(original);
@@ -25,14 +34,27 @@ export function buildRegistries(form: Registries, original = ""): string {
     mirrors: file.mirrors.filter(({ registry }) => !mirrors.some((one) => one.registry === registry)),
     configs: file.configs.filter(({ host }) => !configs.some((one) => one.host === host)),
   });
-  if (!jsonEqual(untouched(pasted), untouched(parseRegistries(text)))) throw cannotMerge();
-  return text;
+  const built = parseRegistries(text);
+  if (!jsonEqual(untouched(pasted), untouched(built))) throw cannotMerge();
+
+  // An entry under configs cuts a registry off from the "*" mirror, unless it has a copy of that.
+  const wildcard = mirrorAt(built, "*");
+  const wasCutOff = ({ host }: HostConfig): boolean => {
+    const before = configAt(pasted, host);
+    return before !== undefined && losesWildcard(pasted, before) && !mirrors.some(({ registry }) => registry === "*");
+  };
+  return built.configs
+    .filter((config) => losesWildcard(built, config) && !wasCutOff(config))
+    .flatMap(({ host }) => (wildcard ? { ...wildcard, registry: host } : []))
+    .reduce(withMirror, text);
 }
 
-/** A node reads one entry only, so a new one takes over what the fallback gave that registry. */
+/** A node reads one entry only, so a new one takes over what "*" gave that registry. */
 function seedMirror(mirror: Mirror, pasted: Registries): Mirror {
-  const fallback = mirrorFor(pasted, mirror.registry);
-  if (!fallback || fallback.registry === mirror.registry) return mirror;
+  const fallback = hostsFileFor(pasted, mirror.registry)?.mirror;
+  const isEmpty = mirror.endpoints.length + mirror.rewrites.length === 0;
+  if (!fallback || fallback.registry === mirror.registry || (isEmpty && mirrorAt(pasted, mirror.registry)))
+    return mirror;
   return {
     ...mirror,
     endpoints: [...mirror.endpoints, ...fallback.endpoints],
@@ -40,22 +62,26 @@ function seedMirror(mirror: Mirror, pasted: Registries): Mirror {
   };
 }
 
-/** The same for a host. A new login replaces the old one whole, since the fields of two do not mix. */
+/** The same for a host. The login under "*" was never sent to it, so it is not handed on. */
 function seedConfig(config: HostConfig, pasted: Registries): HostConfig {
-  const fallback = configFor(pasted, config.host);
   const tls = Object.entries(config.tls ?? {}).filter(([, value]) => value);
-  const hasLogin = Object.values(config.auth ?? {}).some(Boolean);
-  if (!fallback || fallback.host === config.host || (tls.length === 0 && !hasLogin)) return config;
+  if (configAt(pasted, config.host) || (tls.length === 0 && !hasLogin(config))) return config;
+  const [alias] = configsFor(pasted, config.host);
+  const before = hostsFileFor(pasted, config.host === DOCKER_HUB_HOST ? DOCKER_HUB : config.host)?.fallback?.config;
   return {
     ...config,
-    tls: { ...fallback.tls, ...Object.fromEntries(tls) },
-    auth: hasLogin ? config.auth : fallback.auth,
+    tls: { ...(alias ?? before)?.tls, ...Object.fromEntries(tls) },
+    auth: hasLogin(config) ? config.auth : alias?.auth,
   };
+}
+
+function hasLogin({ auth = {} }: HostConfig): boolean {
+  return Object.values(auth).some(Boolean);
 }
 
 function cannotMerge(): Failure {
   return new Failure("invalid", "The pasted file cannot be merged without changing what it says.", {
-    cure: "Mend its problems, and write out any repeated keys or YAML anchors. Then paste it again.",
+    cure: "Fix its problems, and write out any repeated keys or YAML anchors. Then paste it again.",
   });
 }
 
@@ -99,11 +125,19 @@ function withEndpoints(text: string, path: Path, wanted: string[]): string {
   return documentToYaml(document);
 }
 
-function withConfig(text: string, { host, tls = {}, auth = {} }: HostConfig): string {
-  return Object.entries({ auth, tls })
+function withConfig(text: string, config: HostConfig): string {
+  const { host, tls = {}, auth = {} } = config;
+  // containerd would prefer an old username to a new token.
+  const isStale = (field: (typeof AUTH_FIELDS)[number]): boolean =>
+    hasLogin(config) && !auth[field] && !(["username", "password"].includes(field) && (auth.username || auth.password));
+  const changes = Object.entries({ auth, tls })
     .flatMap(([section, fields]) =>
       Object.entries(fields).map(([key, value]) => ({ path: ["configs", host, section, key], value })),
     )
-    .filter(({ path, value }) => (value === false ? valueAt(text, path) === true : value))
-    .reduce((result, { path, value }) => set(result, path, value), text);
+    .filter(({ path, value }) => (value === false ? valueAt(text, path) === true : value));
+  const removals = AUTH_FIELDS.filter(isStale).map((field) => ({
+    path: ["configs", host, "auth", field],
+    value: undefined,
+  }));
+  return [...changes, ...removals].reduce((result, { path, value }) => set(result, path, value), text);
 }

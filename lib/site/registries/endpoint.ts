@@ -4,6 +4,8 @@ export interface Endpoint {
   host: string;
   /** The root of the registry API. */
   path: string;
+  /** On the node itself. */
+  isLocal: boolean;
 }
 
 export const DOCKER_HUB = "docker.io";
@@ -24,15 +26,19 @@ export function hostNameOf(host: string): string {
 export function parseEndpoint(address: string): Endpoint | undefined {
   const [, scheme, host = "", path = ""] = ADDRESS.exec(address) ?? [];
   if (!isHost(host)) return undefined;
-  const isLocal = /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])$/.test(hostNameOf(host)) && !host.endsWith(":443");
-  const isPlain = scheme ? scheme.toLowerCase() === "http" : isLocal;
-  return { scheme: isPlain ? "http" : "https", host, path: `/${path.split("/").filter(Boolean).join("/") || "v2"}` };
+  const isLocal = /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])$/.test(hostNameOf(host));
+  const isPlain = scheme ? scheme.toLowerCase() === "http" : isLocal && /:(?!443$)\d+$/.test(host);
+  return {
+    scheme: isPlain ? "http" : "https",
+    host: host === DOCKER_HUB ? DOCKER_HUB_HOST : host,
+    path: `/${path.split("/").filter(Boolean).join("/") || "v2"}`,
+    isLocal,
+  };
 }
 
 /** Where a registry's images come from when no mirror has them. */
 export function defaultEndpointOf(registry: string): Endpoint {
-  const host = registry === DOCKER_HUB ? DOCKER_HUB_HOST : registry;
-  return parseEndpoint(host) ?? { scheme: "https", host, path: "/v2" };
+  return parseEndpoint(registry) ?? { scheme: "https", host: registry, path: "/v2", isLocal: false };
 }
 
 export function formatEndpoint({ scheme, host, path }: Endpoint): string {

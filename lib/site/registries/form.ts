@@ -3,11 +3,12 @@ import { parseImage } from "@/lib/kube/image";
 import type { Distribution } from "@/lib/kube/nodes";
 import { configDirOf } from "@/lib/site/step";
 import { defaultEndpointOf, isHost } from "./endpoint";
-import type { HostConfig, Mirror, Registries } from "./model";
+import { hostsFileFor, type NodeSettings } from "./hosts-file";
+import { type HostConfig, type Mirror, parseRegistries, type Registries } from "./model";
 
 export interface FailingPull {
   image: string;
-  /** `other` is often a rate limit, which a mirror avoids. Any further cause is nothing that registries.yaml can mend. */
+  /** `other` is often a rate limit, which a mirror avoids. Any further cause is nothing that registries.yaml can fix. */
   cause: "unreachable" | "untrusted" | "plain-http" | "unauthorized" | "not-found" | "other" | (string & {});
   /** The host and port that the error names, where a mirror was being tried. */
   host?: string;
@@ -19,12 +20,17 @@ export function hostInPullError(message: string): string | undefined {
   return [inUrl, named].find((host) => host !== undefined && isHost(host));
 }
 
-/** A first form for the builder. What only the operator knows is left empty; `formGaps` lists it. */
-export function formFromPulls(pulls: readonly FailingPull[], distribution: Distribution = "k3s"): Registries {
-  const failures = pulls.flatMap(({ image, cause, host }) => {
+/** Each pull with its image's registry, and the host that was being asked. */
+export function failuresOf(pulls: readonly FailingPull[]): { registry: string; cause: string; host: string }[] {
+  return pulls.flatMap(({ image, cause, host }) => {
     const registry = parseImage(image)?.registry;
     return registry ? { registry, cause, host: host ?? defaultEndpointOf(registry).host } : [];
   });
+}
+
+/** A first form for the builder. What only the operator knows is left empty; `formGaps` lists it. */
+export function formFromPulls(pulls: readonly FailingPull[], distribution: Distribution = "k3s"): Registries {
+  const failures = failuresOf(pulls);
   const mirrors = [...groupBy(failures, ({ registry }) => registry)].flatMap(([registry, group]): Mirror[] => {
     const plain = group.find(({ cause }) => cause === "plain-http");
     const needsMirror = group.some(({ cause }) => ["unreachable", "not-found", "other"].includes(cause));
@@ -55,12 +61,18 @@ export function mergeForms(form: Registries, more: Registries): Registries {
   };
 }
 
-/** What is still to be filled in, as sentences. */
-export function formGaps({ mirrors, configs }: Registries): string[] {
+/** What is still to be filled in, as sentences. `original` is the file that the form is merged into. */
+export function formGaps({ mirrors, configs }: Registries, original = "", node: NodeSettings = {}): string[] {
+  const pasted = parseRegistries(original);
   return [
-    ...mirrors.map(({ registry, endpoints }) => {
+    ...mirrors.flatMap(({ registry, endpoints, rewrites }) => {
       if (!registry.trim()) return "Name the registry to mirror.";
-      return endpoints.some((address) => !address.trim()) && `Give the address of the mirror for ${registry}.`;
+      const hasOther = node.hasEmbeddedRegistry || hostsFileFor(pasted, registry.trim())?.endpoints.length;
+      const lacksAddress = endpoints.length === 0 ? !hasOther : endpoints.some((address) => !address.trim());
+      return [
+        lacksAddress && `Give the address of the mirror for ${registry}.`,
+        rewrites.some(({ pattern }) => !pattern.trim()) && `Fill in the rewrite for ${registry}, or remove it.`,
+      ];
     }),
     ...configs.map(({ host, auth }) => {
       if (!host.trim()) return "Name the host that the TLS settings or the login are for.";

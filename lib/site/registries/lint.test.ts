@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
+import type { FailingPull } from "./form";
 import { lintRegistries } from "./lint";
 
 const mirror = (address: string, more = ""): string => `mirrors:\n  docker.io:\n    endpoint: ["${address}"]\n${more}`;
 const rewrite = (rule: string): string => mirror("m.test", `    rewrite:\n      ${rule}\n`);
 const config = (host: string, body = "tls: {ca_file: /ca}"): string => `configs:\n  "${host}":\n    ${body}\n`;
-const found = (text: string, images?: string[]): string =>
-  lintRegistries(text, images)
+const found = (text: string, images?: string[], pulls?: FailingPull[]): string =>
+  lintRegistries(text, images, pulls)
     .map(({ severity, code, line }) => `${severity} ${code}:${line}`)
     .join();
 
@@ -17,6 +18,11 @@ test.each([
   mirror("m.test") + config("other.test"),
   config("r.test", "auth: {username: 1000, password: 0123}"),
   config("r.test", "auth: {auth: YTpi}"),
+  config("r.test", "auth: {username: robot$ci, password: '#pa$SWORD'}"),
+  mirror("m.test").replace("docker.io", '"*"') + config("m.test"),
+  mirror("docker.io") + config("registry-1.docker.io"),
+  rewrite("'^a[.]b\\\\.c/(.*)': $1"),
+  rewrite('"^library/": ""'),
   rewrite('"^(?:rancher|library)/(?P<rest>.*)": "hub/${rest}-$1"'),
 ])("stays silent on %j", (text) => expect(found(text)).toBe(""));
 
@@ -39,6 +45,26 @@ test.each([
   [config("r.test", "auth: {auth: 'a:b'}"), "error field-invalid:3"],
   [config("r.test", "tls: {cert_file: /a}"), "error field-invalid:3"],
   [config("r.test", "tls: {insecure_skip_verify: yes}"), "info field-invalid:3"],
+  [config("r.test", "auth:\n      username: me\n      password: #x"), "error field-invalid:5"],
+  [config("r.test", "auth: {username: me}"), "error field-invalid:3"],
+  [config("r.test", "auth: {password: p}"), "error field-invalid:3"],
+  [config("r.test", "auth:\n      identity_token: #x"), "error field-invalid:4"],
+  [config("r.test", "auth: {username: me, pasword: p}"), "error field-unknown:3"],
+  [config("r.test", "auth: {username: me, password: p, identity_token: t}"), "warning field-invalid:3"],
+  [config("r.test", "auth: {username: me, password: $REGISTRY_PASSWORD}"), "error placeholder-left:3"],
+  [config("r.test", "tls: {ca_file: $HOME/ca.crt}"), "error placeholder-left:3"],
+  [config("r.test", "tls: {ca_file: ~/ca.crt}"), "error field-invalid:3"],
+  [config("r.test", "tls: {ca_file: ca.crt}"), "error field-invalid:3"],
+  [mirror("https://$host:5000"), "error placeholder-left:3"],
+  ["mirrors:\n  %%REGISTRY%%:\n    endpoint: [m.test]\n", "error placeholder-left:2"],
+  [config("*", "auth: {username: me, password: p}"), "warning field-invalid:3"],
+  [mirror("m.test") + config("*"), "warning field-invalid:3"],
+  [mirror("m.test").replace("docker.io", '"*"') + config("*"), "warning field-invalid:6"],
+  [mirror("m.test").replace("docker.io", '"*"') + config("r.test"), "warning field-invalid:5"],
+  [mirror("mirror.site.test") + config("miror.site.test"), "warning field-invalid:5"],
+  ["auths:\n  r.test: {auth: YTpi}\n", "warning field-invalid:1"],
+  [rewrite("'^a\\.b/(.*)': $1"), "error field-invalid:5"],
+  [rewrite('"^rancher/(.*)": ""'), "error field-invalid:5"],
   [rewrite('"(?=a)": b'), "error field-invalid:5"],
   [rewrite('"(.*)": "$1_copy"'), "error field-invalid:5"],
   [rewrite('"^docker.io/(.*)": "$1"'), "warning field-invalid:5"],
@@ -61,4 +87,32 @@ test("takes two ports of one name for two registries, where images use both", ()
   const text = `mirrors:\n  r.test:5000:\n    endpoint: [http://r.test:5000]\n${config("r.test:5443")}`;
   expect(found(text, ["r.test:5443/a"])).toBe("");
   expect(found(text, ["r.test:5000/a"])).toBe("error field-invalid:5");
+});
+
+test.each(["*", "*.site.test"])("blames the unquoted key %s, not the lines below it", (key) => {
+  expect(lintRegistries(`mirrors:\n  ${key}:\n    endpoint:\n      - m.test\n`)).toMatchObject([
+    { line: 2, column: 3, message: expect.stringContaining("quotes") },
+  ]);
+});
+
+test("finds a host that neither an endpoint nor an image has", () => {
+  const text = mirror("m.test") + config("other.test");
+  expect(found(text, ["busybox"])).toBe("warning field-invalid:5");
+  expect(found(text, ["other.test/a"])).toBe("");
+});
+
+test("finds a mirror key without the image's port", () => {
+  const text = "mirrors:\n  r.test:\n    endpoint: [m.test]\n";
+  expect(found(text, [], [{ image: "r.test:5000/a", cause: "unreachable" }])).toBe("error field-invalid:2");
+  expect(found(text, ["r.test:5000/a"])).toBe("warning field-invalid:2");
+  expect(found(text, ["r.test:5000/a", "r.test/a"])).toBe("");
+});
+
+test.each([
+  ["mirrors:\n  r.test:5000:\n    endpoint: [r.test:5000]\n", "error field-invalid:3"],
+  ["mirrors:\n  r.test:5000:\n    endpoint: [http://r.test:5000]\n", ""],
+  [mirror("https://r.test:5000"), "warning field-invalid:1,error field-invalid:3"],
+  [config("r.test:5000"), "error field-invalid:2"],
+])("holds %j to a registry that is known to speak HTTP", (text, expected) => {
+  expect(found(text, [], [{ image: "r.test:5000/a", cause: "plain-http" }])).toBe(expected);
 });

@@ -72,7 +72,9 @@ export function registriesOf(value: unknown): Registries {
         ...(typeof skips === "boolean" && { insecure_skip_verify: skips }),
       };
       const auth = textsAt(config, "auth", AUTH_FIELDS);
-      return { host, ...(Object.keys(tls).length > 0 && { tls }), ...(Object.keys(auth).length > 0 && { auth }) };
+      // Even an empty section gives the registry a hosts.toml of its own.
+      const has = (section: string): boolean => isMap(getIn(config, [section]));
+      return { host, ...(has("tls") && { tls }), ...(has("auth") && { auth }) };
     }),
   };
 }

@@ -1,24 +1,20 @@
-import { firstOf, isPresent, uniqueBy } from "@/lib/kube/collections";
+import { firstOf, uniqueBy } from "@/lib/kube/collections";
 import { type ImageName, parseImage } from "@/lib/kube/image";
-import {
-  defaultEndpointOf,
-  DOCKER_HUB,
-  DOCKER_HUB_HOST,
-  type Endpoint,
-  formatEndpoint,
-  parseEndpoint,
-} from "./endpoint";
-import type { HostConfig, Mirror, Registries, Rewrite } from "./model";
-import { applyRewrite } from "./rewrite";
+import { defaultEndpointOf, type Endpoint, formatEndpoint } from "./endpoint";
+import { configsFor, hostsFileFor, type NodeSettings } from "./hosts-file";
+import type { HostConfig, Registries, Rewrite } from "./model";
+import { applyRewrite, asContainerdReads } from "./rewrite";
 
 /** One place where the node looks for an image. It holds no password. */
 export interface Attempt {
   url: string;
   via: "mirror" | "default";
   rewrite?: Rewrite;
-  /** The key under `configs` that gives its TLS settings and login. */
-  configKey?: string;
+  /** The keys under `configs` that give its TLS settings and login. */
+  configKeys: string[];
   tls: "plain-http" | "system-ca" | "custom-ca" | "unverified";
+  /** An http:// address with TLS settings is asked by HTTPS first. */
+  fallsBackToHttp: boolean;
   caFile?: string;
   hasClientCertificate: boolean;
   auth: "none" | "password" | "token";
@@ -27,62 +23,49 @@ export interface Attempt {
 export interface Resolution {
   /** The key under `mirrors` that applies. */
   mirrorKey?: string;
+  /** The embedded registry is asked before all the attempts. */
+  usesEmbedded: boolean;
   attempts: Attempt[];
 }
 
-export interface ResolveOptions {
-  /** The node's `disable-default-registry-endpoint`. */
-  disableDefaultEndpoint?: boolean;
-}
-
-/** A registry's own entry, or else `*`. The two are never merged. */
-export function mirrorFor({ mirrors }: Registries, registry: string): Mirror | undefined {
-  return firstOf([registry, "*"], (key) => mirrors.find((mirror) => mirror.registry === key));
-}
-
 /** The URLs that a pull tries, in order. Undefined if the reference is not an image name. */
-export function resolveImage(
-  registries: Registries,
-  reference: string,
-  { disableDefaultEndpoint = false }: ResolveOptions = {},
-): Resolution | undefined {
+export function resolveImage(registries: Registries, reference: string, node?: NodeSettings): Resolution | undefined {
   const image = parseImage(reference);
   if (!image) return undefined;
-  const mirror = mirrorFor(registries, image.registry);
-  const fallback = defaultEndpointOf(image.registry);
-  const listed = (mirror?.endpoints ?? []).map(parseEndpoint).filter(isPresent);
-  const endpoints = uniqueBy(mirror && disableDefaultEndpoint ? listed : [...listed, fallback], formatEndpoint);
-  const attempts = endpoints.map((endpoint) =>
-    formatEndpoint(endpoint) === formatEndpoint(fallback)
-      ? defaultAttempt(registries, image, endpoint)
-      : mirrorAttempt(registries, image, endpoint, mirror?.rewrites ?? []),
-  );
-  return { mirrorKey: mirror?.registry, attempts };
+  const file = hostsFileFor(registries, image.registry, node);
+  const attempts = (file?.endpoints ?? []).map((one) => mirrorAttempt(registries, image, one, file?.mirror?.rewrites));
+  if (!file || file.fallback) {
+    const endpoint = defaultEndpointOf(image.registry);
+    const config = file?.fallback?.config;
+    // Where no file names the address, containerd does not verify its own machine.
+    const isTrusted = endpoint.isLocal && file?.key !== image.registry && !endpoint.host.endsWith(":80");
+    const tls = isTrusted ? { ...config?.tls, insecure_skip_verify: true } : config?.tls;
+    attempts.push({ url: urlOf(endpoint, image), via: "default", ...securityOf(registries, endpoint, config, tls) });
+  }
+  return {
+    mirrorKey: file?.mirror?.registry,
+    usesEmbedded: file?.usesEmbedded ?? false,
+    attempts: uniqueBy(attempts, ({ url, tls }) => `${url} ${tls}`),
+  };
 }
 
-/** The entry for a registry's own address: its own, or else the first fallback. They are never merged. */
-export function configFor({ configs }: Registries, host: string): HostConfig | undefined {
-  const keys = host === DOCKER_HUB_HOST ? [DOCKER_HUB_HOST, DOCKER_HUB, "*"] : [host, "*"];
-  return firstOf(keys, (key) => configs.find((config) => config.host === key));
-}
-
-function defaultAttempt(registries: Registries, image: ImageName, endpoint: Endpoint): Attempt {
-  const config = configFor(registries, endpoint.host);
-  return { url: urlOf(endpoint, image), via: "default", ...securityOf(endpoint, config) };
-}
-
-function mirrorAttempt({ configs }: Registries, image: ImageName, endpoint: Endpoint, rewrites: Rewrite[]): Attempt {
+function mirrorAttempt(
+  registries: Registries,
+  image: ImageName,
+  endpoint: Endpoint,
+  rewrites: Rewrite[] = [],
+): Attempt {
   const rewritten = firstOf(rewrites, (rewrite) => {
-    const repository = applyRewrite(rewrite, image.repository);
+    const repository = applyRewrite(asContainerdReads(rewrite) ?? rewrite, image.repository);
     return repository === undefined || repository === image.repository ? undefined : { rewrite, repository };
   });
   const url = urlOf(endpoint, { ...image, repository: rewritten?.repository ?? image.repository });
-  const config = configs.find(({ host }) => host === endpoint.host);
+  const [config] = configsFor(registries, endpoint.host);
   return {
-    url: endpoint.host === image.registry ? url : `${url}?ns=${image.registry}`,
+    url: endpoint.host === defaultEndpointOf(image.registry).host ? url : `${url}?ns=${image.registry}`,
     via: "mirror",
     rewrite: rewritten?.rewrite,
-    ...securityOf(endpoint, config),
+    ...securityOf(registries, endpoint, config, config?.tls),
   };
 }
 
@@ -90,14 +73,24 @@ function urlOf(endpoint: Endpoint, { repository, tag, digest }: ImageName): stri
   return `${formatEndpoint(endpoint)}/${repository}/manifests/${digest ?? tag ?? "latest"}`;
 }
 
-function securityOf({ scheme }: Endpoint, config: HostConfig | undefined): Omit<Attempt, "url" | "via"> {
-  const { tls = {}, auth = {} } = config ?? {};
+/** TLS settings come from the hosts.toml, but containerd looks a login up by the host that it is talking to. */
+function securityOf(
+  registries: Registries,
+  { scheme, host }: Endpoint,
+  config: HostConfig | undefined,
+  tls: HostConfig["tls"] = {},
+): Omit<Attempt, "url" | "via"> {
+  const login = configsFor(registries, host).find(({ auth }) => auth);
+  const { username, identity_token, auth } = login?.auth ?? {};
+  const fallsBackToHttp = scheme === "http" && Object.values(tls).some(Boolean) && !host.endsWith(":80");
+  const isPlain = scheme === "http" && !fallsBackToHttp;
   const trust = tls.insecure_skip_verify ? "unverified" : tls.ca_file ? "custom-ca" : "system-ca";
   return {
-    configKey: config?.host,
-    tls: scheme === "http" ? "plain-http" : trust,
-    caFile: scheme === "http" ? undefined : tls.ca_file,
-    hasClientCertificate: scheme === "https" && Boolean(tls.cert_file && tls.key_file),
-    auth: auth.username || auth.auth ? "password" : auth.identity_token ? "token" : "none",
+    configKeys: [...new Set([config?.tls && config, login])].flatMap((one) => one?.host ?? []),
+    tls: isPlain ? "plain-http" : trust,
+    fallsBackToHttp,
+    caFile: isPlain ? undefined : tls.ca_file,
+    hasClientCertificate: !isPlain && Boolean(tls.cert_file && tls.key_file),
+    auth: username || (auth && !identity_token) ? "password" : identity_token ? "token" : "none",
   };
 }

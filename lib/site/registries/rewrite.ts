@@ -5,6 +5,17 @@ import type { Rewrite } from "./model";
 /** Go takes the longest name it can, so `$1x` is a group called `1x`. */
 const REFERENCE = /\$(?:\$|\{(\w+)\}|(\w+))/g;
 
+/**
+ * The node pastes both parts between quotes in hosts.toml, so a backslash there starts one of TOML's escapes.
+ * Undefined if that makes the file invalid.
+ */
+export function asContainerdReads({ pattern, replacement }: Rewrite): Rewrite | undefined {
+  const isValid = (text: string): boolean => /^(?:[^"\\\0-\x1f]|\\["\\btnfr]|\\u[\da-fA-F]{4})*$/.test(text);
+  const unescaped = (text: string): string => JSON.parse(`"${text}"`) as string;
+  if (!isValid(pattern) || !isValid(replacement)) return undefined;
+  return { pattern: unescaped(pattern), replacement: unescaped(replacement) };
+}
+
 /** Undefined if Go would refuse the pattern. */
 export function compilePattern(pattern: string): RE2JS | undefined {
   try {
