@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { contentsOf, guessedRolesOf, wellKnownRolesOf, workloadRolesOf } from "./contents";
 
+const daemonSet = (line: string): string => `apiVersion: apps/v1\nkind: DaemonSet\n  ${line}\n  path: /etc/cni/net.d\n`;
+
 describe("roles", () => {
   it.each([
     ["https://a.test/charts/rke2-canal-v3.30.1.tgz", ["cni"]],
@@ -29,6 +31,10 @@ describe("roles", () => {
   it.each([
     ["a path in the values", "kind: DaemonSet", "confPath: /etc/cni/net.d", ["cni"]],
     ["an operator's Installation", "apiVersion: operator.tigera.io/v1\nkind: Installation", "", ["cni"]],
+    ["a mesh's plugin", daemonSet("name: linkerd-cni"), "", []],
+    ["a mesh's image", daemonSet("- image: r.test/istio/install-cni:1"), "", []],
+    ["a plugin that says that it chains", daemonSet("name: {{ .Release.Name }}"), "cni:\n  chained: true", []],
+    ["a network beside such a plugin", `${daemonSet("name: multus")}---\n${daemonSet("name: agent")}`, "", ["cni"]],
     ["a path in a comment", "kind: DaemonSet", "# not /etc/cni/net.d", []],
     [
       "a path in a CRD's description",

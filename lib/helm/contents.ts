@@ -12,6 +12,8 @@ const CNI_OPERATOR =
   /operator\.tigera\.io[\s\S]{0,80}kind: Installation|kind: Installation[\s\S]{0,80}operator\.tigera\.io/;
 /** These write to the CNI folder too, but chain onto a network and provide none. */
 const CHAINED_PLUGIN = /multus|whereabouts|sriov|istio|linkerd|kuma|consul|spiderpool|cni-plugins|node-exporter/;
+/** The settings with which a plugin of any name adds itself to another's config. */
+const CHAINS = /CHAINED_CNI_PLUGIN|^[ \t]*(?:cni)?chained: *true/im;
 const CLOUD_CONTROLLER = /cloud-controller-manager|cloud-provider|[-/]cpi\b|[-/]ccm\b/;
 /** These tolerate the same taint and name the same provider, but initialise no node. */
 const CLOUD_CLIENT = /\bcsi\b|autoscaler|coredns/;
@@ -89,7 +91,7 @@ export function contentsOf({ name, version, templates, values = "", plainCrds = 
     ((hasKind(objects, "DaemonSet") &&
       (CNI_FOLDER.test(text) || (byName.includes("cni") && /hostNetwork/.test(objects)))) ||
       CNI_OPERATOR.test(text)) &&
-      !CHAINED_PLUGIN.test(name) &&
+      (byName.includes("cni") || !isChained(name, objects, text)) &&
       "cni",
     (/k8s-app"?: "?kube-dns/.test(labelsOnly(objects)) ||
       (/Corefile/.test(objects) && /coredns/.test(name)) ||
@@ -122,6 +124,16 @@ export function archiveContentsOf({ name, version, files }: ChartArchive): Chart
     values: read(/(^|\/)values\.yaml$/),
     plainCrds: read(/^(charts\/[^/]+\/)*crds\//),
   });
+}
+
+/** A chart's own name may say nothing: Istio's is just `cni`. A network that bundles such a plugin has a DaemonSet beside it. */
+function isChained(name: string, objects: string, text: string): boolean {
+  const daemonSets = objects.split(/^(?=apiVersion:)/m).filter((object) => hasKind(object, "DaemonSet"));
+  const namesPlugin = (object: string): boolean =>
+    CHAINED_PLUGIN.test(
+      object.match(/^[ \t-]*(?:name|image|k8s-app|app(?:\.kubernetes\.io\/name)?): .*/gm)?.join() ?? "",
+    );
+  return CHAINED_PLUGIN.test(name) || CHAINS.test(text) || (daemonSets.length > 0 && daemonSets.every(namesPlugin));
 }
 
 /** Network policies and monitors select DNS pods by the same label, without being DNS. */
