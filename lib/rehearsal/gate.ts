@@ -64,7 +64,7 @@ function isExtraPath(path: string): boolean {
 }
 
 export class Gate {
-  /** What Helm writes before it stores the revision: the crds/ folder, and a namespace that it is to create. */
+  /** What Helm writes before it stores the revision: the crds/ folder. */
   readonly prelude: NotedWrite[] = [];
   record?: NotedWrite;
   readonly writes: NotedWrite[] = [];

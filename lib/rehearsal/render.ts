@@ -64,6 +64,15 @@ async function currentRecordOf({ chart, upgrades }: Run, manifest: string): Prom
   return { apiVersion: "v1", kind, metadata, data: { release: kind === "Secret" ? toBase64(encoded) : encoded } };
 }
 
+/** What `--create-namespace` sends. Helm itself would first want the cluster's whole OpenAPI document. */
+function namespaceWriteOf({ chart, upgrades }: Run): NotedWrite[] {
+  if (upgrades || !chart.spec?.createNamespace) return [];
+  const name = releaseNameOf(chart).namespace;
+  const object = { apiVersion: "v1", kind: "Namespace", metadata: { name, labels: { name } } };
+  const [path, body] = [apiPath(resourceOf("Namespace"), "", name), Buffer.from(JSON.stringify(object))];
+  return [{ method: "POST", path, contentType: "application/json", body, object }];
+}
+
 async function runHelm(
   { helm, reader, run, archive }: Stage,
   allowances: Allowances,
@@ -86,7 +95,6 @@ async function runHelm(
     };
     const args = [
       ...(run.upgrades ? ["upgrade", "--history-max=0"] : ["install"]),
-      ...(run.chart.spec?.createNamespace ? ["--create-namespace"] : []),
       ...(allowances.takesOwnership ? ["--take-ownership"] : []),
       // A server-side apply is sent by the trial, so that either Helm can rehearse either Job.
       ...((await helm.version()).startsWith("3.") ? [] : ["--server-side=false"]),
@@ -109,7 +117,8 @@ async function runHelm(
       },
     });
     if (gate.fault) throw gate.fault;
-    const { prelude, record, writes, forbidden, secrets } = gate;
+    const { record, writes, forbidden, secrets } = gate;
+    const prelude = [...gate.prelude, ...namespaceWriteOf(run)];
     const errors = error ? [{ message: error.replaceAll(gate.prefix, ""), failsRelease: Boolean(record) }] : [];
     const release = error ? undefined : (JSON.parse(stdout) as Release);
     return { prelude, record, writes, forbidden, secrets, allowances, errors, release };
