@@ -17,6 +17,8 @@ import { keyOfLine, parentPathOf } from "./key-path";
 export interface Knowledge {
   spec?: Schema;
   defaults?: JsonMap;
+  /** Those that the chart's repository has, newest first. */
+  versions?: string[];
 }
 
 function pathAt({ doc }: EditorState, position: number): (string | number)[] {
@@ -48,6 +50,15 @@ function complete(context: CompletionContext, knowledge: Knowledge): CompletionR
     /^ *(?:- +)?(?:([\w.-]+): +)?([\w.-]*)$/.exec(line.text.slice(0, context.pos - line.from)) ?? [];
   if (word === undefined || (!word && !context.explicit)) return null;
   const path = pathAt(context.state, context.pos);
+  if (key === "version" && path.join() === "spec") {
+    // Unquoted, 1.10 would be a number. The boost keeps the newest first.
+    const options = (knowledge.versions ?? []).map((label, i) => ({
+      label,
+      apply: `"${label}"`,
+      boost: Math.max(-99, 99 - i),
+    }));
+    return { from: context.pos - word.length, options, validFor: /^[\w.-]*$/ };
+  }
   const field = key && path[0] === "spec" ? schemaAt(knowledge.spec, [...path.slice(1), key]) : undefined;
   const values = field?.enum ?? (field?.type === "boolean" ? [true, false] : []);
   // An enum can hold the text "true", which needs its quotes.

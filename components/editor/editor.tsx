@@ -8,6 +8,7 @@ import { Tabs } from "@/components/ui/layout";
 import { Empty, Loaded } from "@/components/ui/loaded";
 import { FailureNotice } from "@/components/ui/notice";
 import { ValuesTable } from "@/components/values/values-table";
+import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
 import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
 import type { Json } from "@/lib/kube/types";
@@ -20,7 +21,9 @@ import { documentToYaml, setInYaml } from "@/lib/yaml/write";
 import { keepPreviousData } from "@tanstack/react-query";
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import { ChartLookup, useChartLookup } from "./chart-lookup";
 import { ProblemList } from "./problem-list";
+import { withFailures } from "./rehearsed";
 import { SpecForm } from "./spec-form";
 import { YamlEditor, type YamlEditorHandle } from "./yaml-editor";
 
@@ -28,6 +31,8 @@ interface Props {
   text: string;
   view: EditorView;
   isNew: boolean;
+  /** What the rehearsal of this very text found. */
+  failures?: RehearsedFailure[];
   onChange(text: string): void;
 }
 
@@ -72,7 +77,7 @@ function NoForm({
 }
 
 /** The form and the YAML, as two views of one text. */
-export function Editor({ text, view, isNew, onChange }: Props): ReactNode {
+export function Editor({ text, view, isNew, failures, onChange }: Props): ReactNode {
   const cluster = useCluster();
   const editor = useRef<YamlEditorHandle>(null);
   const [tab, setTab] = useState<"yaml" | "values">("yaml");
@@ -92,6 +97,11 @@ export function Editor({ text, view, isNew, onChange }: Props): ReactNode {
     { text: settled },
     { placeholderData: keepPreviousData, enabled: settled.trim() !== "" },
   );
+  const problems = useMemo(
+    () => lint.data && withFailures(lint.data.problems, parsed, failures),
+    [lint.data, parsed, failures],
+  );
+  const lookup = useChartLookup(view.canFetch ? object : undefined);
   const content = useDebounced(getIn(object, ["spec", "chartContent"]));
   const archive = usePostedView<{ label: string }>(
     "/editor/archive",
@@ -144,7 +154,12 @@ export function Editor({ text, view, isNew, onChange }: Props): ReactNode {
       <div className="min-w-0">
         {object && schema ? (
           <fieldset disabled={Boolean(parsed.problem)} aria-label="Form" className="min-w-0">
-            <SpecForm {...{ object, schema, isNew, archiveLabel }} onChange={setField} onArchive={takeFile} />
+            <SpecForm
+              {...{ object, schema, isNew, archiveLabel }}
+              lookup={<ChartLookup lookup={lookup} onChoose={(version) => setField(["spec", "version"], version)} />}
+              onChange={setField}
+              onArchive={takeFile}
+            />
           </fieldset>
         ) : (
           <NoForm parsed={parsed} onChange={onChange} />
@@ -169,12 +184,19 @@ export function Editor({ text, view, isNew, onChange }: Props): ReactNode {
           <YamlEditor
             ref={editor}
             text={text}
-            problems={settled === text && !lint.isPlaceholderData ? lint.data?.problems : undefined}
+            problems={settled === text && !lint.isPlaceholderData ? problems : undefined}
             {...{ archiveLabel, onChange }}
             spec={schema}
-            defaults={view.defaults}
+            defaults={lookup.view?.defaults ?? view.defaults}
+            versions={lookup.view?.versions}
           />
-          {text.trim() && <ProblemList query={lint} onSelect={({ from, to }) => editor.current?.select(from, to)} />}
+          {text.trim() && (
+            <ProblemList
+              problems={problems}
+              error={lint.error}
+              onSelect={({ from, to }) => editor.current?.select(from, to)}
+            />
+          )}
         </div>
         {tab === "values" && <DraftValues text={settled} />}
       </div>

@@ -11,6 +11,8 @@ interface Props {
   /** Its kind, name and namespace can still be chosen. */
   isNew: boolean;
   archiveLabel: string;
+  /** What the chart's repository says, shown under the version. */
+  lookup: ReactNode;
   onChange(path: string[], value: Json | undefined): void;
   onArchive(file: File): void;
 }
@@ -31,7 +33,7 @@ function Group({ title, children }: { title: string; children: ReactNode }): Rea
 }
 
 /** Every field that this cluster's CRD has, and none that it lacks. */
-export function SpecForm({ object, schema, isNew, archiveLabel, onChange, onArchive }: Props): ReactNode {
+export function SpecForm({ object, schema, isNew, archiveLabel, lookup, onChange, onArchive }: Props): ReactNode {
   const properties = schema.properties ?? {};
   const textAt = (...path: string[]): string => String(getIn(object, path) ?? "");
   const field = (name: string): ReactNode => {
@@ -50,6 +52,7 @@ export function SpecForm({ object, schema, isNew, archiveLabel, onChange, onArch
       );
     return (
       <div key={name} className="space-y-1">
+        {lookup}
         <p className="font-medium">chartContent</p>
         <div className="flex flex-wrap items-center gap-2">
           {Boolean(value) && <span>{archiveLabel}</span>}

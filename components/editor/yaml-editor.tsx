@@ -34,7 +34,16 @@ function smallestChange(before: string, after: string): { from: number; to: numb
   return { from: start, to: before.length - end, insert: after.slice(start, after.length - end) };
 }
 
-export function YamlEditor({ ref, text, problems, archiveLabel, spec, defaults, onChange }: Props): ReactNode {
+export function YamlEditor({
+  ref,
+  text,
+  problems,
+  archiveLabel,
+  spec,
+  defaults,
+  versions,
+  onChange,
+}: Props): ReactNode {
   const { nonce } = useCluster();
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(undefined);
@@ -72,8 +81,10 @@ export function YamlEditor({ ref, text, problems, archiveLabel, spec, defaults, 
   }, [nonce, settings]);
 
   useEffect(() => {
-    view.current?.dispatch({ effects: settings.reconfigure([assist({ spec, defaults }), foldArchive(archiveLabel)]) });
-  }, [settings, spec, defaults, archiveLabel]);
+    view.current?.dispatch({
+      effects: settings.reconfigure([assist({ spec, defaults, versions }), foldArchive(archiveLabel)]),
+    });
+  }, [settings, spec, defaults, versions, archiveLabel]);
 
   useEffect(() => {
     const shown = view.current?.state.doc.toString() ?? text;

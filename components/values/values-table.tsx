@@ -58,7 +58,7 @@ export function ValuesTable({ view: { rows, origin, unread } }: { view: ValuesVi
         {shown.length > MAX_ROWS && `Only the first ${MAX_ROWS} keys are shown; filter to see the rest. `}
         {origin
           ? `The defaults are those of ${origin}.`
-          : "The chart's defaults are not known until it has a release: Refloat never downloads a chart."}{" "}
+          : "The chart's defaults are not known until it has a release."}{" "}
         Secrets are masked.
       </p>
     </div>

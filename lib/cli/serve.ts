@@ -3,6 +3,7 @@ import { findKubeconfigs } from "@/lib/cluster/kubeconfig";
 import { SnapshotSource } from "@/lib/cluster/snapshot/source";
 import type { Target } from "@/lib/inspect/open";
 import { Failure } from "@/lib/kube/failure";
+import { programAt } from "@/lib/rehearsal/helm";
 import { publishSettings, type Settings } from "@/lib/server/settings";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
@@ -21,6 +22,8 @@ export interface ServeOptions extends Target {
   demo?: boolean;
   inCluster?: boolean;
   caFile: string;
+  helm?: string;
+  fetchCharts?: boolean;
 }
 
 const DEFAULT_PORT = 7447;
@@ -91,6 +94,9 @@ export async function runServe(options: ServeOptions, root: URL): Promise<void> 
     source,
     namespace,
     readOnly,
+    // Next changes the working directory.
+    helm: options.helm && programAt(options.helm),
+    fetchCharts: options.fetchCharts,
     token,
     port,
     allowedHosts: [bracketed(localHost), ...(options.allowHost ?? [])],

@@ -35,7 +35,7 @@ export function defaultsInArchive(content: string): ChartDefaults | undefined {
   }
 }
 
-/** From the newest release, or else the inline archive. Refloat never fetches a chart. `chart` must be whole. */
+/** From the newest release, or else the inline archive. `chart` must be whole. */
 export async function chartDefaultsOf(
   inspector: Inspector,
   chart: HelmChart,

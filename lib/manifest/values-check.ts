@@ -1,13 +1,11 @@
 import { ignoredSettingsOf } from "@/lib/helm/ignored-settings";
 import { type Layer, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
-import { parseSetKey } from "@/lib/helm/set";
 import type { ValueUse } from "@/lib/helm/value-use";
 import { coalesceValues } from "@/lib/helm/values";
-import { formatPath, getIn, jsonEqual, type Path, startsWithPath } from "@/lib/kube/json";
+import { formatPath, getIn, jsonEqual, type Path } from "@/lib/kube/json";
 import type { HelmChart, JsonMap } from "@/lib/kube/types";
-import { spanOf } from "@/lib/yaml/locate";
-import { parseYaml, positionAt } from "@/lib/yaml/parse";
 import { type Fault, fieldNameOf } from "./problem";
+import { type Location, locatorOf } from "./value-location";
 import { checkValuesSchema, type ValuesViolation } from "./values-schema";
 
 /** Holds an object's values to its chart: the chart's schema, and the keys that its templates read. */
@@ -28,24 +26,9 @@ export interface GivenValues {
   isComplete: boolean;
 }
 
-type Location = Pick<Fault, "path" | "part" | "inner">;
-
 /** Another tool puts the real value here, which may be of any type. */
 const PLACEHOLDER = /[$%]\{|\{\{|^\$\w+$/;
 const MAX_FAULTS = 100;
-
-/** Where this object sets a key. `set` beats `values`, which beats `valuesContent`. */
-function locatorOf(object: HelmChart): (path: Path) => Location | undefined {
-  const { set, values, valuesContent } = object.spec ?? {};
-  const { text, documents } = parseYaml(valuesContent ?? "");
-  return (path) => {
-    const setKey = Object.keys(set ?? {}).find((key) => startsWithPath(parseSetKey(key), path));
-    if (setKey) return { path: ["spec", "set", setKey], part: "key" };
-    if (getIn(values, path) !== undefined) return { path: ["spec", "values", ...path], part: "key" };
-    const holder = documents.findLast(({ value }) => getIn(value, path) !== undefined);
-    return holder && { path: ["spec", "valuesContent"], inner: positionAt(text, spanOf(holder.document, path).from) };
-  };
-}
 
 /** A key that is not a plain name may be a stray secret. */
 function nameOf(path: Path): string {

@@ -1,12 +1,13 @@
 import type { Source } from "@/lib/cluster/source";
 import { type ChartArchive, readChartArchive, readChartContent, writeChartArchive } from "@/lib/helm/archive";
+import { isFetchable } from "@/lib/helm/fetchable";
 import type { Release } from "@/lib/helm/record";
 import { sourceTypeOf } from "@/lib/helm/source";
 import { Failure, isFailure } from "@/lib/kube/failure";
 import { formatBytes, listOf } from "@/lib/kube/text";
 import type { HelmChart } from "@/lib/kube/types";
 import type { Helm } from "./helm";
-import { isFetchable, MAX_ARCHIVE_BYTES, Repository } from "./repository";
+import { MAX_ARCHIVE_BYTES, Repository } from "./repository";
 import type { HelmError } from "./run";
 import { chartIdOf, filesOf, matchOf, subchartsOf } from "./stored-chart";
 

@@ -58,6 +58,11 @@ function shared(): Shared {
   return (holder.__refloatHelms = state);
 }
 
+/** A path becomes absolute, and a bare name is left for PATH. */
+export function programAt(path: string): string {
+  return /[/\\]/.test(path) ? resolve(path) : path;
+}
+
 async function residentBytesOf(pid: number): Promise<number> {
   const kibibytes =
     process.platform === "linux"
@@ -75,8 +80,7 @@ export class Helm {
     private readonly home: string,
     private readonly options: HelmOptions,
   ) {
-    const { path = "helm" } = options;
-    this.program = /[/\\]/.test(path) ? resolve(path) : path;
+    this.program = programAt(options.path ?? "helm");
     this.limits = { ...HELM_LIMITS, ...options.limits };
   }
 

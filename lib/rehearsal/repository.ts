@@ -16,14 +16,6 @@ export const MAX_ARCHIVE_BYTES = 20 * 2 ** 20;
 const REPO = "source";
 const NETWORK_SETTINGS = /^(https?_proxy|no_proxy|ssl_cert_(file|dir))$/i;
 
-export function isFetchable(chart: HelmChart): boolean {
-  const type = sourceTypeOf(chart);
-  if (chart.spec?.chart?.includes("%{KUBERNETES_API}%")) return false;
-  // Helm reads a repository of any other scheme from this machine, or through a plugin.
-  const repo = chart.spec?.repo;
-  return repo ? type === "repo" && /^https?:\/\//.test(repo) : type === "oci" || type === "url";
-}
-
 export class Repository {
   private constructor(
     private readonly helm: Helm,

@@ -6,6 +6,10 @@ export interface Settings {
     | { type: "in-cluster"; server: string; caFile: string };
   namespace?: string;
   readOnly: boolean;
+  /** The Helm that rehearses. Default: the one on PATH. */
+  helm?: string;
+  /** Leave to download a chart from its repository. */
+  fetchCharts?: boolean;
   /** The launch token. In a cluster, each user's Kubernetes token takes its place. */
   token: string;
   port: number;

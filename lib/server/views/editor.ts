@@ -20,6 +20,7 @@ import { hideAll } from "@/lib/redact/text";
 import { maskMap, patternMasker } from "@/lib/redact/tree";
 import { readOnlyReason } from "@/lib/server/environment";
 import type { Call } from "@/lib/server/guard";
+import { settings } from "@/lib/server/settings";
 import { lintFile } from "@/lib/site/lint-file";
 import { toYaml } from "@/lib/yaml/write";
 import * as z from "zod/mini";
@@ -36,6 +37,8 @@ export interface EditorView {
   schemas: SpecSchemas;
   /** The chart's default values, masked, for completion. */
   defaults?: JsonMap;
+  /** `--fetch-charts` lets the editor ask a chart's repository. */
+  canFetch?: boolean;
   /** Why this user cannot apply. */
   cannotWrite?: string;
   owner?: Pick<Owner, "description" | "stance" | "advice">;
@@ -99,6 +102,7 @@ export async function editorView(call: Call): Promise<EditorView> {
     text: object && toYaml(editableOf(object)),
     schemas,
     defaults: defaults && maskMap(defaults.values, patternMasker(hideAll)),
+    canFetch: settings().fetchCharts,
     cannotWrite,
     owner: owner && { description: owner.description, stance: owner.stance, advice: owner.advice },
     addon: object && addonOf(object),

@@ -1,0 +1,27 @@
+import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
+import { isMap } from "@/lib/kube/json";
+import type { Code } from "@/lib/manifest/code";
+import { placeFault, type Problem, problemsOf } from "@/lib/manifest/problem";
+import { locatorOf } from "@/lib/manifest/value-location";
+import type { ParsedYaml } from "@/lib/yaml/parse";
+
+/** Adds a rehearsal's failures to the text's problems: at the value that causes each, or else at `spec`. */
+export function withFailures(
+  known: Problem[],
+  { text, documents }: ParsedYaml,
+  failures: readonly RehearsedFailure[] = [],
+): Problem[] {
+  const parsed = documents.find(({ value }) => isMap(value));
+  if (!parsed || !isMap(parsed.value) || failures.length === 0) return known;
+  const locate = locatorOf(parsed.value);
+  const remarks = failures.map(({ code, summary, value }) => {
+    const location = (value && locate(value.path)) ?? { path: ["spec"], part: "key" as const };
+    return placeFault(text, parsed.document, {
+      ...location,
+      code: code as Code,
+      message: `${summary.replace(/\.$/, "")}.`,
+    });
+  });
+  const isNew = ({ code, line }: Problem): boolean => !known.some((one) => one.code === code && one.line === line);
+  return [...known, ...problemsOf(text, remarks).filter(isNew)].sort((a, b) => a.from - b.from);
+}
