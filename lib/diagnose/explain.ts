@@ -3,6 +3,7 @@ import type { ClusterView } from "@/lib/kube/state";
 import type { HelmChart, KubeObject } from "@/lib/kube/types";
 import type { Finding } from "./finding";
 import { RULES } from "./registry";
+import { codeOf } from "./rule";
 import { helmFailed } from "./rules/release/helm-failed";
 import { ChartSubject } from "./subjects/chart";
 import { toFailure } from "./subjects/helm-failure";
@@ -41,13 +42,13 @@ export function explainHelmError(
       failure: () => failure,
     },
   );
-  return firstOf(rules, ({ code, chart: check }) => {
-    const detection = check?.(subject, []);
-    return detection ? { code, summary: detection.summary } : undefined;
+  return firstOf(rules, (rule) => {
+    const detection = rule.chart?.(subject, []);
+    return detection ? { code: codeOf(rule), summary: detection.summary } : undefined;
   });
 }
 
 /** The same for an error that no rule knows. */
 export function explainUnknownError(chart: HelmChart, view: ClusterView, error: Foreseen): Explanation {
-  return explainHelmError(chart, view, error, [helmFailed]) ?? { code: helmFailed.code, summary: helmFailed.title };
+  return explainHelmError(chart, view, error, [helmFailed]) ?? { code: codeOf(helmFailed), summary: helmFailed.title };
 }

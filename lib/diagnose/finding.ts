@@ -1,4 +1,5 @@
 import type { ObjectRef, SubjectRef } from "@/lib/kube/refs";
+import type { Code } from "@/lib/manifest/code";
 import type { FixOffer } from "./fix";
 
 export const STATES = ["stuck", "warning", "working", "unknown", "healthy"] as const;
@@ -54,7 +55,7 @@ export interface Detection {
 }
 
 export interface Finding extends Omit<Detection, "awaits"> {
-  code: string;
+  code: Code;
   severity: Severity;
   why: string;
   steps: Step[];

@@ -2,7 +2,7 @@ import { messageOf } from "@/lib/kube/failure";
 import { describeRef, keyOf, refOf, type SubjectRef } from "@/lib/kube/refs";
 import type { Detection, Finding, Severity, State, Verdict } from "./finding";
 import { RULES } from "./registry";
-import type { Rule } from "./rule";
+import { codeOf, type Rule } from "./rule";
 import { AddonSubject } from "./subjects/addon";
 import { ChartSubject } from "./subjects/chart";
 import { ConfigSubject } from "./subjects/config";
@@ -63,7 +63,8 @@ function checkAll(subject: AnySubject, inputs: Inputs): Checked {
   const findings: Finding[] = [];
   const checked: Checked = { findings };
   for (const rule of RULES) {
-    const { code, severity, meaning } = rule;
+    const { severity, meaning } = rule;
+    const code = codeOf(rule);
     const hasCause = findings.some((one) => one.severity === "error");
     if (severity === "error" && (checked.awaits || (hasCause && !rule.followsCause))) continue;
     try {

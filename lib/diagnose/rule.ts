@@ -1,3 +1,4 @@
+import type { Code } from "@/lib/manifest/code";
 import type { Detection, Finding, Severity } from "./finding";
 import type { AddonSubject } from "./subjects/addon";
 import type { ChartSubject } from "./subjects/chart";
@@ -22,6 +23,11 @@ export interface RuleDoc {
   /** Why this happens, for someone who has never met helm-controller. */
   meaning: string;
   remedy: string;
+}
+
+/** `Code` is written from the rules, so a rule declares its code as plain text. A test holds the two together. */
+export function codeOf({ code }: RuleDoc): Code {
+  return code as Code;
 }
 
 type Check<Subject> = (subject: Subject, earlier: readonly Finding[]) => Detection | undefined | false;

@@ -1,3 +1,4 @@
+import { weakensPolicy } from "@/lib/helm/controller";
 import { groupBy } from "@/lib/kube/collections";
 import type { Schema } from "@/lib/kube/types";
 import { type HelmEntry, textAt } from "./objects";
@@ -34,8 +35,10 @@ function repeatedObject({ kind }: HelmEntry): Fault {
 
 function policyFaults(config: HelmEntry, chart: HelmEntry, schema: Schema): Fault[] {
   const policy = textAt(chart.value, "spec", "failurePolicy");
-  const isDefaulted = !textAt(config.value, "spec", "failurePolicy") && schemaAt(schema, ["failurePolicy"])?.default;
-  if (!isDefaulted || !["abort", "retry"].includes(policy)) return [];
+  const filledIn = schemaAt(schema, ["failurePolicy"])?.default;
+  // A policy that the config states is meant.
+  if (textAt(config.value, "spec", "failurePolicy") || typeof filledIn !== "string") return [];
+  if (!weakensPolicy({ spec: { failurePolicy: policy } }, { spec: { failurePolicy: filledIn } })) return [];
   return [
     {
       path: ["spec"],
