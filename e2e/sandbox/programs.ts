@@ -14,41 +14,65 @@ const NAMES = [
 ] as const;
 const PACKAGES = ["kubernetes-server=1.34.3", "kubernetes-client=1.34", "etcd", "kubernetes-helm=4"];
 
-export type Programs = Record<(typeof NAMES)[number], string>;
+/** `helm` is Helm 4, and `helm3` what older job images hold. */
+export type Programs = Record<(typeof NAMES)[number] | "helm3", string>;
+
+function pathFolders(): string[] {
+  return (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+}
+
+function cacheFolder(name: string): string {
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "refloat", name);
+}
+
+function install(prefix: string, packages: string[]): void {
+  const installer = ["micromamba", "mamba", "conda"].map((name) => locate(name, pathFolders())).find(Boolean);
+  const args = ["create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
+  if (installer) execFileSync(installer, [...args, ...packages], { stdio: ["ignore", 2, 2] });
+}
+
+function notFound(missing: string[]): Error {
+  return new Error(
+    `The sandbox cannot find ${missing.join(", ")}. Install micromamba, mamba or conda and run this again, or put ` +
+      "Kubernetes 1.34, etcd, Helm 4 and Helm 3 (as helm3) on PATH or in the folder that KUBEBUILDER_ASSETS names.",
+  );
+}
 
 /** Finds the programs that the sandbox runs, and installs them into the user's cache when they are missing. */
 export function findPrograms(): Programs {
-  const { KUBEBUILDER_ASSETS, PATH = "", XDG_CACHE_HOME } = process.env;
-  const path = PATH.split(delimiter).filter(Boolean);
-  const prefix = join(XDG_CACHE_HOME || join(homedir(), ".cache"), "refloat", "kubernetes-1.34.3");
-  const cached = join(prefix, "bin");
+  const { KUBEBUILDER_ASSETS } = process.env;
   const assets = KUBEBUILDER_ASSETS ? [KUBEBUILDER_ASSETS] : [];
+  return { ...findKubernetes(assets), helm3: findHelm3(assets) };
+}
 
+function findKubernetes(assets: string[]): Omit<Programs, "helm3"> {
+  const [path, prefix] = [pathFolders(), cacheFolder("kubernetes-1.34.3")];
+  const cached = join(prefix, "bin");
   // An explicit folder wins for what it holds. After that, a complete folder beats a mix of unrelated versions.
   const complete = [...path, cached].filter((folder) => collect([folder]));
   const found = collect([...assets, ...complete, ...path]);
   if (found) return found;
-
-  const installer = ["micromamba", "mamba", "conda"].map((name) => locate(name, path)).find(Boolean);
-  if (installer) {
-    const args = ["create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
-    execFileSync(installer, [...args, ...PACKAGES], { stdio: ["ignore", 2, 2] });
-  }
+  install(prefix, PACKAGES);
   const installed = collect([...assets, cached]);
-  if (installed) return installed;
+  if (!installed) throw notFound(NAMES.filter((name) => !locate(name, [...assets, ...path])));
+  return installed;
+}
 
-  const missing = NAMES.filter((name) => !locate(name, [...assets, ...path]));
-  throw new Error(
-    `The sandbox cannot find ${missing.join(", ")}. Install micromamba, mamba or conda and run this again, or put ` +
-      "Kubernetes 1.34, etcd and Helm 4 on PATH or in the folder that KUBEBUILDER_ASSETS names.",
-  );
+function findHelm3(assets: string[]): string {
+  const prefix = cacheFolder("helm-3");
+  const find = (): string | undefined =>
+    locate("helm3", [...assets, ...pathFolders()]) ?? locate("helm", [join(prefix, "bin")]);
+  if (!find()) install(prefix, ["kubernetes-helm=3.19"]);
+  const found = find();
+  if (!found) throw notFound(["helm3"]);
+  return found;
 }
 
 function locate(name: string, folders: string[]): string | undefined {
   return folders.map((folder) => join(folder, name)).find((file) => existsSync(file));
 }
 
-function collect(folders: string[]): Programs | undefined {
+function collect(folders: string[]): Omit<Programs, "helm3"> | undefined {
   const entries = NAMES.map((name) => [name, locate(name, folders)]);
   return entries.every(([, file]) => file) ? (Object.fromEntries(entries) as Programs) : undefined;
 }

@@ -32,7 +32,8 @@ export async function reconcile(context: Context, key: string): Promise<void> {
   const { api, generation } = context;
   const [namespace, name] = key.split("/");
   const chart = await api.get<HelmChart>(paths.helmCharts(namespace, name));
-  if (!chart || isIgnored(chart, generation)) return;
+  if (!chart) return;
+  if (isIgnored(chart, generation)) return generation === "new" ? letGo(context, chart) : undefined;
 
   const { finalizer } = GENERATIONS[generation];
   const { annotations, deletionTimestamp, finalizers = [], resourceVersion } = chart.metadata;
@@ -53,6 +54,15 @@ function isIgnored({ metadata: { annotations = {} }, spec }: HelmChart, generati
   const claimedByAnother = generation === "new" && (annotations[MANAGED_BY] ?? CONTROLLER) !== CONTROLLER;
   // The schema does not require a spec.
   return !(spec?.chart || spec?.chartContent) || UNMANAGED in annotations || claimedByAnother;
+}
+
+/** A chart that it passes over generates nothing, so all that it made for the chart is pruned, under a running Helm too. */
+async function letGo(context: Context, chart: HelmChart): Promise<void> {
+  const { api } = context;
+  const { desired } = await plan(context, chart, "install");
+  if (!(await api.get(jobPath(desired.job)))) return;
+  await api.delete(jobPath(desired.job));
+  for (const [collection, object] of desired.supports) await api.delete(`${collection}/${object.metadata.name}`);
 }
 
 function isRefused({ spec }: HelmChart, generation: Generation): boolean {
@@ -153,7 +163,8 @@ async function syncJob(
   }
   if (live.metadata.deletionTimestamp) return undefined;
   if (!isSameRun(live, desired.job)) {
-    await api.delete(jobPath(live));
+    // Its successor waits until its pod is gone.
+    await api.delete(jobPath(live), { propagationPolicy: "Foreground" });
     return undefined;
   }
   if (live.spec.suspend && hasCondition(live, "Suspended")) {

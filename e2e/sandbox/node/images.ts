@@ -56,8 +56,8 @@ function registryFault({ host, repository, tag }: Image, airGapped: boolean): st
   return undefined;
 }
 
-/** Whether a job image is at least v0.`minor`. A tag that is no version counts as the newest. */
-export function isAtLeast(name: string, minor: number): boolean {
-  const [, found] = /^v0\.(\d+)\./.exec(parseImage(name)?.tag ?? "") ?? [];
-  return found === undefined || Number(found) >= minor;
+/** Whether a job image is at least v0.`minor`.`patch`. A tag that is no version counts as the newest. */
+export function isAtLeast(name: string, minor: number, patch = 0): boolean {
+  const [, foundMinor, foundPatch] = /^v0\.(\d+)\.(\d+)/.exec(parseImage(name)?.tag ?? "") ?? [];
+  return foundMinor === undefined || (Number(foundMinor) - minor || Number(foundPatch) - patch) >= 0;
 }

@@ -12,10 +12,18 @@ export interface ScriptInput extends SourceInput {
 interface Release {
   status: string;
   revision: number;
+  applyMethod?: string;
 }
 
 const RESUMABLE = ["pending-upgrade", "superseded"];
-const INTERRUPTED = [...RESUMABLE, "pending-install", "pending-rollback", "uninstalling"];
+
+function interruptedStatusesOf(image: string): string[] {
+  return [
+    ...["pending-install", "pending-upgrade", "pending-rollback"],
+    ...(isAtLeast(image, 9, 2) ? ["uninstalling"] : []),
+    ...(isAtLeast(image, 9, 9) ? ["superseded"] : []),
+  ];
+}
 
 /** What the job image does: looks at the release, then installs, upgrades or removes it. Gives the exit code. */
 export async function runInstallScript(input: ScriptInput): Promise<number> {
@@ -30,10 +38,10 @@ export async function runInstallScript(input: ScriptInput): Promise<number> {
   const source = await prepareSource(input);
   if (!source) return 1;
   const release = await readRelease(input);
-  if (!release) return deploy(input, source, "install");
+  if (!release) return deploy(input, source);
 
   const expected = env.EXPECTED_RELEASE_REVISION;
-  if (expected && isAtLeast(image, 10) && Number(expected) !== release.revision) {
+  if (expected && isAtLeast(image, 9, 15) && Number(expected) !== release.revision) {
     const mismatch = `Current release revision ${release.revision} does not match expected revision ${expected}`;
     shell.announce(mismatch);
     shell.echo(mismatch);
@@ -41,36 +49,38 @@ export async function runInstallScript(input: ScriptInput): Promise<number> {
   }
   if (release.status === "deployed") {
     shell.announce(`Upgrading ${helmName(image)} chart`);
-    return deploy(input, source, "upgrade");
+    return deploy(input, source, release);
   }
-  if (!INTERRUPTED.includes(release.status)) return applyFailurePolicy(input, source, release.status);
+  if (["failed", "unknown"].includes(release.status)) return applyFailurePolicy(input, source, release);
+  if (!interruptedStatusesOf(image).includes(release.status)) return deploy(input, source);
 
   const { NAME: name = "", TARGET_NAMESPACE: namespace = "", HELM_DRIVER: driver } = env;
   shell.announce(`Resetting ${helmName(image)} release status from '${release.status}' to 'failed'`);
   shell.trace(helmName(image), "set-status", name, "failed", "--namespace", namespace);
   await setReleaseStatus(input.api, { namespace, name, driver }, "failed");
-  if (!RESUMABLE.includes(release.status)) return applyFailurePolicy(input, source, "failed");
+  if (!RESUMABLE.includes(release.status)) return applyFailurePolicy(input, source, { ...release, status: "failed" });
   shell.announce(`Retrying upgrade of ${helmName(image)} chart`);
-  return deploy(input, source, "upgrade");
+  return deploy(input, source, release);
 }
 
 export function helmName(image: string): string {
   return isAtLeast(image, 9) ? "helm" : "helm_v3";
 }
 
-async function applyFailurePolicy(input: ScriptInput, source: ChartSource, status: string): Promise<number> {
+async function applyFailurePolicy(input: ScriptInput, source: ChartSource, release: Release): Promise<number> {
+  const { status } = release;
   const { shell, env, image } = input;
   const policy = env.FAILURE_POLICY || "reinstall";
-  const isCurrent = isAtLeast(image, 13);
+  const isCurrent = isAtLeast(image, 13, 2);
   if (policy === "reinstall") {
     shell.announce(`Uninstalling ${status} ${helmName(image)} chart`);
     await uninstall(input);
-    return deploy(input, source, "install");
+    return deploy(input, source);
   }
   if (policy === "retry" && isCurrent) {
     shell.announce(`Upgrading ${env.NAME} from failed state`);
     // The real image also hides the outcome of this upgrade.
-    await deploy(input, source, "upgrade");
+    await deploy(input, source, release);
     return 0;
   }
   const aside = isCurrent ? "" : ", not 'reinstall'";
@@ -83,19 +93,19 @@ async function applyFailurePolicy(input: ScriptInput, source: ChartSource, statu
   return 1;
 }
 
-async function deploy(input: ScriptInput, source: ChartSource, verb: "install" | "upgrade"): Promise<number> {
+/** Upgrades the release that is given, or else installs. */
+async function deploy(input: ScriptInput, source: ChartSource, last?: Release): Promise<number> {
+  const verb = last ? "upgrade" : "install";
   const { shell, env, image, files } = input;
   if (verb === "install") shell.announce(`Installing ${helmName(image)} chart`);
   const args = [verb, ...input.args.slice(1), env.NAME ?? "", source.chart, ...source.flags, ...timeoutFlags(input)];
   if (env.CONFIG_HASH && isAtLeast(image, 13)) {
     args.push("--labels", `helmcharts.helm.cattle.io/configHash=${env.CONFIG_HASH}`);
   }
-  // Images before v0.11 hold Helm 3. Helm 4 behaves like it when told to apply on the client.
-  const isHelm4 = isAtLeast(image, 11);
-  if (isHelm4) {
-    const { SERVER_SIDE = "auto", FORCE_CONFLICTS = "false" } = env;
-    const serverSide = verb === "install" && SERVER_SIDE === "auto" ? "true" : SERVER_SIDE;
-    args.push(`--server-side=${serverSide}`, `--force-conflicts=${serverSide === "false" ? "false" : FORCE_CONFLICTS}`);
+  if (isAtLeast(image, 13, 3) && env.SERVER_SIDE) {
+    const serverSide = verb === "install" && env.SERVER_SIDE === "auto" ? "true" : env.SERVER_SIDE;
+    const mayForce = serverSide !== "auto" || last?.applyMethod === "ssa";
+    args.push(`--server-side=${serverSide}`, `--force-conflicts=${mayForce && env.FORCE_CONFLICTS === "true"}`);
   }
   for (const path of [...files.keys()].sort()) {
     if (/^\/config\/.*\.yaml$/.test(path)) args.push("--values", shell.path(path));
@@ -103,7 +113,7 @@ async function deploy(input: ScriptInput, source: ChartSource, verb: "install" |
   if (source.unreachable) {
     return shell.failHelm(args, `${verb === "install" ? "INSTALLATION FAILED: " : ""}${source.unreachable}`).code;
   }
-  return (await shell.helm(args, { unseen: isHelm4 ? [] : ["--server-side=false"] })).code;
+  return (await shell.helm(args)).code;
 }
 
 async function remove(input: ScriptInput): Promise<number> {
@@ -128,9 +138,13 @@ async function readRelease({ shell, env }: ScriptInput): Promise<Release | undef
   const args = ["status", "--namespace", TARGET_NAMESPACE, NAME, "--output", "json"];
   const { code, stdout } = await shell.helm(args, { capture: true });
   if (code !== 0) return undefined;
-  const { info, version } = JSON.parse(stdout) as { info: { status: string }; version: number };
+  const { info, version, apply_method } = JSON.parse(stdout) as {
+    info: { status: string };
+    version: number;
+    apply_method?: string;
+  };
   shell.trace(`STATUS=${info.status}`, `REVISION=${version}`);
-  return { status: info.status, revision: version };
+  return { status: info.status, revision: version, applyMethod: apply_method };
 }
 
 function timeoutFlags({ env }: ScriptInput): string[] {

@@ -23,8 +23,8 @@ export interface Shell {
   /** Adds a line to the termination message. */
   announce(line: string): void;
   terminationMessage(): string;
-  /** `unseen` arguments stay out of the trace. With `capture`, so does stdout. */
-  helm(args: string[], options?: { stdin?: string; unseen?: string[]; capture?: boolean }): Promise<Result>;
+  /** With `capture`, stdout stays out of the log. */
+  helm(args: string[], options?: { stdin?: string; capture?: boolean }): Promise<Result>;
   /** Logs a Helm command as having failed, without running it. */
   failHelm(args: string[], error: string): Result;
 }
@@ -53,11 +53,11 @@ export function createShell({ root, helm, helmName, env, log, signal }: ShellOpt
       message += `${line}\n`;
     },
     terminationMessage: () => message,
-    async helm(args, { stdin, unseen = [], capture } = {}) {
+    async helm(args, { stdin, capture } = {}) {
       if (capture) write("+");
       trace(helmName, ...args);
       const onOutput = capture ? undefined : write;
-      const result = await run(helm, [...args, ...unseen], { env, cwd: root, stdin, signal, onOutput });
+      const result = await run(helm, args, { env, cwd: root, stdin, signal, onOutput });
       if (capture) write(result.stderr);
       return result;
     },
