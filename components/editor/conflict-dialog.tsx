@@ -2,6 +2,7 @@ import { useView } from "@/components/data/queries";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Loaded } from "@/components/ui/loaded";
+import { Notice } from "@/components/ui/notice";
 import { Snippet } from "@/components/ui/snippet";
 import type { ObjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
@@ -25,12 +26,12 @@ function withoutArchive(text: string): string {
 export function ConflictDialog({ object, draft, onResolve, onClose }: Props): ReactNode {
   const query = useView<EditorView>("/editor", { query: { ...object, fresh: 1 }, gcTime: 0 });
   const theirs = query.data?.text;
+  const { text, clashes } =
+    draft.base === undefined || theirs === undefined
+      ? { text: draft.text, clashes: [] }
+      : rebase(draft.base, draft.text, theirs);
   const merge = (): void => {
-    const { text, clashes } =
-      draft.base === undefined || theirs === undefined
-        ? { text: draft.text, clashes: [] }
-        : rebase(draft.base, draft.text, theirs);
-    const kept = clashes.length > 0 ? ` You both changed ${listOf(clashes)}, and your version was kept.` : "";
+    const kept = clashes.length > 0 ? ` You both changed ${listOf(clashes, Infinity)}, and your version was kept.` : "";
     onResolve({ text, base: theirs, note: `Your text now builds on the cluster's version.${kept} Review it again.` });
   };
   const footer = (
@@ -43,6 +44,11 @@ export function ConflictDialog({ object, draft, onResolve, onClose }: Props): Re
   );
   return (
     <Dialog title={`${object.name} is different in the cluster`} onClose={onClose} footer={footer}>
+      {clashes.length > 0 && (
+        <Notice tone="warning" title={`You both changed ${listOf(clashes, Infinity)}.`}>
+          <p>Keeping your changes replaces theirs there. All their other changes stay.</p>
+        </Notice>
+      )}
       <Loaded query={query}>
         {() => (
           <div className="grid gap-3 md:grid-cols-2">

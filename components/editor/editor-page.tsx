@@ -18,12 +18,12 @@ import type { EditorView } from "@/lib/server/views/editor";
 import { toYaml } from "@/lib/yaml/write";
 import { Download } from "lucide-react";
 import { useSearchParams } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import { ConflictDialog } from "./conflict-dialog";
 import { DownloadDialog } from "./download-dialog";
 import { type Draft, draftKey } from "./draft";
 import { Editor } from "./editor";
-import { objectIn } from "./rebase";
+import { objectIn, rebase } from "./rebase";
 
 function templateOf(
   { kind, namespace, name }: SubjectRef = { kind: "HelmChart", namespace: ADDON_NAMESPACE, name: "" },
@@ -38,6 +38,13 @@ function refIn(text: string): ObjectRef {
     namespace: String(getIn(object, ["metadata", "namespace"]) ?? ADDON_NAMESPACE),
     name: String(getIn(object, ["metadata", "name"])),
   };
+}
+
+/** Where all that has changed in the cluster is in the draft already, the user applied it, and lost the reply. */
+function caughtUp(draft: Draft, opened: string | undefined): Draft {
+  if (opened === undefined || draft.base === undefined || draft.base === opened) return draft;
+  const { text, clashes } = rebase(draft.base, draft.text, opened);
+  return text === draft.text && clashes.length === 0 ? { ...draft, base: opened } : draft;
 }
 
 function Cautions({
@@ -85,7 +92,8 @@ export function EditorPage({ subject }: { subject?: SubjectRef }): ReactNode {
 
   const opened = query.data?.text;
   const start = opened ?? (isPaste ? "" : templateOf(subject));
-  const draft = stored ?? { text: start, base: opened };
+  const kept = useMemo(() => stored && caughtUp(stored, opened), [stored, opened]);
+  const draft = kept ?? { text: start, base: opened };
   const setText = (text: string): void =>
     store(key, text === start && draft.base === opened ? undefined : { ...draft, text });
   const close = (): void => setDialog(undefined);

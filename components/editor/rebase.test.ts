@@ -36,3 +36,60 @@ test("a field that I changed stays mine, one that I did not becomes theirs, and 
     { seed: 1 },
   );
 });
+
+const valuesAfter = (...texts: string[]) => {
+  const [base, mine, theirs] = texts.map((valuesContent) => withSpec({ valuesContent }));
+  const { text, clashes } = rebase(base, mine, theirs);
+  return { values: objectIn(text).spec.valuesContent, clashes };
+};
+
+test("their change lands under its own key, among blocks that look alike", () => {
+  const block = (name, limit) => `${name}:\n  resources:\n    limits:\n      memory: ${limit}\n      cpu: 1\n`;
+  const base = block("primary", "1Gi") + block("replica", "1Gi");
+  const mine = `# mine\n${block("replica", "1Gi")}${block("primary", "1Gi")}debug: true\n`;
+  expect(valuesAfter(base, mine, block("primary", "4Gi") + block("replica", "1Gi"))).toEqual({
+    values: `# mine\n${block("replica", "1Gi")}${block("primary", "4Gi")}debug: true\n`,
+    clashes: [],
+  });
+});
+
+test("a password that they rotated stays rotated when I changed the next line", () => {
+  const auth = (password, user) => `auth:\n  password: ${password}\n  user: ${user}\n`;
+  expect(valuesAfter(auth("old", "a"), auth("old", "b"), auth("new", "a"))).toEqual({
+    values: auth("new", "b"),
+    clashes: [],
+  });
+});
+
+test("a change to one use of an anchor leaves the other alone", () => {
+  const base = "a: &same\n  size: 1\nb: *same\n";
+  const { values } = valuesAfter(base, `${base}c: 1\n`, "a:\n  size: 2\nb:\n  size: 1\n");
+  expect(objectIn(values)).toEqual({ a: { size: 2 }, b: { size: 1 }, c: 1 });
+});
+
+test("values that do not parse clash whole", () => {
+  expect(valuesAfter("a: 1\n", "a: [\n", "a: 2\n")).toEqual({ values: "a: [\n", clashes: ["spec.valuesContent"] });
+});
+
+test("each key of the values is merged by itself, and exactly the true clashes are named", () => {
+  const leaf = fc.constantFrom<unknown>(undefined, null, 1, 2, "yes", "two\nlines\n", [1], [1, 2]);
+  const block = fc.record({ x: leaf, y: leaf }, { noNullPrototype: true });
+  const values = fc.record({ first: block, second: block, "dotted.key": block }, { noNullPrototype: true });
+  const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+  fc.assert(
+    fc.property(values, values, values, (base, mine, theirs) => {
+      const result = valuesAfter(...[base, mine, theirs].map((one) => toYaml(JSON.parse(JSON.stringify(one)))));
+      const clashes = [];
+      for (const name of Object.keys(base)) {
+        for (const key of ["x", "y"]) {
+          const [old, own, other] = [base, mine, theirs].map((one) => one[name][key]);
+          expect(objectIn(result.values)[name][key]).toEqual(same(own, old) ? other : own);
+          if (!same(own, old) && !same(other, old) && !same(own, other))
+            clashes.push(`spec.valuesContent.${name.replace(".", "\\.")}.${key}`);
+        }
+      }
+      expect(result.clashes.toSorted()).toEqual(clashes.toSorted());
+    }),
+    { seed: 2, numRuns: 300 },
+  );
+});

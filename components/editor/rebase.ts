@@ -1,15 +1,18 @@
-import { getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
-import { createMergePatch } from "@/lib/kube/merge-patch";
+import { parseValues } from "@/lib/helm/values";
+import { formatPath, getIn, isMap, jsonEqual, keysOfBoth } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { parseYaml } from "@/lib/yaml/parse";
-import { setInYaml } from "@/lib/yaml/write";
-import { applyPatch, createPatch } from "diff";
+import { setInYaml, toYaml } from "@/lib/yaml/write";
 
 export interface Rebased {
   text: string;
-  /** Fields that both changed, where the user's version was kept. */
+  /** Keys that both changed, each in their own way. The user's version was kept. */
   clashes: string[];
 }
+
+/** Undefined stands for a key that is not there. */
+type Value = Json | undefined;
+type Versions = [base: Value, mine: Value, theirs: Value];
 
 export function objectIn(text: string): JsonMap | undefined {
   return parseYaml(text)
@@ -17,26 +20,57 @@ export function objectIn(text: string): JsonMap | undefined {
     .find(isMap);
 }
 
-function mergeLines(base: Json | undefined, mine: Json | undefined, theirs: Json): string | undefined {
-  if (typeof base !== "string" || typeof mine !== "string" || typeof theirs !== "string" || !base.includes("\n"))
-    return undefined;
-  const [old, own, other] = [base, mine, theirs].map((text) => text.replace(/\n?$/, "\n")) as [string, string, string];
-  // One line of context keeps a line under its own parent key.
-  return applyPatch(own, createPatch("", old, other, "", "", { context: 1 })) || undefined;
+/** Maps merge by key. A list or a text is one value, as it is to Helm. */
+function merge([base, mine, theirs]: Versions, path: string[], clashes: string[]): Value {
+  if (jsonEqual(base, theirs) || jsonEqual(mine, theirs)) return mine;
+  if (jsonEqual(base, mine)) return theirs;
+  const merged =
+    formatPath(path) === "spec.valuesContent" ? mergeValuesContent([base, mine, theirs], path, clashes) : undefined;
+  if (merged !== undefined) return merged;
+  if (!isMap(mine) || !isMap(theirs)) {
+    clashes.push(formatPath(path));
+    return mine;
+  }
+  return mergeKeys(base, mine, theirs, path, clashes);
 }
 
-/** Brings someone else's changes (`base` to `theirs`) into the user's text, which keeps its comments and order. */
+function mergeKeys(base: Value, mine: JsonMap, theirs: JsonMap, path: string[], clashes: string[]): JsonMap {
+  const entries = keysOfBoth(mine, theirs).flatMap((key) => {
+    const versions = [base, mine, theirs].map((version) => (isMap(version) ? getIn(version, [key]) : undefined));
+    const value = merge(versions as Versions, [...path, key], clashes);
+    return value === undefined ? [] : [[key, value] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Undefined unless all three parse. */
+function mergeValuesContent(texts: Versions, path: string[], clashes: string[]): string | undefined {
+  const [base, mine, theirs] = texts.map((text = "") =>
+    typeof text === "string" ? parseValues(text).values : undefined,
+  );
+  if (!base || !mine || !theirs) return undefined;
+  const merged = mergeKeys(base, mine, theirs, path, clashes);
+  return rewritten(String(texts[1] ?? ""), mine, merged, (text) => parseValues(text).values);
+}
+
+function edited(text: string | undefined, from: Value, to: Value, path: string[]): string | undefined {
+  if (text === undefined || jsonEqual(from, to)) return text;
+  if (!isMap(from) || !isMap(to)) return setInYaml(text, path, to);
+  return keysOfBoth(from, to).reduce<string | undefined>(
+    (next, key) => edited(next, getIn(from, [key]), getIn(to, [key]), [...path, key]),
+    text,
+  );
+}
+
+/** Keeps comments and order where it can. With anchors or several documents, an edit in place may mean something else. */
+function rewritten(text: string, from: Value, to: Value, read: (text: string) => Value): string {
+  const inPlace = edited(text, from, to, []);
+  return inPlace !== undefined && jsonEqual(read(inPlace), to) ? inPlace : toYaml(to);
+}
+
+/** Brings someone else's changes (`base` to `theirs`) into the user's text. */
 export function rebase(base: string, mine: string, theirs: string): Rebased {
   const [old = {}, own = {}, other = {}] = [base, mine, theirs].map(objectIn);
   const clashes: string[] = [];
-  let text = mine;
-  for (const { path, value } of leavesOf(createMergePatch(old, other))) {
-    const [before, typed] = [getIn(old, path), getIn(own, path)];
-    if (jsonEqual(typed ?? null, value)) continue;
-    const merged = jsonEqual(before, typed) ? value : mergeLines(before, typed, value);
-    const next = merged === undefined ? undefined : setInYaml(text, path, merged ?? undefined);
-    if (next === undefined) clashes.push(path.join("."));
-    text = next ?? text;
-  }
-  return { text, clashes };
+  return { text: rewritten(mine, own, merge([old, own, other], [], clashes), objectIn), clashes };
 }
