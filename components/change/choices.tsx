@@ -6,7 +6,11 @@ import type { ReactNode } from "react";
 
 /** What the user decides during a review. */
 export interface Chosen {
-  saferPolicy?: string;
+  /** The policy that was ticked, or false if it was unticked. Until then, the server ticks it where it advises it. */
+  saferPolicy?: string | false;
+  forceConflicts?: boolean;
+  interrupt?: boolean;
+  clusterId?: string;
   keepOnChart?: boolean;
   overrideOwner?: boolean;
   /** By chart: what was typed to allow its uninstall. */
@@ -37,13 +41,23 @@ export function Choices({
   chosen: Chosen;
   onChange(change: Chosen): void;
 }): ReactNode {
-  const { saferPolicy, keepOnChart = false, overrideOwner = false, typed = {} } = chosen;
+  const { keepOnChart = false, overrideOwner = false, forceConflicts = false, interrupt = false, typed = {} } = chosen;
+  const { outcomes } = preview;
   const tools = refusingToolsOf(preview);
+  const saferPolicy = chosen.saferPolicy ?? preview.saferPolicy;
   // A choice stays on offer once it is made, though the new preview no longer calls for it.
-  const policy = saferPolicy ?? preview.outcomes.find((outcome) => outcome.saferPolicy)?.saferPolicy;
+  const policy = saferPolicy || (outcomes.find((outcome) => outcome.saferPolicy)?.saferPolicy ?? preview.saferPolicy);
   const isRedirected = keepOnChart || preview.notes.some(({ id }) => id === "redirected");
   return (
     <div className="mb-1 w-full space-y-2 empty:hidden">
+      {(forceConflicts || outcomes.some(({ canForceConflicts }) => canForceConflicts)) && (
+        <Checkbox
+          label="Let the chart's values win, and keep the release"
+          help="Sets forceConflicts and the retry policy. Helm then overwrites the fields listed above, now and in every later run."
+          checked={forceConflicts}
+          onChange={(isOn) => onChange({ forceConflicts: isOn })}
+        />
+      )}
       {isRedirected && (
         <Checkbox
           label="Write to the HelmChart instead"
@@ -56,8 +70,16 @@ export function Choices({
         <Checkbox
           label={`Also set the failure policy to ${policy}`}
           help="A failed release is then never uninstalled."
-          checked={saferPolicy !== undefined}
-          onChange={(isOn) => onChange({ saferPolicy: isOn ? policy : undefined })}
+          checked={Boolean(saferPolicy)}
+          onChange={(isOn) => onChange({ saferPolicy: isOn && policy })}
+        />
+      )}
+      {(interrupt || outcomes.some(({ running }) => running?.isAwaited)) && (
+        <Checkbox
+          label="Do not wait for the Helm that is running"
+          help="It is then cut off half way."
+          checked={interrupt}
+          onChange={(isOn) => onChange({ interrupt: isOn })}
         />
       )}
       {tools.length > 0 && (

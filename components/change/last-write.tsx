@@ -1,32 +1,75 @@
 import { useCluster } from "@/components/data/cluster";
+import { useView } from "@/components/data/queries";
 import { store, useStored } from "@/components/data/tab-storage";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
+import { Snippet } from "@/components/ui/snippet";
 import type { Applied } from "@/lib/change/apply";
 import { describeRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
+import { MINUTE, SECOND } from "@/lib/kube/time";
+import { useIsMutating } from "@tanstack/react-query";
 import { Undo2, X } from "lucide-react";
 import dynamic from "next/dynamic";
 import { type ReactNode, useState } from "react";
 import { LiveStates } from "./live-states";
+import { APPLY_KEY } from "./use-apply";
+import { lastWriteKey, type Written } from "./written";
 
 const ReviewDialog = dynamic(() => import("./review-dialog").then((module) => module.ReviewDialog));
 
-export interface Written extends Applied {
-  title: string;
+/** A run, and the try that follows its failure, end well within this. */
+const WATCH_FOR = 20 * MINUTE;
+
+function Details({ applied, title }: { applied: Applied; title: string }): ReactNode {
+  const { failure, done, left, watchFirst, losses = [], stillStuck = [] } = applied;
+  const written = done.map(({ object }) => describeRef(object));
+  return (
+    <>
+      {losses.map(({ command }) => command && <Snippet key={command} text={command} />)}
+      {losses.length > 0 && <p>This followed: {title}.</p>}
+      {watchFirst && (
+        <p className="flex flex-wrap items-center gap-x-2">
+          Undo this if it does not stay ready: <LiveStates charts={[watchFirst]} />
+        </p>
+      )}
+      {failure && (
+        <>
+          <p>
+            {failure.message} {failure.cure}
+          </p>
+          <p>Done: {listOf(written, Infinity)}.</p>
+          {left.length > 0 && <p>Not done: {listOf(left.map(describeRef), Infinity)}.</p>}
+        </>
+      )}
+      {stillStuck.map((line) => (
+        <p key={line}>Still stuck, as before: {line}</p>
+      ))}
+    </>
+  );
 }
 
-export function lastWriteKey(context: string | undefined): string {
-  return `refloat/last-write/${context ?? ""}`;
-}
-
-/** What this tab last wrote, with the way to take it back. */
-export function LastWrite(): ReactNode {
-  const key = lastWriteKey(useCluster().context);
-  const written = useStored<Written>(key);
+function Banner({ written, onDismiss }: { written: Written; onDismiss(): void }): ReactNode {
+  const { title, fingerprint, sentAt } = written;
   const [undoing, setUndoing] = useState<string>();
-  if (!written) return null;
-  const { title, failure, done, left, undo, watchFirst } = written;
+  const { data } = useView<{ applied?: Applied }>("/applied", {
+    query: { fingerprint, sentAt },
+    refetchInterval: () => Date.now() - sentAt < WATCH_FOR && 3 * SECOND,
+  });
+  const applied = data?.applied ?? written.applied;
+  const dismiss = <Button look="quiet" icon={X} aria-label="Dismiss" onClick={onDismiss} />;
+  if (!applied) {
+    return (
+      <Notice tone="warning" title={`No reply yet: ${title}`} action={dismiss}>
+        <p>
+          {data
+            ? "Refloat's server has no record of it. Review the change again: the diff shows what is left to do."
+            : "It may still be under way, or have been applied. Refloat keeps asking."}
+        </p>
+      </Notice>
+    );
+  }
+  const { failure, undo, losses = [] } = applied;
   const actions = (
     <>
       {undo && (
@@ -34,39 +77,30 @@ export function LastWrite(): ReactNode {
           Undo
         </Button>
       )}
-      <Button look="quiet" icon={X} aria-label="Dismiss" onClick={() => store(key, undefined)} />
+      {dismiss}
     </>
   );
   return (
     <>
       <Notice
-        tone={failure ? "error" : "good"}
-        title={`${failure ? "Stopped part way" : "Applied"}: ${title}`}
+        tone={failure || losses.length > 0 ? "error" : "good"}
+        title={losses.map(({ text }) => text).join("\n") || `${failure ? "Stopped part way" : "Applied"}: ${title}`}
         action={actions}
       >
-        {watchFirst && (
-          <p className="flex flex-wrap items-center gap-x-2">
-            Undo this if it does not stay ready: <LiveStates charts={[watchFirst]} />
-          </p>
-        )}
-        {failure && (
-          <>
-            <p>
-              {failure.message} {failure.cure}
-            </p>
-            <p>
-              Done:{" "}
-              {listOf(
-                done.map(({ object }) => describeRef(object)),
-                Infinity,
-              )}
-              .
-            </p>
-            {left.length > 0 && <p>Not done: {listOf(left.map(describeRef), Infinity)}.</p>}
-          </>
-        )}
+        <Details applied={applied} title={title} />
       </Notice>
       {undoing && <ReviewDialog intent={{ type: "undo", sealed: undoing }} onClose={() => setUndoing(undefined)} />}
     </>
   );
+}
+
+/** What this tab last wrote and what came of it, with the way to take it back. */
+export function LastWrite(): ReactNode {
+  const key = lastWriteKey(useCluster().context);
+  const written = useStored<Written>(key);
+  const isApplying = useIsMutating({ mutationKey: APPLY_KEY }) > 0;
+  // The review that is applying may be this banner's own Undo, so the banner stays as it was until the reply.
+  const [shown, setShown] = useState(written);
+  if (written !== shown && (!isApplying || written?.applied)) setShown(written);
+  return shown && <Banner written={shown} onDismiss={() => store(key, undefined)} />;
 }

@@ -5,6 +5,7 @@ import { StepText } from "@/components/ui/steps";
 import type { Outcome } from "@/lib/change/outcome";
 import type { Preview, WritePreview } from "@/lib/change/preview";
 import type { State } from "@/lib/diagnose/finding";
+import { describeHeld, type HeldField } from "@/lib/helm/conflicts";
 import { groupBy, uniqueBy } from "@/lib/kube/collections";
 import { describeRef, type SubjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
@@ -75,29 +76,55 @@ function Owners({ writes }: { writes: WritePreview[] }): ReactNode {
   ));
 }
 
-function Next({
-  outcome: { action, summary, ifItFails, deletes, mayUninstall, wayOut },
-}: {
-  outcome: Outcome;
-}): ReactNode {
+function HeldFields({ heading, fields = [] }: { heading: string; fields?: HeldField[] }): ReactNode {
+  if (fields.length === 0) return null;
   return (
-    <Line state={mayUninstall ? "stuck" : action === "blocked" || action === "unknown" ? "warning" : "healthy"}>
-      <p className={mayUninstall ? "font-medium text-bad" : ""}>{summary}</p>
-      {deletes.length > 0 && (
-        <>
-          <p>The uninstall deletes:</p>
-          <ul className="list-disc pl-5">
-            {deletes.map(({ kind, name, isVital }, i) => (
-              <li key={i} className={isVital ? "font-semibold" : ""}>
-                {kind} {name}
-              </li>
-            ))}
-          </ul>
-        </>
-      )}
-      {ifItFails && <p className="text-soft">{ifItFails}</p>}
-      {wayOut && <StepText step={wayOut} />}
-    </Line>
+    <>
+      <p>{heading}</p>
+      <ul className="list-disc pl-5 wrap-anywhere">
+        {fields.map((field, i) => (
+          <li key={i}>{describeHeld(field)}</li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+/** A green tick means that it was checked, and that nothing is in the way. */
+function stateOf({ action, mayUninstall, conflicts, overwrites, unchecked = [] }: Outcome): State {
+  if (mayUninstall || conflicts) return "stuck";
+  if (action === "blocked" || overwrites) return "warning";
+  return action === "unknown" || unchecked.length > 0 ? "unknown" : "healthy";
+}
+
+function Next({ outcome }: { outcome: Outcome }): ReactNode {
+  const { summary, ifItFails, deletes, mayUninstall, wayOut, running, unchecked = [] } = outcome;
+  return (
+    <>
+      {running && <Line state="warning">{running.text}</Line>}
+      <Line state={stateOf(outcome)}>
+        <p className={mayUninstall ? "font-medium text-bad" : ""}>{summary}</p>
+        <HeldFields heading="In the way:" fields={outcome.conflicts} />
+        <HeldFields heading="Helm overwrites:" fields={outcome.overwrites} />
+        {deletes.length > 0 && (
+          <>
+            <p>The uninstall deletes:</p>
+            <ul className="list-disc pl-5">
+              {deletes.map(({ kind, name, isVital }, i) => (
+                <li key={i} className={isVital ? "font-semibold" : ""}>
+                  {kind} {name}
+                </li>
+              ))}
+            </ul>
+          </>
+        )}
+        {ifItFails && <p className="text-soft">{ifItFails}</p>}
+        {unchecked.map((text) => (
+          <p key={text}>Not checked: {text}</p>
+        ))}
+        {wayOut && <StepText step={wayOut} />}
+      </Line>
+    </>
   );
 }
 

@@ -1,22 +1,21 @@
 import { subjectPath } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { usePostedView } from "@/components/data/queries";
-import { store } from "@/components/data/tab-storage";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Empty, Loading } from "@/components/ui/loaded";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import type { Applied } from "@/lib/change/apply";
-import type { ApplyRequest, Intent } from "@/lib/change/intent";
+import type { ChangeRequest, Intent } from "@/lib/change/intent";
 import type { Preview } from "@/lib/change/preview";
 import { isFailure } from "@/lib/kube/failure";
-import { keepPreviousData, useMutation, useQueryClient } from "@tanstack/react-query";
+import { keepPreviousData, useQueryClient } from "@tanstack/react-query";
 import { usePathname, useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { Choices, type Chosen, endangeredBy, isAgreed } from "./choices";
-import { lastWriteKey, type Written } from "./last-write";
 import { PreviewDetails } from "./preview-details";
 import { RunProgress } from "./run-progress";
+import { useApply } from "./use-apply";
 
 interface Props {
   intent: Intent;
@@ -32,20 +31,24 @@ interface Props {
 export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }: Props): ReactNode {
   const [cluster, router, pathname, client] = [useCluster(), useRouter(), usePathname(), useQueryClient()];
   const [chosen, setChosen] = useState<Chosen>({});
-  const { keepOnChart, overrideOwner } = chosen;
-  const request = {
+  const { keepOnChart, overrideOwner, forceConflicts, interrupt, clusterId } = chosen;
+  const request: ChangeRequest = {
     intent: intent.type === "edit" ? { ...intent, keepOnChart } : intent,
-    saferPolicy: chosen.saferPolicy !== undefined,
+    saferPolicy: chosen.saferPolicy === undefined ? "advised" : chosen.saferPolicy !== false,
+    forceConflicts,
+    interrupt,
+    clusterId,
   };
   const query = usePostedView<Preview>("/preview", request, { placeholderData: keepPreviousData, staleTime: Infinity });
   const preview = query.error ? undefined : query.data;
+  // Every later preview of this review is held to the cluster of the first.
+  const choose = (change: Chosen): void =>
+    setChosen({ ...chosen, ...change, clusterId: clusterId ?? query.data?.clusterId });
 
-  const apply = useMutation({
-    mutationFn: (body: ApplyRequest) => cluster.post<Applied>("/apply", body),
+  const apply = useApply(preview?.title ?? "", {
     // The reason for a refusal may be new, and a new preview shows it.
-    onError: () => void query.refetch(),
+    onError: () => (clusterId ? void query.refetch() : choose({})),
     onSuccess(applied) {
-      store(lastWriteKey(cluster.context), { ...applied, title: preview?.title ?? "" } satisfies Written);
       onClose();
       onApplied?.(applied);
       void client.invalidateQueries({ queryKey: [cluster.context, "cluster"] });
@@ -66,8 +69,8 @@ export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }:
   const footer = (
     <>
       {/* Beside the button that they unlock, however long the preview is. A choice that led to a problem can be taken back. */}
-      {query.data && (isPossible || keepOnChart || chosen.saferPolicy) && (
-        <Choices preview={query.data} chosen={chosen} onChange={(change) => setChosen({ ...chosen, ...change })} />
+      {query.data && (isPossible || keepOnChart || forceConflicts || chosen.saferPolicy || query.data.saferPolicy) && (
+        <Choices preview={query.data} chosen={chosen} onChange={choose} />
       )}
       <Button onClick={onBack ?? onClose}>{onBack ? "Back" : "Cancel"}</Button>
       <Button
@@ -79,7 +82,9 @@ export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }:
         }
       >
         {apply.isPending
-          ? "Applying…"
+          ? preview?.outcomes.some(({ running }) => running?.isAwaited)
+            ? "Waiting for Helm…"
+            : "Applying…"
           : `${endangered.length > 0 ? "Uninstall and apply" : "Apply"}${preview ? ` to ${preview.cluster}` : ""}`}
       </Button>
     </>

@@ -4,7 +4,7 @@ import { Button } from "@/components/ui/button";
 import { TextField } from "@/components/ui/field";
 import { Table } from "@/components/ui/layout";
 import type { Hosts } from "@/lib/server/views/hosts";
-import { entriesWith, formatEntry, type HostEntry, parseHosts } from "@/lib/site/hosts/entries";
+import { entriesWithout, formatEntry, type HostEntry, parseHosts } from "@/lib/site/hosts/entries";
 import { type ReactNode, useState } from "react";
 
 function EntryCells({ entry }: { entry: HostEntry }): ReactNode {
@@ -20,7 +20,7 @@ function EntryCells({ entry }: { entry: HostEntry }): ReactNode {
   );
 }
 
-function EntryRow({ entry, others }: { entry: HostEntry; others: HostEntry[] }): ReactNode {
+function EntryRow({ entry }: { entry: HostEntry }): ReactNode {
   const { readOnly } = useCluster();
   const [line, setLine] = useState<string>();
   const { entries, errors } = parseHosts(line ?? "");
@@ -48,7 +48,7 @@ function EntryRow({ entry, others }: { entry: HostEntry; others: HostEntry[] }):
             <ReviewButton
               look="quiet"
               aria-label={`Remove ${entry.address}`}
-              intent={{ type: "hosts", entries: others }}
+              intent={{ type: "hosts", remove: [entry] }}
             >
               Remove
             </ReviewButton>
@@ -56,7 +56,11 @@ function EntryRow({ entry, others }: { entry: HostEntry; others: HostEntry[] }):
             <ReviewButton
               look="primary"
               disabled={entries.length === 0}
-              intent={{ type: "hosts", entries: entriesWith(others, entries) }}
+              intent={{
+                type: "hosts",
+                remove: entriesWithout([entry], entries),
+                add: entriesWithout(entries, [entry]),
+              }}
               onApplied={() => setLine(undefined)}
             >
               Review the change
@@ -73,7 +77,7 @@ export function EntryTable({ view: { entries, others } }: { view: Hosts }): Reac
   return (
     <Table label="Host entries" columns={["Address", "Names", actions]}>
       {entries.map((entry) => (
-        <EntryRow key={entry.address} entry={entry} others={entries.filter((one) => one !== entry)} />
+        <EntryRow key={entry.address} entry={entry} />
       ))}
       {others.flatMap(({ key, entries }) =>
         entries.map((entry) => (

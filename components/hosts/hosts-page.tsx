@@ -13,7 +13,7 @@ import { StateBadge } from "@/components/ui/state";
 import { countOf } from "@/lib/kube/text";
 import { SECOND } from "@/lib/kube/time";
 import type { Hosts } from "@/lib/server/views/hosts";
-import { entriesWith, type HostEntry, namesOf, parseHosts } from "@/lib/site/hosts/entries";
+import { entriesWith, entriesWithout, type HostEntry, namesOf, parseHosts } from "@/lib/site/hosts/entries";
 import type { HandEdits } from "@/lib/site/hosts/hand-edits";
 import { CLUSTER_HOSTS_SCOPE, nodeHostsOf } from "@/lib/site/hosts/on-node";
 import { type ReactNode, useState } from "react";
@@ -28,7 +28,7 @@ const KEPT_IN = { k3s: "ConfigMap coredns-custom", rke2: "HelmChartConfig rke2-c
 function HandEditWarning({ edits: { evidence, hosts }, view }: { edits: HandEdits; view: Hosts }): ReactNode {
   const move = hosts.length > 0 && !view.failure && (
     // Where the two disagree, the lasting entry is the newer decision.
-    <ReviewButton intent={{ type: "hosts", entries: entriesWith(hosts, view.entries) }}>
+    <ReviewButton intent={{ type: "hosts", add: entriesWithout(entriesWith(hosts, view.entries), view.entries) }}>
       Move {countOf(namesOf(hosts).length, "name")} to the lasting form
     </ReviewButton>
   );
@@ -42,7 +42,7 @@ function HandEditWarning({ edits: { evidence, hosts }, view }: { edits: HandEdit
 }
 
 function Outage({ blockedBy }: NonNullable<Hosts["outage"]>): ReactNode {
-  const action = blockedBy && <ButtonLink href={subjectPath(blockedBy)}>Mend {blockedBy.name}</ButtonLink>;
+  const action = blockedBy && <ButtonLink href={subjectPath(blockedBy)}>Fix {blockedBy.name}</ButtonLink>;
   return (
     <Notice tone="error" title="Cluster DNS does not answer. No host entry helps until it does." action={action} />
   );
@@ -127,7 +127,7 @@ function Editor({ view }: { view: Hosts }): ReactNode {
           <ReviewButton
             look="primary"
             disabled={added.length === 0 || errors.length > 0 || view.failure !== undefined}
-            intent={{ type: "hosts", entries: wanted }}
+            intent={{ type: "hosts", add: added }}
             onApplied={() => setText("")}
           >
             Review {added.length > 0 && countOf(namesOf(added).length, "name")}

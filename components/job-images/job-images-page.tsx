@@ -18,20 +18,22 @@ import { type ReactNode, useState } from "react";
 function WholeCluster({
   view: { distribution, expected },
   registry,
+  onRegistry,
 }: {
   view: JobImages;
   registry: string;
+  onRegistry(registry: string): void;
 }): ReactNode {
   const host = registry.trim().replace(/^https?:\/\/|\/+$/g, "") || "registry.example.com:5000";
   const image = `${host}/${expected?.split("/").slice(-2).join("/") ?? "rancher/klipper-helm:TAG"}`;
   const steps = [
     {
-      text: `To change only the job image, add this to /etc/rancher/${distribution}/config.yaml on every server. It pins the tag, so change it at each upgrade.`,
-      command: `helm-job-image: ${JSON.stringify(image)}`,
+      text: `Add this to /etc/rancher/${distribution}/config.yaml on every server. Every packaged image then comes from that registry, with tags that follow each upgrade. It takes a host and port only.`,
+      command: `system-default-registry: ${JSON.stringify(host.split("/")[0])}`,
     },
     {
-      text: "Or, to take every packaged image from that registry and keep the tags current (a host and port only):",
-      command: `system-default-registry: ${JSON.stringify(host.split("/")[0])}`,
+      text: "Or, to change only the job image, add this. It pins the tag, so change it at each upgrade.",
+      command: `helm-job-image: ${JSON.stringify(image)}`,
     },
     {
       text: "Restart the servers one at a time. Every chart without an override then runs again, so first look at the overview's reinstall risks.",
@@ -39,8 +41,12 @@ function WholeCluster({
     },
   ];
   return (
-    <Section title="For the whole cluster" intro="Refloat cannot write files on nodes, so these are for you to apply.">
-      <div className="card p-4">
+    <Section
+      title="For the whole cluster"
+      intro="The lasting way. Refloat cannot write files on nodes, so these are for you to apply."
+    >
+      <div className="space-y-4 card p-4">
+        <TextField label="Your mirror" placeholder="registry.example.com:5000" value={registry} onChange={onRegistry} />
         <Steps steps={steps} />
       </div>
     </Section>
@@ -68,6 +74,7 @@ function Images({ view }: { view: JobImages }): ReactNode {
   );
   return (
     <>
+      <WholeCluster view={view} registry={typed.registry} onRegistry={(registry) => setTyped({ ...typed, registry })} />
       <Table label="Job images" columns={[all, "Chart", "Image", "Set by", "Release"]}>
         {rows.map((row) => (
           <tr key={pathOf(row)}>
@@ -96,7 +103,7 @@ function Images({ view }: { view: JobImages }): ReactNode {
       </Table>
       <Section
         title="Override the chosen charts"
-        intro="The image and the controller belong together, so change the registry and keep the tag."
+        intro="This needs no restart, but it pins each chart's tag, which the next k3s or RKE2 upgrade outgrows. Remove it before then."
       >
         <div className="grid items-end gap-3 card p-4 md:grid-cols-[16rem_1fr_auto]">
           <Select label="Change" value={how} onChange={setHow}>
@@ -123,7 +130,6 @@ function Images({ view }: { view: JobImages }): ReactNode {
           </ReviewButton>
         </div>
       </Section>
-      <WholeCluster view={view} registry={typed.registry} />
     </>
   );
 }

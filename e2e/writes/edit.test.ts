@@ -122,7 +122,10 @@ describe("what is sent", () => {
     const { notes } = await workshop.preview(
       await workshop.edit("aged", { spec: { jobImage: "rancher/klipper-helm:v0.9.8" } }),
     );
-    expect(notes).toMatchObject([{ text: expect.stringContaining("older than"), isWarning: true }]);
+    expect(notes).toMatchObject([
+      { text: expect.stringContaining("pins its tag") },
+      { text: expect.stringContaining("older than"), isWarning: true },
+    ]);
   });
 });
 

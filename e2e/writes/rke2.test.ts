@@ -123,14 +123,14 @@ describe("an RKE2 cluster that starts with no network", () => {
 
     await expect(workshop.apply(intent)).rejects.toThrow("This can uninstall wiki");
     const { writes, outcomes } = await workshop.preview(intent, { saferPolicy: true });
-    expect(writes.map(({ object }) => object.kind)).toEqual(["HelmChart", "Secret"]);
+    expect(writes.map(({ object }) => object.kind)).toEqual(["HelmChart", "Job", "Secret"]);
     expect(outcomes).toMatchObject([{ action: "upgrade", mayUninstall: false }]);
   });
 
   it("leaves a release that is not deployed out of a bulk change", async () => {
     const { writes, notes } = await workshop.preview(onRegistry("other.example.test", "shop", "wiki"));
     expect(writes.map(({ object }) => object.name)).toEqual(["shop"]);
-    expect(notes.at(-1)?.text).toMatch(/^Left out.*: wiki\./);
+    expect(notes.map(({ text }) => text)).toContainEqual(expect.stringMatching(/^Left out.*: wiki\./));
   });
 
   it("keeps a bulk change's safer policies beside their charts, so that they do not all run at once", async () => {

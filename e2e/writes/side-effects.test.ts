@@ -2,15 +2,15 @@ import { type HelmChartSpec, paths, type Sandbox, setReleaseStatus, startSandbox
 import { declarationOf } from "@/e2e/support/manifests";
 import { Draft } from "@/lib/change/draft";
 import type { Intent } from "@/lib/change/intent";
-import { dropNeedlessRerun, planRerun } from "@/lib/change/plans/rerun";
-import { setPolicy } from "@/lib/change/policy";
+import { planRerun } from "@/lib/change/plans/rerun";
 import { previewOf } from "@/lib/change/preview";
+import { addSafeguards } from "@/lib/change/safeguards";
 import { restoreValues } from "@/lib/change/values-edit";
 import type { JsonMap } from "@/lib/kube/types";
 import { MASK } from "@/lib/redact/text";
 import { toYaml } from "@/lib/yaml/write";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { chartPath, chartRef, COREFILE, NAMESPACE, Workshop } from "./workshop";
+import { actionOn, chartPath, chartRef, COREFILE, NAMESPACE, Workshop } from "./workshop";
 
 let sandbox: Sandbox;
 let workshop: Workshop;
@@ -69,18 +69,17 @@ describe("with a Job that keeps trying on a failed release", () => {
   it("a host entry for its repository counts as an uninstall, and one for another name does not", async () => {
     await expect(workshop.apply(hosts("charts.example.test"))).rejects.toThrow("This can uninstall looping");
     const { writes } = await workshop.preview(hosts("charts.example.test"), { saferPolicy: true });
-    expect(writes.map(({ object }) => object.kind)).toEqual(["HelmChart", "ConfigMap"]);
+    expect(writes.map(({ object }) => object.kind)).toEqual(["HelmChart", "Job", "ConfigMap"]);
     expect((await workshop.preview(hosts("other.example.test"))).outcomes).toEqual([]);
   });
 
-  it("the safer policy lands before what frees the Job, also in place of a rerun", async () => {
+  it("the safer policy lands, and the old Job goes, before what frees it", async () => {
     const draft = new Draft(workshop.context);
-    draft.released.push(chartRef("looping"));
+    draft.unblocked.push(chartRef("looping"));
     draft.create("Namespace", { namespace: "", name: "absent" }, {});
     await planRerun(draft, chartRef("looping"));
-    await setPolicy(draft, chartRef("looping"));
-    await dropNeedlessRerun(draft);
-    expect(draft.finish().writes.map(({ ref }) => ref.kind)).toEqual(["HelmChart", "Namespace"]);
+    await addSafeguards(draft, { intent: actionOn("looping", "rerun"), saferPolicy: true });
+    expect(draft.finish().writes.map(({ ref }) => ref.kind)).toEqual(["HelmChart", "Job", "Namespace"]);
   });
 
   it.each([

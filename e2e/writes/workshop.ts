@@ -1,8 +1,9 @@
 import { type HelmChart, type HelmChartSpec, isInstalled, paths, type Sandbox, waitFor } from "@/e2e/sandbox";
-import type { Applied, Consent } from "@/lib/change/apply";
+import type { Applied } from "@/lib/change/apply";
+import type { Consent } from "@/lib/change/consent";
 import { applyChange, previewChange } from "@/lib/change/change";
 import { editableOf } from "@/lib/change/editable";
-import type { Intent, IntentOf } from "@/lib/change/intent";
+import type { ChangeRequest, Intent, IntentOf } from "@/lib/change/intent";
 import type { ChangeContext } from "@/lib/change/plan";
 import type { Preview } from "@/lib/change/preview";
 import { KubeClient } from "@/lib/cluster/client";
@@ -22,7 +23,7 @@ export const COREFILE = ".:53 {\n  forward . /etc/resolv.conf\n}\nimport /etc/co
 /** Only bounds a test that has gone wrong. */
 export const PATIENCE = 100_000;
 
-export type Options = Consent & { saferPolicy?: boolean };
+export type Options = Consent & Omit<ChangeRequest, "intent">;
 
 export const chartRef = (name: string): SubjectRef => subjectRef("HelmChart", { namespace: NAMESPACE, name });
 export const chartPath = (name: string): string => paths.helmCharts(NAMESPACE, name);
@@ -65,8 +66,8 @@ export class Workshop {
     this.inspector.close();
   }
 
-  preview(intent: Intent, { saferPolicy }: Options = {}): Promise<Preview> {
-    return previewChange(this.context, { intent, saferPolicy });
+  preview(intent: Intent, options: Options = {}): Promise<Preview> {
+    return previewChange(this.context, { intent, ...options });
   }
 
   /** Applies what a preview showed; by default, a preview made just now. */

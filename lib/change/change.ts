@@ -1,19 +1,28 @@
+import { clusterIdOf } from "@/lib/cluster/identity";
+import { isPresent } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
-import { type Applied, carryOut, refusalOf } from "./apply";
+import type { NamespacedName } from "@/lib/kube/refs";
+import { type Applied, carryOut, type Gate } from "./apply";
+import { runToEnd } from "./bulk";
+import { refusalOf } from "./consent";
 import { Draft } from "./draft";
+import { isOfOtherCluster, otherCluster } from "./fingerprint";
+import { forecastOf } from "./forecast";
 import type { ApplyRequest, ChangeRequest, Intent } from "./intent";
-import { chartsAffectedBy, outcomeOf } from "./outcome";
-import type { ChangeContext, Plan } from "./plan";
+import { type Inventory, inventoryOf, lossesOf } from "./losses";
+import { outcomeOf } from "./outcome";
+import { type ChangeContext, chartOfWrite, type Plan } from "./plan";
 import { planAdoption } from "./plans/adopt";
 import { planChartAction } from "./plans/chart";
 import { planEdit } from "./plans/edit";
 import { planFix } from "./plans/fix";
 import { planHosts } from "./plans/hosts";
-import { planJobImage, warnOfOldImages } from "./plans/job-image";
-import { dropNeedlessRerun } from "./plans/rerun";
+import { planJobImage, warnOfPinnedImages } from "./plans/job-image";
 import { planUndo } from "./plans/undo";
-import { setPolicy } from "./policy";
 import { type Preview, previewOf } from "./preview";
+import { dropReceipt, keepReceipt, receiptOf } from "./receipts";
+import { awaitHelm } from "./running-helm";
+import { addSafeguards } from "./safeguards";
 
 /** The one way from a wish to a write, for pages and commands alike. */
 
@@ -36,36 +45,106 @@ function planIntent(draft: Draft, intent: Intent): Promise<void> {
   }
 }
 
+interface Prepared {
+  draft: Draft;
+  plan: Plan;
+  preview: Preview;
+}
+
+/** `boundTo` begins with the id of the cluster that the user saw, if they have seen one. */
 async function prepare(
   context: ChangeContext,
-  { intent, saferPolicy }: ChangeRequest,
-): Promise<{ draft: Draft; plan: Plan; preview: Preview }> {
-  const draft = new Draft(context);
-  await planIntent(draft, intent);
-  for (const chart of saferPolicy ? chartsAffectedBy(draft) : []) {
-    if ((await outcomeOf(draft, chart)).saferPolicy) await setPolicy(draft, chart);
-  }
-  await dropNeedlessRerun(draft);
-  await warnOfOldImages(draft);
+  request: ChangeRequest,
+  boundTo?: string,
+  earlier?: Draft,
+): Promise<Prepared> {
+  const draft = new Draft(context, request.interrupt);
+  draft.offer = earlier?.offer;
+  if (boundTo && isOfOtherCluster(boundTo, await draft.clusterId())) throw otherCluster(context);
+  await planIntent(draft, request.intent);
+  await addSafeguards(draft, request);
+  await warnOfPinnedImages(draft);
   const plan = draft.finish();
   return { draft, plan, preview: await previewOf(draft, plan) };
 }
 
 export async function previewChange(context: ChangeContext, request: ChangeRequest): Promise<Preview> {
-  return (await prepare(context, request)).preview;
+  const { preview } = await prepare(context, request, request.clusterId);
+  dropReceipt(context, preview.fingerprint);
+  return preview;
 }
 
-/** Plans and checks all over again, against the cluster as it is now. */
-export async function applyChange(context: ChangeContext, request: ApplyRequest): Promise<Applied> {
-  const { draft, plan, preview } = await prepare(context, request);
-  // Sent again after a lost reply, a request finds nothing left to do.
-  if (plan.writes.length === 0) return { done: [], left: [], subject: plan.subject };
-  if (preview.fingerprint !== request.fingerprint) {
-    throw new Failure("conflict", "The cluster has changed since this preview was made, so nothing was written.", {
-      cure: "Review the change again.",
-    });
+/** Waits for one Helm that the draft would cut off. Each pod is waited for once. Resolves to whether it waited. */
+async function waitForHelm(draft: Draft, charts: NamespacedName[], awaited: Set<string>): Promise<boolean> {
+  for (const name of charts) {
+    const { before, helm, waitsForHelm } = await forecastOf(draft, name);
+    if (!waitsForHelm || !before.chart || typeof helm !== "object" || awaited.has(helm.pod)) continue;
+    awaited.add(helm.pod);
+    await awaitHelm(draft.context, before.chart, helm);
+    return true;
   }
-  const refusal = refusalOf(preview, request);
-  if (refusal) throw refusal;
-  return carryOut(draft, plan, request);
+  return false;
+}
+
+/** The earlier charts of a bulk edit took time, so each is checked afresh when its turn comes. */
+function bulkGate(context: ChangeContext, request: ApplyRequest, inventories: Inventory[]): Gate {
+  return async (batch, sendAll) => {
+    const [chart] = batch.flatMap((write) => chartOfWrite(write) ?? []);
+    if (!chart) return sendAll();
+    const awaited = new Set<string>();
+    let draft: Draft;
+    do {
+      draft = new Draft(context, request.interrupt);
+      draft.writes.push(...batch);
+      const refusal = refusalOf({ problems: [], writes: [], outcomes: [await outcomeOf(draft, chart)] }, request);
+      if (refusal) throw refusal;
+    } while (await waitForHelm(draft, [chart], awaited));
+    inventories.push(...[await inventoryOf(draft, chart)].filter(isPresent));
+    return runToEnd(context, chart, sendAll);
+  };
+}
+
+/** Plans and checks all over again, against the cluster as it is now, and once more after any wait for Helm. */
+async function checkAndApply(
+  context: ChangeContext,
+  request: ApplyRequest,
+  inventories: Inventory[],
+): Promise<Applied> {
+  const awaited = new Set<string>();
+  for (let earlier: Draft | undefined; ;) {
+    const { draft, plan, preview } = await prepare(context, request, request.fingerprint, earlier);
+    earlier = draft;
+    if (plan.writes.length === 0) return { done: [], left: [], subject: plan.subject };
+    if (preview.fingerprint !== request.fingerprint) {
+      throw new Failure("conflict", "The cluster has changed since this preview was made, so nothing was written.", {
+        cure: "Review the change again.",
+      });
+    }
+    const refusal = refusalOf(preview, request);
+    if (refusal) throw refusal;
+    if (plan.isOneAtATime) return carryOut(draft, plan, bulkGate(context, request, inventories));
+    const charts = preview.outcomes.map(({ chart }) => chart);
+    if (await waitForHelm(draft, charts, awaited)) continue;
+    for (const chart of charts) inventories.push(...[await inventoryOf(draft, chart)].filter(isPresent));
+    return carryOut(draft, plan, (_, sendAll) => sendAll());
+  }
+}
+
+/** Sent again after a lost reply, a request writes nothing, and gets the Undo of the first. */
+export async function applyChange(context: ChangeContext, request: ApplyRequest): Promise<Applied> {
+  const { fingerprint } = request;
+  const receipt = receiptOf(context, fingerprint);
+  if (!receipt) return keepReceipt(context, fingerprint, (inventories) => checkAndApply(context, request, inventories));
+  if (isOfOtherCluster(fingerprint, await clusterIdOf(context.client))) throw otherCluster(context);
+  const earlier = await receipt.applied;
+  return earlier.failure ? earlier : { ...earlier, done: [] };
+}
+
+/** What the apply with this fingerprint came to, with all that has been lost since. Undefined if none wrote anything. */
+export async function resultOf(context: ChangeContext, fingerprint: string): Promise<Applied | undefined> {
+  const receipt = receiptOf(context, fingerprint);
+  const applied = await receipt?.applied;
+  if (!receipt || !applied) return undefined;
+  if (isOfOtherCluster(fingerprint, await clusterIdOf(context.client))) return applied;
+  return { ...applied, losses: await lossesOf(context.client, receipt.inventories) };
 }

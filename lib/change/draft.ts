@@ -1,16 +1,20 @@
 import { apiPath } from "@/lib/cluster/client";
-import { readSpecSchema } from "@/lib/cluster/discovery";
+import { type DiscoveredResource, discoverResources, readSpecSchema } from "@/lib/cluster/discovery";
+import { clusterIdOf } from "@/lib/cluster/identity";
+import type { FixOffer } from "@/lib/diagnose/fix";
+import type { Unfinished } from "@/lib/diagnose/unfinished";
 import { Failure, ignoring } from "@/lib/kube/failure";
 import { asJson, jsonEqual } from "@/lib/kube/json";
 import { type ApiResource, type Kind, type KindTypes, resourceOf } from "@/lib/kube/kinds";
 import { MARKS } from "@/lib/kube/marks";
 import { applyMergePatch } from "@/lib/kube/merge-patch";
-import { describeRef, keyOf, type NamespacedName, type ObjectRef, pathOf, type SubjectRef } from "@/lib/kube/refs";
+import { describeRef, keyOf, type NamespacedName, type ObjectRef, type SubjectRef } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject, Schema } from "@/lib/kube/types";
-import type { ChangeContext, Note, Plan, Write } from "./plan";
+import { batchesOf } from "./phases";
+import type { ChangeContext, Note, Phase, Plan, Write } from "./plan";
 
 type Resource = Kind | ApiResource;
-type WriteOptions = Pick<Write, "before" | "afterPodsOf" | "isGated" | "expectedOwner">;
+type WriteOptions = Pick<Write, "before" | "afterPodsOf" | "phase" | "staysIn" | "expectedOwner">;
 
 function toResource(resource: Resource): ApiResource {
   return typeof resource === "string" ? resourceOf(resource) : resource;
@@ -30,25 +34,50 @@ export class Draft {
   isSlow = false;
   /** It puts back what was there before, faults and all. */
   isRestoring = false;
+  isOneAtATime = false;
+  /** The policy that the plan sets although the user did not ask for it. */
+  saferPolicy?: string;
+  /** What the run will render, where the plan goes back to an earlier revision of the same chart. */
+  restoredManifest?: string;
+  /** The fix that is planned. A draft that follows a wait for Helm starts with that of the one before. */
+  offer?: FixOffer;
+  /** What finishes the plan if it is cut off. */
+  finishWith?: Unfinished["finish"];
   readonly notes: Note[] = [];
   /** Charts whose Job is waiting for what the plan supplies, and then runs with no write to the chart. */
-  readonly released: NamespacedName[] = [];
-  writes: Write[] = [];
-  private readonly live = new Map<string, Promise<KubeObject | undefined>>();
-  private readonly schemas = new Map<string, Promise<Schema | undefined>>();
+  readonly unblocked: NamespacedName[] = [];
+  /** Charts whose release the plan adopts objects into. */
+  readonly adopting: NamespacedName[] = [];
+  /** Charts that are to run again, whether or not their spec changes. */
+  readonly reruns: NamespacedName[] = [];
+  /** In the order of planning. */
+  readonly writes: Write[] = [];
+  private readonly reads = new Map<string, Promise<unknown>>();
 
-  constructor(readonly context: ChangeContext) {}
+  /** With `interrupts`, a Helm that is running is not waited for. */
+  constructor(
+    readonly context: ChangeContext,
+    readonly interrupts = false,
+  ) {}
 
-  releases(chart: NamespacedName): boolean {
-    return this.released.some((one) => pathOf(one) === pathOf(chart));
+  /** Each thing is read once, so that the whole plan rests on one state of the cluster. */
+  once<Value>(key: string, read: () => Promise<Value>): Promise<Value> {
+    if (!this.reads.has(key)) this.reads.set(key, read());
+    return this.reads.get(key) as Promise<Value>;
+  }
+
+  clusterId(): Promise<string> {
+    return this.once("cluster", () => clusterIdOf(this.context.client));
+  }
+
+  resources(): Promise<DiscoveredResource[]> {
+    return this.once("resources", () => discoverResources(this.context.client));
   }
 
   /** The object as it is in the cluster now. */
   original<K extends Kind>(resource: K | ApiResource, name: NamespacedName): Promise<KindTypes[K] | undefined> {
     const path = apiPath(toResource(resource), name.namespace, name.name);
-    if (!this.live.has(path))
-      this.live.set(path, this.context.client.json<KubeObject>({ path }).catch(ignoring("not-found")));
-    return this.live.get(path) as Promise<KindTypes[K] | undefined>;
+    return this.once(path, () => this.context.client.json<KindTypes[K]>({ path }).catch(ignoring("not-found")));
   }
 
   /** The object as the plan so far leaves it. */
@@ -64,15 +93,10 @@ export class Draft {
   }
 
   schema(kind: "HelmChart" | "HelmChartConfig"): Promise<Schema | undefined> {
-    if (!this.schemas.has(kind))
-      this.schemas.set(
-        kind,
-        this.context.inspector().then(({ source }) => readSpecSchema(source, kind)),
-      );
-    return Promise.resolve(this.schemas.get(kind));
+    return this.once(`schema of ${kind}`, async () => readSpecSchema((await this.context.inspector()).source, kind));
   }
 
-  create(resource: Resource, name: NamespacedName, fields: JsonMap): void {
+  create(resource: Resource, name: NamespacedName, fields: JsonMap, phase?: Phase): void {
     const { apiVersion, kind } = toResource(resource);
     const ref = refTo(resource, name);
     const metadata = {
@@ -85,7 +109,7 @@ export class Draft {
       ...fields,
       ...applyMergePatch({ apiVersion, kind, metadata }, { metadata: fields.metadata ?? {} }),
     };
-    this.writes.push({ resource: toResource(resource), ref, after: { apiVersion, kind, metadata, ...after } });
+    this.writes.push({ resource: toResource(resource), ref, after: { apiVersion, kind, metadata, ...after }, phase });
   }
 
   /** Joins an earlier write to the same object, so that the controller sees one change, unless `options` are given. */
@@ -98,28 +122,22 @@ export class Draft {
     else this.writes.push({ resource: toResource(resource), ref: refTo(resource, name), before, after, ...options });
   }
 
-  async remove(resource: Resource, name: NamespacedName): Promise<void> {
+  async remove(resource: Resource, name: NamespacedName, phase?: Phase): Promise<void> {
     const before = await this.read(resource, name);
-    if (before) this.writes.push({ resource: toResource(resource), ref: refTo(resource, name), before });
-  }
-
-  /** Moves the write to an object ahead of the earlier writes that must not go before it. */
-  putAhead(resource: Resource, name: NamespacedName, mustFollow: (other: Write) => boolean): void {
-    const write = this.lastWriteTo(resource, name);
-    if (!write) return;
-    const [from, to] = [this.writes.indexOf(write), this.writes.findIndex(mustFollow)];
-    if (to !== -1 && to < from) this.writes = this.writes.toSpliced(from, 1).toSpliced(to, 0, write);
+    if (before) this.writes.push({ resource: toResource(resource), ref: refTo(resource, name), before, phase });
   }
 
   finish(): Plan {
-    const { title, notes, subject, watchFirst, isFinal } = this;
+    const { title, notes, subject, watchFirst, isFinal, isOneAtATime } = this;
+    const writes = this.writes.filter(({ before, after }) => !jsonEqual(dropEmpty(before), dropEmpty(after)));
     return {
       title,
       notes,
       subject,
       watchFirst,
       isFinal,
-      writes: this.writes.filter(({ before, after }) => !jsonEqual(dropEmpty(before), dropEmpty(after))),
+      isOneAtATime,
+      writes: batchesOf({ writes, isOneAtATime }).flat(),
     };
   }
 

@@ -1,10 +1,12 @@
 import type { Step } from "@/lib/diagnose/finding";
 import { fileNameOf } from "@/lib/diagnose/subjects/addon";
+import { layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
 import { formatPath, getIn, isMap, leavesOf } from "@/lib/kube/json";
 import { addonOf, annotationOf, MARKS } from "@/lib/kube/marks";
 import { isRancherFile } from "@/lib/kube/nodes";
 import { isPackagedName } from "@/lib/kube/packaged";
-import type { Addon, JsonMap, KubeObject } from "@/lib/kube/types";
+import { pathOf } from "@/lib/kube/refs";
+import type { Addon, HelmChartConfig, JsonMap, KubeObject } from "@/lib/kube/types";
 import { declaredObjectOf } from "@/lib/redact/object";
 import { MASK } from "@/lib/redact/text";
 import { toYaml } from "@/lib/yaml/write";
@@ -41,7 +43,19 @@ function declares(declared: JsonMap, path: string[]): boolean {
   });
 }
 
-function fileReverter(object: KubeObject, name: string, addon: Addon | undefined): Reverter {
+/** Rancher takes a config's bare values, all of them, and adds the cluster's id itself. */
+function chartValuesOf(config: HelmChartConfig): string | undefined {
+  if (valuesContentOf(config).problem) return undefined;
+  const values = mergeLayers(layersOf(config, undefined));
+  const without = (map: JsonMap, [key = "", ...rest]: string[]): JsonMap => {
+    const { [key]: child, ...others } = map;
+    const kept = rest.length > 0 && isMap(child) ? without(child, rest) : {};
+    return Object.keys(kept).length > 0 ? { ...others, [key]: kept } : others;
+  };
+  return toYaml(without(values, ["global", "cattle", "clusterId"]));
+}
+
+function fileReverter(object: KubeObject, name: string, addon: Addon | undefined, after?: HelmChartConfig): Reverter {
   const declared = annotationOf(object, MARKS.applied) ? declaredObjectOf(object) : undefined;
   const sets = (path: string[]): boolean | undefined => declared && declares(declared, path);
   const [file, path] = [
@@ -49,16 +63,15 @@ function fileReverter(object: KubeObject, name: string, addon: Addon | undefined
     addon?.spec?.source ?? `the file of the Addon ${name}`,
   ];
   if (addon && isRancherFile(addon)) {
-    const place =
-      object.kind === "HelmChartConfig"
-        ? `spec.rkeConfig.chartValues.${object.metadata.name}`
-        : "spec.rkeConfig.additionalManifest";
-    const text = `Rancher writes ${file}. Make the change in Rancher, in the cluster's ${place}:`;
+    const isChartValues = object.kind === "HelmChartConfig" && name === "managed-chart-config";
+    const text = isChartValues
+      ? `Rancher writes ${file}. In Rancher, make these the cluster's spec.rkeConfig.chartValues.${object.metadata.name}:`
+      : `Rancher writes ${file}. Make the change in Rancher, in the cluster's spec.rkeConfig.additionalManifest:`;
     return {
       by: "Rancher",
       when: "at the next restart, or when Rancher next applies its plan",
       sets,
-      way: (lines) => ({ text, command: lines }),
+      way: (lines) => ({ text, command: isChartValues ? after && chartValuesOf(after) : lines }),
     };
   }
   if (isPackagedName(name)) {
@@ -109,17 +122,26 @@ export function changedPathsOf(write: Write): string[][] {
   return leavesOf(patchOf(write)).map(({ path }) => path);
 }
 
-/** `maskedPatch` is the write's patch with secrets masked, for the lines to copy. */
+/** The last argument is the write with secrets masked, for the lines to copy. */
 export function durabilityOf(
   write: Write,
   owner: Owner | undefined,
   addon: Addon | undefined,
-  maskedPatch: JsonMap,
+  { patch: maskedPatch, after }: { patch: JsonMap; after?: HelmChartConfig },
 ): Durability {
-  const { before } = write;
+  const { before, staysIn } = write;
+  if (staysIn) {
+    const by = `the Helm release ${pathOf(staysIn)}`;
+    return {
+      fields: [{ field: "taking it out of the release", fate: "reverts", by, when: "at its next upgrade" }],
+      lastingWay: {
+        text: "Helm has run since the adoption, so the object stays in the release, and an uninstall can still delete it. To take it out, annotate it helm.sh/resource-policy=keep, and then change the chart's values so that it is no longer rendered.",
+      },
+    };
+  }
   const addonName = before && addonOf(before);
   const reverter = addonName
-    ? fileReverter(before, addonName, addon)
+    ? fileReverter(before, addonName, addon, after)
     : before && owner?.reverts
       ? toolReverter(before, owner, owner.reverts)
       : undefined;

@@ -7,6 +7,7 @@ const BOOKKEEPING: string[] = [
   MARKS.lastApplied,
   MARKS.claimedBy,
   MARKS.snapshotFacts,
+  MARKS.unfinished,
   RERUN_MARK,
   "kapp.k14s.io/original",
 ];

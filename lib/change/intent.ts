@@ -5,6 +5,7 @@ import * as z from "zod/mini";
 
 const name = z.object({ namespace: z.string(), name: z.string() });
 const subject = z.extend(name, { kind: z.enum(SUBJECT_KINDS) });
+const hostEntries = z.optional(z.array(z.object({ address: z.string(), names: z.array(z.string()) })));
 const flag = z.optional(z.boolean());
 
 const intentSchema = z.discriminatedUnion("type", [
@@ -43,15 +44,27 @@ const intentSchema = z.discriminatedUnion("type", [
   }),
   z.object({
     type: z.literal("hosts"),
-    entries: z.array(z.object({ address: z.string(), names: z.array(z.string()) })),
+    /** The whole list. It drops what others have added meanwhile, which `add` and `remove` do not. */
+    entries: hostEntries,
+    add: hostEntries,
+    remove: hostEntries,
   }),
   z.object({ type: z.literal("undo"), sealed: z.string() }),
 ]);
 
 export const changeRequestSchema = z.object({
   intent: intentSchema,
-  /** Set the safest failure policy in the same write. */
-  saferPolicy: flag,
+  /**
+   * Set the safest failure policy in the same write. Left out, that is done only for an adoption; `advised` also does
+   * it where a failure would delete something vital.
+   */
+  saferPolicy: z.optional(z.union([z.boolean(), z.literal("advised")])),
+  /** Let Helm overwrite the fields that others hold, under the safest policy. */
+  forceConflicts: flag,
+  /** Do not wait for a Helm that is running. */
+  interrupt: flag,
+  /** From an earlier preview of the same review, which is refused on any other cluster. */
+  clusterId: z.optional(z.string()),
 });
 
 export const applyRequestSchema = z.extend(changeRequestSchema, {

@@ -1,6 +1,6 @@
-import { isImageTooOld } from "@/lib/diagnose/job-image";
+import { isImageOlder } from "@/lib/helm/controller";
 import { isChart } from "@/lib/inspect/kinds";
-import { envOf, imageOfJob } from "@/lib/diagnose/subjects/run";
+import { imageOfJob } from "@/lib/diagnose/subjects/run";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { firstOf } from "@/lib/kube/collections";
 import { type Distribution, distributionOf, flagValues, isServer, nodeArgsOf } from "@/lib/kube/nodes";
@@ -45,14 +45,13 @@ export function jobImagesOf(inspector: Inspector): JobImages {
   const rows = charts.map((chart): JobImageRow => {
     const { jobImage } = chart.spec;
     const image = jobImage || (imageOfJob(chart.job) ?? expected);
-    // A controller that passes CONFIG_HASH needs an image that writes it.
-    const isBelowFloor = image !== undefined && envOf(chart.job, "CONFIG_HASH") !== undefined && isImageTooOld(image);
+    const { repairsRelease, labelsRelease } = chart.controller();
     return {
       namespace: chart.ref.namespace,
       name: chart.ref.name,
       image,
       reason: jobImage ? "spec.jobImage" : clusterReason,
-      isTooOld: isBelowFloor || Boolean(jobImage && expected && isImageTooOld(jobImage, expected)),
+      isTooOld: (repairsRelease && !labelsRelease) || Boolean(jobImage && expected && isImageOlder(jobImage, expected)),
       isVital: chart.roles().length > 0,
       release: chart.newest?.status,
     };

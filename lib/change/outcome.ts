@@ -1,25 +1,19 @@
-import { listPages } from "@/lib/cluster/list";
 import type { Step } from "@/lib/diagnose/finding";
-import { isImageTooOld } from "@/lib/diagnose/job-image";
-import { wayOutOfAbort } from "@/lib/diagnose/offers";
-import { layersOf } from "@/lib/helm/layers";
-import { type RenderedObject, renderedObjectsOf } from "@/lib/helm/rendered";
-import { recordKindOf, REINSTALLED_STATUSES, type Revision, toRevisions } from "@/lib/helm/revisions";
-import { failurePolicyOf, releaseNameOf, sourceTypeOf } from "@/lib/helm/source";
-import { unreadable } from "@/lib/inspect/chart-values";
-import { uniqueBy } from "@/lib/kube/collections";
-import { ignoring } from "@/lib/kube/failure";
-import { jsonEqual } from "@/lib/kube/json";
-import { resourceOf } from "@/lib/kube/kinds";
-import { annotationOf, isUnmanaged, MARKS } from "@/lib/kube/marks";
-import { keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs";
-import type { HelmChart, HelmChartConfig, KubeObject } from "@/lib/kube/types";
+import { abortReasonOf, wayOutOfAbort } from "@/lib/diagnose/offers";
+import type { HeldField } from "@/lib/helm/conflicts";
+import { contentsOf } from "@/lib/helm/contents";
+import { failurePolicyOf, type Policy } from "@/lib/helm/controller";
+import { releaseNameOf } from "@/lib/helm/source";
+import { isUnmanaged } from "@/lib/kube/marks";
+import { describeRef, type NamespacedName, pathOf } from "@/lib/kube/refs";
+import { listOf } from "@/lib/kube/text";
+import type { HelmChart } from "@/lib/kube/types";
+import { hasValues, isActedOn } from "./declarations";
 import type { Draft } from "./draft";
-import { expectedJobImageOf } from "./job-images";
-import { chartOfWrite, concernsChart, isJobRemoval, RERUN_MARK, type Write } from "./plan";
-import { configWithDefaults, safestPolicyOf } from "./policy";
+import { type Forecast, forecastOf } from "./forecast";
+import { adoptedBy, type Doomed, doomedBy, heldFieldsOf } from "./stakes";
 
-/** What the controller and Helm will do about a plan. */
+/** What the controller and Helm will do about a plan, for the person who is to allow it. */
 export interface Outcome {
   chart: NamespacedName;
   /** `blocked`: a Job runs, and does nothing. `unknown`: the release cannot be read. */
@@ -28,200 +22,196 @@ export interface Outcome {
   ifItFails?: string;
   /** The user must type the chart's name. */
   mayUninstall: boolean;
-  /** What an uninstall would delete, volumes and CRDs first. */
-  deletes: { kind: string; name: string; isVital: boolean }[];
+  /** What that uninstall would delete, volumes and CRDs first. */
+  deletes: Doomed[];
   /** A policy that would keep the release, or let it move on. */
-  saferPolicy?: string;
+  saferPolicy?: Policy;
+  /** No loss is foreseen, but a failure would delete something vital. */
+  isSaferPolicyAdvised?: boolean;
   wayOut?: Step;
+  /** Fields that others hold, on which Helm will fail. */
+  conflicts?: HeldField[];
+  /** `forceConflicts` would get past them. */
+  canForceConflicts?: boolean;
+  /** Fields that others hold, and that Helm will set back. */
+  overwrites?: HeldField[];
+  /** Helm is running now, and the change would cut it off. */
+  running?: { isAwaited: boolean; text: string };
+  /** What could not be looked at, and so could make this wrong. */
+  unchecked?: string[];
 }
 
-interface Declaration {
-  chart?: HelmChart;
-  config?: HelmChartConfig;
-}
+type Prediction = Pick<Outcome, "action" | "summary"> & Partial<Outcome>;
 
-const VITAL = ["PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition", "Namespace", "StatefulSet"];
-const IF_IT_FAILS: Record<string, string> = {
-  reinstall:
-    "If Helm fails part way, the next try uninstalls the release and installs it anew, because the failure policy is reinstall.",
-  abort: "If Helm fails part way, the release stays as it is until you step in, because the failure policy is abort.",
-  retry: "If Helm fails part way, it is tried again and nothing is uninstalled, because the failure policy is retry.",
+const IF_IT_FAILS: Record<Policy, string> = {
+  reinstall: "the next try uninstalls the release and installs it anew",
+  abort: "the release stays as it is until you step in",
+  retry: "it is tried again and nothing is uninstalled",
 };
 
-/** Older job images take `retry` for `abort`. */
-const FIRST_WITH_RETRY = "klipper-helm:v0.13.2";
-const NO_RETRY = "The job image is too old to know retry, and takes it for abort.";
-
-const OLD_VALUES_STAY =
-  " No values are left, and Helm then keeps those of the last deployed revision. To be rid of them, keep one value, such as a default.";
-
-/** The charts that these writes can set running. */
-export function chartsTouchedBy(writes: readonly Write[]): NamespacedName[] {
-  return uniqueBy(
-    writes.flatMap((write) => chartOfWrite(write) ?? []),
-    pathOf,
-  );
+/** Given no values at all, Helm keeps those of the last revision; given any, it drops them. */
+function reuseOf({ before, after, release }: Forecast): string {
+  const stored = Object.keys(release?.config ?? {});
+  if (!hasValues(after) && (hasValues(before) || stored.length > 0))
+    return " No values are left, and Helm then keeps those of the last deployed revision. To be rid of them, keep one value, such as a default.";
+  return hasValues(after) && !hasValues(before) && stored.length > 0
+    ? ` Helm has been reusing values of an earlier revision (${listOf(stored)}), and drops them now that it is given some.`
+    : "";
 }
 
-/** Those, and the charts whose waiting Job the plan lets go on. */
-export function chartsAffectedBy(draft: Draft): NamespacedName[] {
-  const { writes } = draft.finish();
-  return writes.length > 0 ? uniqueBy([...chartsTouchedBy(writes), ...draft.released], pathOf) : [];
+/** Why a failure leads where it does. */
+function reasonOf({ run, after }: Forecast, chart: HelmChart): string {
+  const policy = failurePolicyOf(chart, after.config);
+  if (run.onFailure === "abort") return abortReasonOf(policy);
+  return policy === run.onFailure
+    ? `the failure policy is ${policy}`
+    : "the job image is too old to know a failure policy";
 }
 
-function hasValues({ chart, config }: Declaration): boolean {
-  const usesSecrets = [chart, config].some((object) => object?.spec?.valuesSecrets?.length);
-  return usesSecrets || (chart !== undefined && layersOf(chart, config).length > 0);
-}
-
-export function isActedOn(chart: HelmChart): boolean {
-  return !isUnmanaged(chart) && sourceTypeOf(chart) !== "none";
-}
-
-/** All that goes into the Job. The controller replaces the Job when any of it changes. */
-function jobInputsOf({ chart, config }: Declaration): unknown {
-  const { failurePolicy: _, ...overrides } = config?.spec ?? {};
-  return (
-    chart &&
-    isActedOn(chart) && [
-      { ...chart.spec, failurePolicy: failurePolicyOf(chart, config) },
-      overrides,
-      annotationOf(chart, MARKS.claimedBy),
-    ]
-  );
-}
-
-/** Before the plan, and after it. */
-export async function declarationsOf(draft: Draft, name: NamespacedName): Promise<[Declaration, Declaration]> {
-  const before = {
-    chart: await draft.original("HelmChart", name),
-    config: await draft.original("HelmChartConfig", name),
+function runningOf({ helm, waitsForHelm, job, run }: Forecast): Outcome["running"] {
+  if (typeof helm !== "object") return undefined;
+  const after =
+    job !== "install"
+      ? "can leave the release unfinished"
+      : run.action === "reinstall"
+        ? "ends its work half way"
+        : "the next run then takes over";
+  return {
+    isAwaited: waitsForHelm,
+    text: waitsForHelm
+      ? "Helm is running for this chart now. Apply waits until it has ended, and checks all this again."
+      : `Helm is running for this chart now. This does not wait: it cuts Helm off, and ${after}.`,
   };
-  const config = await configWithDefaults(draft, await draft.read("HelmChartConfig", name));
-  return [before, { chart: await draft.read("HelmChart", name), config }];
 }
 
-export async function startsRun(draft: Draft, name: NamespacedName): Promise<boolean> {
-  const [before, after] = await declarationsOf(draft, name);
-  return after.chart !== undefined && isActedOn(after.chart) && !jsonEqual(jobInputsOf(before), jobInputsOf(after));
+async function uninstalling(draft: Draft, forecast: Forecast, release: string): Promise<Prediction> {
+  const { revisions, run } = forecast;
+  const isThere = !revisions || run.state !== "absent";
+  return {
+    action: "uninstall",
+    summary: isThere ? `A Job uninstalls the release ${release}.` : "A Job runs, and finds no release to uninstall.",
+    mayUninstall: isThere,
+    deletes: await doomedBy(draft, forecast),
+  };
 }
 
-/** From the API server and not the cache, with the plan's own changes. Undefined if the records may not be read. */
-export async function liveRevisionsOf(draft: Draft, chart: HelmChart): Promise<Revision[] | undefined> {
-  const kind = recordKindOf(chart);
-  const { namespace, name } = releaseNameOf(chart);
-  const selection = { namespace, labels: { matchLabels: { owner: "helm", name } }, metadataOnly: true };
-  const records: KubeObject[] = [];
-  const version = await listPages(draft.context.client, resourceOf(kind), selection, (page) =>
-    records.push(...page),
-  ).catch(ignoring("forbidden"));
-  const planned = records.flatMap((record) => {
-    const write = draft.writes.find(({ ref }) => keyOf(ref) === keyOf({ kind, namespace, name: record.metadata.name }));
-    return write ? (write.after ?? []) : record;
-  });
-  return version === undefined ? undefined : toRevisions(planned, kind);
+function blocked(forecast: Forecast, chart: HelmChart): Prediction {
+  const { run, revisions = [] } = forecast;
+  const status = revisions[0]?.status;
+  if (run.action === "refuse") {
+    return {
+      action: "blocked",
+      summary: `The release's newest record says ${status}. The Job then tries a first install, which Helm refuses on every try, since the name is taken.`,
+      wayOut: { text: "Use the fix on the chart's page instead, which clears the way first." },
+    };
+  }
+  const intro = "No policy here moves a failed release on and keeps it.";
+  return {
+    action: "blocked",
+    summary: `The release is ${status} and ${reasonOf(forecast, chart)}, so the Job does nothing. This change alone has no effect.`,
+    wayOut: run.saferPolicy ? undefined : wayOutOfAbort({ revisions, release: releaseNameOf(chart) }, intro),
+  };
 }
 
-async function deletesOf(draft: Draft, newest: Revision | undefined): Promise<Outcome["deletes"]> {
-  const release = newest && (await (await draft.context.inspector()).evidence.releases.read(newest).catch(unreadable));
-  const rank = ({ kind }: RenderedObject): number => (VITAL.includes(kind) ? VITAL.indexOf(kind) : VITAL.length);
-  return renderedObjectsOf(release?.manifest ?? "")
-    .filter(({ isKept }) => !isKept)
-    .sort((a, b) => rank(a) - rank(b))
-    .map(({ kind, name }) => ({ kind, name, isVital: VITAL.includes(kind) }));
+async function upgrading(draft: Draft, forecast: Forecast, chart: HelmChart): Promise<Prediction> {
+  const { run, revisions = [], release, applyMethod, capabilities, waitsForHelm } = forecast;
+  const from = waitsForHelm || !revisions[0] ? "" : ` from revision ${revisions[0].number}`;
+  const summary = `A Job upgrades the release ${pathOf(releaseNameOf(chart))}${from}.${reuseOf(forecast)}`;
+  if (applyMethod === "client-side") return { action: "upgrade", summary };
+
+  const { held, unread } = await heldFieldsOf(draft, forecast);
+  const hidden = revisions[0] && !release ? "the release's record" : listOf(unread.map(describeRef));
+  const unchecked = hidden ? [`Whether someone else holds a field that the chart sets: ${hidden} cannot be read.`] : [];
+  if (held.length === 0) return { action: "upgrade", summary, unchecked };
+  if (applyMethod === "forced") return { action: "upgrade", summary, unchecked, overwrites: held };
+  const isLoss = run.onFailure === "reinstall";
+  return {
+    action: isLoss ? "reinstall" : "upgrade",
+    summary: `The upgrade will fail: Helm may not overwrite what ${listOf([...new Set(held.map(({ manager }) => manager))])} has set. Then ${IF_IT_FAILS[run.onFailure]}, because ${reasonOf(forecast, chart)}.`,
+    ifItFails: undefined,
+    mayUninstall: isLoss,
+    conflicts: held,
+    canForceConflicts: capabilities.canForceConflicts,
+    unchecked,
+  };
 }
 
-async function imageKnowsRetry(draft: Draft, chart: HelmChart): Promise<boolean> {
-  const image = chart.spec?.jobImage || expectedJobImageOf(await draft.context.inspector());
-  return !image || !isImageTooOld(image, FIRST_WITH_RETRY);
+async function running(draft: Draft, forecast: Forecast, chart: HelmChart): Promise<Prediction> {
+  const { before, run, revisions, waitsForHelm } = forecast;
+  const release = releaseNameOf(chart);
+  if (!revisions) {
+    const mayUninstall = run.onFailure === "reinstall";
+    const risk = mayUninstall ? " If it has failed, the Job uninstalls it first." : "";
+    return {
+      action: "unknown",
+      summary: `A Job runs, but you may not read the release's records.${risk}`,
+      mayUninstall,
+    };
+  }
+  switch (run.action) {
+    case "install": {
+      const old = before.chart && releaseNameOf(before.chart).namespace;
+      const leftBehind =
+        old && old !== release.namespace ? ` A release in ${old} stays there, and is no longer managed.` : "";
+      return { action: "install", summary: `A Job installs the release ${pathOf(release)}.${leftBehind}` };
+    }
+    case "upgrade":
+      return upgrading(draft, forecast, chart);
+    case "reinstall":
+      return {
+        action: "reinstall",
+        summary: `The release is ${waitsForHelm ? "failing" : revisions[0]?.status} and ${reasonOf(forecast, chart)}, so the Job uninstalls it first and then installs it anew.`,
+        mayUninstall: true,
+      };
+    default:
+      return { ...blocked(forecast, chart), ifItFails: undefined };
+  }
+}
+
+async function predict(draft: Draft, forecast: Forecast): Promise<Prediction> {
+  const { name, chart, job, run, release } = forecast;
+  const nothing = (summary: string): Prediction => ({ action: "nothing", summary });
+  if (!chart) return nothing(`No Job runs: there is no HelmChart ${pathOf(name)}.`);
+  if (!isActedOn(chart))
+    return nothing(
+      `No Job runs, and any release stays installed: the chart ${isUnmanaged(chart) ? "is unmanaged" : "has no source"}.`,
+    );
+  if (job === "delete") return uninstalling(draft, forecast, pathOf(releaseNameOf(chart)));
+
+  const isDestructive = run.onFailure === "reinstall";
+  const adopted = isDestructive ? await adoptedBy(draft, forecast) : [];
+  if (!job && adopted.length === 0) return nothing("No Job runs: nothing that goes into the Job changes.");
+  const prediction: Prediction = {
+    saferPolicy: run.saferPolicy,
+    ifItFails: `If Helm fails part way, ${IF_IT_FAILS[run.onFailure]}, because ${reasonOf(forecast, chart)}.`,
+    ...(job ? await running(draft, forecast, chart) : nothing("No Job runs now.")),
+  };
+  if (!isDestructive) return prediction;
+
+  const deletes = await doomedBy(draft, forecast);
+  if (prediction.mayUninstall) return { ...prediction, deletes };
+  if (adopted.length > 0) {
+    const summary = `${prediction.summary} One failed run then deletes what the release has adopted: ${listOf(adopted.map(describeRef))}.`;
+    return { ...prediction, summary, mayUninstall: true, deletes };
+  }
+  const { roles } = contentsOf({ name: name.name, version: "", templates: release?.manifest ?? "", plainCrds: "" });
+  const holdsVital = deletes.some(({ isVital }) => isVital) || (release !== undefined && roles.length > 0);
+  return { ...prediction, isSaferPolicyAdvised: holdsVital && run.saferPolicy !== undefined };
 }
 
 export async function outcomeOf(draft: Draft, name: NamespacedName): Promise<Outcome> {
-  const [before, after] = await declarationsOf(draft, name);
-  const harmless = { chart: { namespace: name.namespace, name: name.name }, mayUninstall: false, deletes: [] };
-  const nothing = (summary: string): Outcome => ({ ...harmless, action: "nothing", summary });
-  // A chart that the plan deletes is acted on as it was last written.
-  const chart: HelmChart | undefined =
-    after.chart ?? draft.writes.findLast(({ ref }) => keyOf(ref) === keyOf({ kind: "HelmChart", ...name }))?.before;
-  if (!chart) return nothing(`No Job runs: there is no HelmChart ${pathOf(name)}.`);
-  if (!isActedOn(chart)) {
-    return nothing(
-      `No Job runs, and any release stays as it is: the chart ${isUnmanaged(chart) ? "is unmanaged" : "has no source"}.`,
-    );
-  }
-  const isLeaving = !after.chart || Boolean(chart.metadata.deletionTimestamp);
-  const isRerun =
-    draft.releases(name) ||
-    draft.writes.some((write) => concernsChart(write, name) && (isJobRemoval(write) || changesRerunMark(write)));
-  if (!isLeaving && !isRerun && !(await startsRun(draft, name)))
-    return nothing("No Job runs: nothing that goes into the Job changes.");
-
-  const release = releaseNameOf(chart);
-  const revisions = await liveRevisionsOf(draft, chart);
-  const [newest] = revisions ?? [];
-  if (isLeaving) {
-    const summary =
-      newest || !revisions
-        ? `A Job uninstalls the release ${pathOf(release)}.`
-        : "A Job runs, and finds no release to uninstall.";
-    return {
-      ...harmless,
-      action: "uninstall",
-      summary,
-      mayUninstall: Boolean(newest ?? !revisions),
-      deletes: await deletesOf(draft, newest),
-    };
-  }
-
-  const policy = failurePolicyOf(chart, after.config);
-  const safest = await safestPolicyOf(draft);
-  const canRetry =
-    policy !== "reinstall" && [policy, safest].includes("retry") && (await imageKnowsRetry(draft, chart));
-  const ifItFails =
-    policy === "retry" && !canRetry
-      ? `If Helm fails part way, the release stays as it is until you step in. ${NO_RETRY}`
-      : IF_IT_FAILS[policy];
-  const run = { ...harmless, ifItFails, saferPolicy: policy === "reinstall" ? safest : undefined };
-  if (!revisions) {
-    const risk = policy === "reinstall" ? " If it has failed, the Job uninstalls it first." : "";
-    return {
-      ...run,
-      action: "unknown",
-      summary: `A Job runs, but you may not read the release's records.${risk}`,
-      mayUninstall: Boolean(risk),
-    };
-  }
-  if (!newest || newest.status === "uninstalled") {
-    const old = before.chart && releaseNameOf(before.chart).namespace;
-    const leftBehind =
-      old && old !== release.namespace ? ` A release in ${old} stays there, and is no longer managed.` : "";
-    return { ...run, action: "install", summary: `A Job installs the release ${pathOf(release)}.${leftBehind}` };
-  }
-  if (!REINSTALLED_STATUSES.includes(newest.status) || (policy === "retry" && canRetry)) {
-    const keepsOldValues = newest.status === "deployed" && hasValues(before) && !hasValues(after);
-    return {
-      ...run,
-      action: "upgrade",
-      summary: `A Job upgrades the release ${pathOf(release)} from revision ${newest.number}.${keepsOldValues ? OLD_VALUES_STAY : ""}`,
-    };
-  }
-  if (policy === "reinstall") {
-    const summary = `The release is ${newest.status} and the failure policy is reinstall, so the Job uninstalls it first and then installs it anew.`;
-    return { ...run, action: "reinstall", summary, mayUninstall: true, deletes: await deletesOf(draft, newest) };
-  }
-  const obstacle = safest === "retry" ? NO_RETRY : "This controller has no retry policy.";
-  const reason = policy === "retry" ? "the job image does not know retry" : `the failure policy is ${policy}`;
+  const forecast = await forecastOf(draft, name);
+  const prediction = await predict(draft, forecast);
+  const unchecked = [
+    ...(prediction.unchecked ?? []),
+    ...(forecast.helm === "hidden" ? ["Whether Helm is running now: you may not list the Job's pods."] : []),
+  ];
   return {
-    ...harmless,
-    action: "blocked",
-    summary: `The release is ${newest.status} and ${reason}, so the Job does nothing. This change alone has no effect.`,
-    saferPolicy: canRetry ? "retry" : undefined,
-    wayOut: canRetry ? undefined : wayOutOfAbort({ revisions, release }, obstacle),
+    chart: forecast.name,
+    mayUninstall: false,
+    deletes: [],
+    ...prediction,
+    running: runningOf(forecast),
+    unchecked,
   };
-}
-
-function changesRerunMark({ before, after }: Write): boolean {
-  return (
-    before !== undefined && after !== undefined && annotationOf(before, RERUN_MARK) !== annotationOf(after, RERUN_MARK)
-  );
 }

@@ -1,5 +1,6 @@
 import { firstOf } from "@/lib/kube/collections";
-import { groupOf } from "@/lib/kube/kinds";
+import { getIn } from "@/lib/kube/json";
+import { groupOf, isSubjectKind } from "@/lib/kube/kinds";
 import { addonOf, annotationOf, labelOf, MARKS, releaseOf, WRANGLER_PREFIX } from "@/lib/kube/marks";
 import { type NamespacedName, pathOf } from "@/lib/kube/refs";
 import type { KubeObject } from "@/lib/kube/types";
@@ -10,6 +11,8 @@ export interface Owner {
   description: string;
   /** `refuse` needs an explicit override. */
   stance: "refuse" | "warn";
+  /** It leaves an edit alone, but would fight a release for the object, so an adoption needs the override. */
+  resistsAdoption?: boolean;
   advice: string;
   /** When the tool undoes a live edit, if it does. */
   reverts?: string;
@@ -143,8 +146,38 @@ function platforms(object: KubeObject): Owner | undefined {
   };
 }
 
+function controller({ metadata }: KubeObject): Owner | undefined {
+  const owner = metadata.ownerReferences?.find((one) => getIn(one, ["controller"]) && !isSubjectKind(one.kind));
+  return (
+    owner && {
+      tool: owner.kind,
+      description: `the controller of the ${owner.kind} ${owner.name}`,
+      stance: "warn",
+      resistsAdoption: true,
+      advice: `That controller may write it again, and it is deleted with the ${owner.kind}.`,
+    }
+  );
+}
+
+/** These leave no mark but their name as a field manager. */
+function provisioners(object: KubeObject): Owner | undefined {
+  const tools = Object.entries({ Terraform: /^(terraform|hashicorp$)/i, Pulumi: /^pulumi-kubernetes/ });
+  const [tool, managers] = tools.find(([, pattern]) => isManagedBy(object, pattern)) ?? [];
+  if (!tool) return undefined;
+  const advice = `Change it with ${tool} instead, or take it out of ${tool}'s state first.`;
+  return {
+    tool,
+    description: tool,
+    stance: "warn",
+    resistsAdoption: true,
+    advice,
+    reverts: "the next time that it runs",
+    managers,
+  };
+}
+
 /** The tool that manages an object. Addons, kubectl, helm-controller and Refloat are not owners in this sense. */
 export function ownerOf(object: KubeObject): Owner | undefined {
   // Flux and Fleet install through Helm, so they come before it.
-  return firstOf([argo, flux, fleet, helm, others, platforms], (detect) => detect(object));
+  return firstOf([argo, flux, fleet, helm, others, controller, provisioners, platforms], (detect) => detect(object));
 }

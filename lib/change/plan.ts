@@ -15,11 +15,20 @@ export interface ChangeContext {
   cluster: string;
   /** Opened on first use: an adoption needs none, and works on any cluster. */
   inspector(): Promise<Inspector>;
-  /** Signs fingerprints and seals undo data, so that the server keeps no state. */
+  /** Signs fingerprints and seals undo data. */
   secret: string;
   /** Receives one line for each write. */
   audit(line: string): void;
+  /** Stops an apply before its next write. Its reason is a Failure. */
+  signal?: AbortSignal;
 }
+
+/**
+ * In the order of writing, so that a plan is safe to cut off after any step. `protect` keeps a run from doing harm,
+ * a `prerequisite` is what the run needs, a `trigger` starts it, and `clean-up` removes what is no longer used.
+ */
+export const PHASES = ["protect", "prerequisite", "trigger", "clean-up"] as const;
+export type Phase = (typeof PHASES)[number];
 
 /** One request. No `before` is a create, and no `after` a delete. Objects are whole and unmasked. */
 export interface Write {
@@ -29,8 +38,10 @@ export interface Write {
   after?: KubeObject;
   /** First wait until this Job has no pod left. */
   afterPodsOf?: NamespacedName;
-  /** Go on only once this chart's run has succeeded. */
-  isGated?: boolean;
+  /** Only where the kind of write does not tell. */
+  phase?: Phase;
+  /** The write takes this release's marks off the object, but the release's manifest still lists it. */
+  staysIn?: NamespacedName;
   /** An owner that is no reason to refuse: the release that an adoption names. */
   expectedOwner?: NamespacedName;
 }
@@ -51,6 +62,8 @@ export interface Plan {
   watchFirst?: SubjectRef;
   /** No write could take it back. */
   isFinal?: boolean;
+  /** Each chart's run must end before the next chart is written to. */
+  isOneAtATime?: boolean;
 }
 
 /** Changing it makes the controller look at a chart whose Job it would not miss. */

@@ -1,40 +1,46 @@
+import { type Capabilities, capabilitiesOf, settingOf } from "@/lib/helm/controller";
 import { Failure } from "@/lib/kube/failure";
 import type { NamespacedName } from "@/lib/kube/refs";
-import type { HelmChartConfig, JsonMap } from "@/lib/kube/types";
+import type { HelmChart, JsonMap } from "@/lib/kube/types";
+import { declarationsOf } from "./declarations";
 import type { Draft } from "./draft";
+import { expectedJobImageOf } from "./job-images";
 import { concernsChart } from "./plan";
 
-/** `retry` where the controller has it, else `abort`. Undefined on controllers that have no policy at all. */
-export async function safestPolicyOf(draft: Draft): Promise<string | undefined> {
-  const field = (await draft.schema("HelmChart"))?.properties?.failurePolicy;
-  return field && (field.enum?.includes("retry") ? "retry" : "abort");
+/** Writes the settings that a chart and its config both have, on whichever of the two wins. */
+
+export async function capabilitiesFor(draft: Draft, chart: HelmChart | undefined): Promise<Capabilities> {
+  const image = chart?.spec?.jobImage?.trim() || expectedJobImageOf(await draft.context.inspector());
+  return capabilitiesOf(await draft.schema("HelmChart"), image);
 }
 
-/** The config as the API server would store it, with the policy that it fills in. */
-export async function configWithDefaults(
+async function holderOf(
   draft: Draft,
-  config: HelmChartConfig | undefined,
-): Promise<HelmChartConfig | undefined> {
-  if (!config || config.spec?.failurePolicy) return config;
-  const filled = (await draft.schema("HelmChartConfig"))?.properties?.failurePolicy?.default;
-  return typeof filled === "string" ? { ...config, spec: { ...config.spec, failurePolicy: filled } } : config;
-}
-
-/** Sets the policy on whichever object wins, ahead of any write that could start a run under the old one. */
-export async function setPolicy(draft: Draft, chart: NamespacedName, wanted?: string): Promise<void> {
-  const failurePolicy = wanted ?? (await safestPolicyOf(draft));
-  if (!failurePolicy) throw new Failure("refused", "This cluster's controller has no failure policy to set.");
-  const config = await configWithDefaults(draft, await draft.read("HelmChartConfig", chart));
+  chart: NamespacedName,
+  field: "failurePolicy" | "forceConflicts",
+): Promise<"HelmChart" | "HelmChartConfig"> {
+  const [, { config }] = await declarationsOf(draft, chart);
   // A config that is written anyway takes it along, which spares a second run.
   const takesItAlong =
     config &&
     draft.writes.some((write) => write.ref.kind === "HelmChartConfig" && concernsChart(write, chart)) &&
-    (await draft.schema("HelmChartConfig"))?.properties?.failurePolicy;
-  const kind = config?.spec?.failurePolicy || takesItAlong ? "HelmChartConfig" : "HelmChart";
-  await draft.patch(kind, chart, { spec: { failurePolicy } });
-  // A waiting Job may go on at any write, and a failed try deletes what was just adopted.
-  const isWaiting = draft.releases(chart);
-  draft.putAhead(kind, chart, (other) => isWaiting || concernsChart(other, chart) || other.expectedOwner !== undefined);
+    (await draft.schema("HelmChartConfig"))?.properties?.[field];
+  return takesItAlong || settingOf(field, {}, config) !== undefined ? "HelmChartConfig" : "HelmChart";
+}
+
+/** By default, to the safest that the controller and the chart's job image both know. */
+export async function setPolicy(draft: Draft, chart: NamespacedName, wanted?: string): Promise<string> {
+  const { policies } = await capabilitiesFor(draft, await draft.read("HelmChart", chart));
+  const failurePolicy = wanted ?? policies.findLast((policy) => policy !== "reinstall");
+  if (!failurePolicy) throw new Failure("refused", "This cluster's controller has no failure policy to set.");
+  await draft.patch(await holderOf(draft, chart, "failurePolicy"), chart, { spec: { failurePolicy } });
+  return failurePolicy;
+}
+
+/** With the safest policy too: the release may have failed on the conflict already. */
+export async function forceConflicts(draft: Draft, chart: NamespacedName): Promise<void> {
+  await setPolicy(draft, chart);
+  await draft.patch(await holderOf(draft, chart, "forceConflicts"), chart, { spec: { forceConflicts: true } });
 }
 
 /** Creates a HelmChartConfig that repeats its chart's policy, which the API server's default would otherwise beat. */

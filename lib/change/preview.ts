@@ -2,22 +2,23 @@ import { layersOf, mergeLayers } from "@/lib/helm/layers";
 import { isWithheld } from "@/lib/helm/values";
 import { unreadable } from "@/lib/inspect/chart-values";
 import { asJson, getIn } from "@/lib/kube/json";
-import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
+import { ADDON_NAMESPACE, addonOf, releaseOf } from "@/lib/kube/marks";
 import { createMergePatch } from "@/lib/kube/merge-patch";
-import { describeRef, keyOf, type ObjectRef, pathOf, type SubjectRef } from "@/lib/kube/refs";
+import { describeRef, type ObjectRef, pathOf, type SubjectRef } from "@/lib/kube/refs";
 import { plainText } from "@/lib/kube/text";
 import type { HelmChart, KubeObject } from "@/lib/kube/types";
 import { type SecretHolders, secretsAtSetKeys, secretsOf, subjectMasker } from "@/lib/redact/subject";
 import { toYaml } from "@/lib/yaml/write";
-import { createHmac } from "node:crypto";
 import { valuesProblemsOf, writeProblemsOf } from "./checks";
+import { chartsAffectedBy, declarationsOf } from "./declarations";
 import { type DiffLine, diffLines, displayOf, maskBoth, NEW_MASK } from "./diff";
 import type { Draft } from "./draft";
 import { type Durability, durabilityOf } from "./durability";
-import { chartsAffectedBy, declarationsOf, type Outcome, outcomeOf } from "./outcome";
+import { fingerprintOf } from "./fingerprint";
+import { type Outcome, outcomeOf } from "./outcome";
 import { type Owner, ownerOf } from "./ownership";
-import { isJobRemoval, isRerun, type Note, type Operation, operationOf, patchOf, type Plan, type Write } from "./plan";
-import { dryRun, seenOf } from "./send";
+import { isJobRemoval, type Note, type Operation, operationOf, patchOf, type Plan, type Write } from "./plan";
+import { dryRun } from "./send";
 
 export interface WritePreview {
   operation: Operation;
@@ -34,6 +35,8 @@ export interface WritePreview {
 export interface Preview {
   title: string;
   cluster: string;
+  /** Tells apart clusters whose contexts have the same name. */
+  clusterId: string;
   subject?: SubjectRef;
   watchFirst?: SubjectRef;
   writes: WritePreview[];
@@ -43,13 +46,17 @@ export interface Preview {
   problems: string[];
   /** It takes effect only after a minute or two, so the old cause may show again first. */
   isSlow?: boolean;
+  /** The failure policy that this sets by default. `saferPolicy: false` leaves it out. */
+  saferPolicy?: string;
   /** Apply refuses if the plan no longer matches this. */
   fingerprint: string;
 }
 
-export function ownerOfWrite({ before, expectedOwner }: Write): Owner | undefined {
+export function ownerOfWrite({ before, after, expectedOwner }: Write): Owner | undefined {
   const owner = before && ownerOf(before);
-  return owner?.release && expectedOwner && pathOf(owner.release) === pathOf(expectedOwner) ? undefined : owner;
+  if (!owner || !expectedOwner) return owner;
+  if (owner.release && pathOf(owner.release) === pathOf(expectedOwner)) return undefined;
+  return owner.resistsAdoption && after && releaseOf(after) ? { ...owner, stance: "refuse" } : owner;
 }
 
 /** A chart and its config can repeat each other's secrets, both as they are and as the plan leaves them. */
@@ -103,7 +110,10 @@ async function previewWrite(draft: Draft, write: Write, holders: SecretHolders):
     ...shown,
     addon: addonName,
     diff: diffLines(old ? toYaml(old) : "", next ? toYaml(next) : ""),
-    durability: durabilityOf(write, owner, addon, createMergePatch(asJson(old ?? {}), asJson(next ?? {}))),
+    durability: durabilityOf(write, owner, addon, {
+      patch: createMergePatch(asJson(old ?? {}), asJson(next ?? {})),
+      after: next,
+    }),
   };
 }
 
@@ -115,14 +125,6 @@ async function problemsOf(draft: Draft, write: Write, holders: SecretHolders): P
     ...own,
     ...(refusal ? [`The API server refuses the change to ${describeRef(write.ref)}: ${refusal}`] : []),
   ].map((problem) => text(plainText(problem)));
-}
-
-/** Jobs come and go between the preview and the apply, and what they lead to is checked again by itself. */
-function fingerprintOf({ writes }: Plan, secret: string): string {
-  const seen = writes
-    .filter((write) => !isRerun(write))
-    .map((write) => [keyOf(write.ref), write.after && patchOf(write), write.before && seenOf(write, write.before)]);
-  return createHmac("sha256", secret).update(JSON.stringify(seen)).digest("hex");
 }
 
 export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
@@ -142,6 +144,7 @@ export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
   return {
     title,
     cluster: draft.context.cluster,
+    clusterId: await draft.clusterId(),
     subject,
     watchFirst,
     writes,
@@ -149,6 +152,7 @@ export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
     notes,
     problems,
     isSlow: draft.isSlow,
-    fingerprint: fingerprintOf(plan, draft.context.secret),
+    saferPolicy: draft.saferPolicy,
+    fingerprint: await fingerprintOf(draft, plan, outcomes),
   };
 }

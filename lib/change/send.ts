@@ -7,6 +7,7 @@ import { describeRef } from "@/lib/kube/refs";
 import type { KubeObject } from "@/lib/kube/types";
 import { ownerOf } from "./ownership";
 import { isJobRemoval, operationOf, patchOf, type Write } from "./plan";
+import { isOpen } from "./plans/rerun";
 
 /** The only code that changes a cluster. */
 
@@ -22,16 +23,14 @@ function requestOf(write: Write, resourceVersion: string | undefined, dryRun?: "
     const metadata = { ...(isMap(patch.metadata) && patch.metadata), resourceVersion };
     return { method: "PATCH", path, query: { ...STRICT, dryRun }, body: { ...patch, metadata } };
   }
-  // The batch API would otherwise orphan a Job's pods, and a Job's status changes all the time.
+  // A Job's status changes all the time.
   const preconditions = {
     uid: before.metadata.uid,
     resourceVersion: isJobRemoval(write) ? undefined : resourceVersion,
   };
-  return {
-    method: "DELETE",
-    path,
-    body: { propagationPolicy: "Background", preconditions, dryRun: dryRun && [dryRun] },
-  };
+  // An open Job keeps its name until its pod is gone, so that its successor cannot start a second Helm.
+  const propagationPolicy = isJobRemoval(write) && isOpen(before) ? "Foreground" : "Background";
+  return { method: "DELETE", path, body: { propagationPolicy, preconditions, dryRun: dryRun && [dryRun] } };
 }
 
 /** The API server's refusal, if it would refuse. */

@@ -1,6 +1,6 @@
 import { layerOf, layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
 import { parseSetKey, setEntriesOf } from "@/lib/helm/set";
-import { allLayersOf } from "@/lib/inspect/chart-values";
+import { allLayersOf, chartDefaultsOf } from "@/lib/inspect/chart-values";
 import { Failure } from "@/lib/kube/failure";
 import { formatPath, getIn, isMap, jsonEqual, leavesOf, type Path, startsWithPath } from "@/lib/kube/json";
 import { addonOf } from "@/lib/kube/marks";
@@ -8,6 +8,7 @@ import type { NamespacedName } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { HelmChart, Json, JsonMap } from "@/lib/kube/types";
 import { setInYaml, toYaml } from "@/lib/yaml/write";
+import { hasValues } from "./declarations";
 import type { Draft } from "./draft";
 import { createConfig } from "./policy";
 
@@ -92,17 +93,30 @@ export function setInConfig(draft: Draft, name: NamespacedName, change: ValueCha
 
 export async function changeValue(draft: Draft, name: NamespacedName, change: ValueChange): Promise<void> {
   const [chart, config] = [await draft.require("HelmChart", name), await draft.read("HelmChartConfig", name)];
-  // `set` beats every file of values, so it must give way.
-  const shadowing = setKeysAt(chart, change.path);
-  if (shadowing.length > 0)
-    await draft.patch("HelmChart", name, { spec: { set: Object.fromEntries(shadowing.map((key) => [key, null])) } });
+  const isInConfig = config && getIn(mergeLayers(layersOf(config, undefined)), change.path) !== undefined;
   if (change.value === undefined) {
     await editIn(draft, "HelmChart", name, change);
     if (config) await editIn(draft, "HelmChartConfig", name, change);
-    return;
-  }
-  const isInConfig = config && getIn(mergeLayers(layersOf(config, undefined)), change.path) !== undefined;
-  await editIn(draft, isInConfig || addonOf(chart) ? "HelmChartConfig" : "HelmChart", name, change);
+  } else await editIn(draft, isInConfig || addonOf(chart) ? "HelmChartConfig" : "HelmChart", name, change);
+  // `set` beats every file of values, so it must give way; last, or a run in between would get the chart's default.
+  const shadowing = setKeysAt(chart, change.path);
+  if (shadowing.length > 0)
+    await draft.patch("HelmChart", name, { spec: { set: Object.fromEntries(shadowing.map((key) => [key, null])) } });
+}
+
+/** Given no values at all, Helm keeps those of the last revision. An empty map is a value, and changes nothing. */
+export async function keepOneValue(draft: Draft, name: NamespacedName): Promise<void> {
+  const [chart, config] = [await draft.require("HelmChart", name), await draft.read("HelmChartConfig", name)];
+  if (hasValues({ chart, config })) return;
+  const { values = {}, applied = {} } = (await chartDefaultsOf(await draft.context.inspector(), chart)) ?? {};
+  if (Object.keys(applied).length === 0) return;
+  // A chart's schema may refuse a key that it does not have.
+  const defaults = Object.entries(values).filter(([, value]) => value !== null);
+  const [key, value] = defaults.find(([, one]) => isMap(one)) ?? defaults[0] ?? ["global", {}];
+  await changeValue(draft, name, { path: [key], value: isMap(value) ? {} : value });
+  draft.notes.push({
+    text: `Given no values at all, Helm would keep the ones that it has. So ${key} is set, in a way that leaves the chart's default.`,
+  });
 }
 
 /** The text for a `set` key that gives Helm this value. Undefined where `set` cannot say it. */
@@ -152,4 +166,5 @@ export async function restoreValues(draft: Draft, name: NamespacedName, stored: 
   for (const change of changes) {
     if (!isMap(change.value) || getIn(current, change.path) === undefined) await changeValue(draft, name, change);
   }
+  await keepOneValue(draft, name);
 }

@@ -1,8 +1,7 @@
-import type { Preview } from "@/lib/change/preview";
 import type { Question } from "@/lib/diagnose/fix";
+import { valueFix } from "@/lib/diagnose/offers";
 import { MAX_CHART_CONTENT_BYTES } from "@/lib/helm/archive";
-import { type Follow, FOLLOW_TIMEOUT, prepareToFollow } from "@/lib/inspect/follow";
-import type { Inspector } from "@/lib/inspect/inspector";
+import { FOLLOW_TIMEOUT } from "@/lib/inspect/follow";
 import { type Report, reportOf } from "@/lib/inspect/report";
 import { Failure } from "@/lib/kube/failure";
 import { describeRef } from "@/lib/kube/refs";
@@ -19,17 +18,17 @@ import { changeContextOf, exitingOnRefusal, previewThenApply, type WriteOptions 
 export interface FixOptions extends WriteOptions {
   fix?: string;
   answer?: string[];
-  wait?: number;
 }
 
-async function resolveAnswer(text: string, question: Question | undefined): Promise<string> {
-  if (!text.startsWith("@")) return text;
-  const bytes = await requireInput(text.slice(1), MAX_CHART_CONTENT_BYTES);
+async function readAnswer(path: string, question: Question | undefined): Promise<string> {
+  const bytes = await requireInput(path, MAX_CHART_CONTENT_BYTES);
   if (question?.input === "archive") return bytes.toString("base64");
   return question?.input === "multiline" ? decodeText(bytes) : decodeText(bytes).replace(/\r?\n$/, "");
 }
 
-async function prompt({ label, help, input, suggestion }: Question): Promise<string> {
+/** What is typed is the answer, whatever it starts with, unless the question asks for a file. */
+async function prompt(asked: Question): Promise<string> {
+  const { label, help, input, suggestion } = asked;
   const takesFile = input === "archive" || input === "multiline";
   const silent = new Writable({ write: (_chunk, _encoding, done) => done() });
   const terminal = createInterface({
@@ -42,14 +41,20 @@ async function prompt({ label, help, input, suggestion }: Question): Promise<str
   if (input === "secret") tell(question);
   const answer = terminal.question(question);
   terminal.write(plainText(suggestion ?? ""));
-  return answer.then((typed) => (takesFile ? `@${typed}` : typed)).finally(() => terminal.close());
+  const typed = await answer.finally(() => terminal.close());
+  return takesFile && typed ? readAnswer(typed, asked) : typed;
 }
 
 async function answersFor(questions: readonly Question[], given: readonly string[]): Promise<Record<string, string>> {
-  const typed = new Map(given.map((pair) => [pair.split("=")[0] ?? "", pair.slice(pair.indexOf("=") + 1)]));
   if (given.some((pair) => !pair.includes("="))) throw new Failure("invalid", "--answer takes ID=VALUE.");
-  const open = questions.filter(({ id }) => !typed.has(id));
-  if (process.stdin.isTTY) for (const question of open) typed.set(question.id, await prompt(question));
+  const answers = new Map<string, string>();
+  for (const pair of given) {
+    const [id, text] = [pair.slice(0, pair.indexOf("=")), pair.slice(pair.indexOf("=") + 1)];
+    const question = questions.find((one) => one.id === id);
+    answers.set(id, text.startsWith("@") ? await readAnswer(text.slice(1), question) : text);
+  }
+  const open = questions.filter(({ id }) => !answers.has(id));
+  if (process.stdin.isTTY) for (const question of open) answers.set(question.id, await prompt(question));
   else if (open.some(({ isOptional }) => !isOptional)) {
     const flags = open.map(
       ({ id, label, input, isOptional }) =>
@@ -57,47 +62,14 @@ async function answersFor(questions: readonly Question[], given: readonly string
     );
     throw new Failure("invalid", "This fix needs answers.", { command: flags.join("\n  ") });
   }
-  const entries = [...typed].map(
-    async ([id, text]) =>
-      [
-        id,
-        await resolveAnswer(
-          text,
-          questions.find((question) => question.id === id),
-        ),
-      ] as const,
-  );
-  return Object.fromEntries(await Promise.all(entries));
-}
-
-async function followToEnd(
-  inspector: Inspector,
-  follow: Follow,
-  { outcomes, subject, isSlow }: Pick<Preview, "outcomes" | "subject" | "isSlow">,
-  { wait, json }: FixOptions,
-): Promise<number> {
-  const expectsRun = outcomes.some(({ chart, action }) => chart.name === subject?.name && action !== "nothing");
-  let told: string | undefined;
-  const { judgement, isTimedOut } = await follow({
-    expectsRun,
-    isSlow,
-    timeout: wait,
-    onChange: ({ verdict: { state, activity } }) =>
-      state === "working" && activity !== told && tell((told = activity ?? "")),
-  });
-  if (isTimedOut) tell("Stopped following before it had an outcome. `refloat check` shows how it goes on.");
-  if (!judgement) return 0;
-  const report = reportOf(inspector, judgement);
-  (json ? tell : print)(formatReport(report).join("\n"));
-  if (report.state === "stuck") return 1;
-  return isTimedOut || report.state === "unknown" ? 2 : 0;
+  return Object.fromEntries(answers);
 }
 
 function explainNoFix(report: Report, json?: boolean): number {
   (json ? tell : print)(formatReport(report).join("\n"));
   tell(
     report.findings.length > 0
-      ? "Refloat has no change to the cluster that mends this. Follow the steps above."
+      ? "Refloat has no change to the cluster that fixes this. Follow the steps above."
       : "Nothing to fix.",
   );
   return report.state === "stuck" ? 1 : report.state === "unknown" ? 2 : 0;
@@ -114,7 +86,10 @@ export async function runFix(text: string, options: FixOptions): Promise<number>
     const offers = report.findings.flatMap(({ code, fixes }) => fixes.map((fix) => ({ code, ...fix })));
     // A note on a sound chart is acted on only when asked for by name.
     const first = report.findings.find(({ severity }) => severity !== "info");
-    const offer = offers.find(({ id, code }) => (options.fix ? id === options.fix : code === first?.code));
+    const chosen = offers.find(({ id, code }) => (options.fix ? id === options.fix : code === first?.code));
+    const namesKey = (options.fix ?? "value") === "value" && options.answer?.some((pair) => pair.startsWith("key="));
+    const asksKey = chosen?.questions?.some(({ id }) => id === "key");
+    const offer = namesKey && first && !asksKey ? { code: first.code, ...valueFix() } : chosen;
     const others = offers.filter((one) => one !== offer).map(({ id, label }) => `--fix ${id}   ${label}`);
     if (others.length > 0) tell(`${offer ? "Other fixes" : "Fixes"} on offer:\n  ${others.join("\n  ")}`);
     if (!offer && options.fix)
@@ -122,23 +97,7 @@ export async function runFix(text: string, options: FixOptions): Promise<number>
     if (!offer) return explainNoFix(report, options.json);
 
     const answers = await answersFor(offer.questions ?? [], options.answer ?? []);
-    let follow: Follow | undefined;
-    let followFirst: Follow | undefined;
     const intent = { type: "fix", subject, code: offer.code, fix: offer.id, answers } as const;
-    const { exitCode, preview, applied } = await previewThenApply(context, intent, options, (shown) => {
-      follow = shown.subject && prepareToFollow(inspector, shown.subject);
-      followFirst = shown.watchFirst && prepareToFollow(inspector, shown.watchFirst);
-    });
-    if (!applied || exitCode !== 0 || !follow || options.wait === 0) return exitCode;
-    const deadline = Date.now() + (options.wait ?? FOLLOW_TIMEOUT);
-    const { outcomes, watchFirst } = preview;
-    if (followFirst && watchFirst) {
-      const firstCode = await followToEnd(inspector, followFirst, { outcomes, subject: watchFirst }, options);
-      if (firstCode !== 0) {
-        tell(`${watchFirst.name} has not come back ready. The preview above gives the way back.`);
-        return firstCode;
-      }
-    }
-    return followToEnd(inspector, follow, preview, { ...options, wait: Math.max(0, deadline - Date.now()) });
+    return (await previewThenApply(context, intent, { wait: FOLLOW_TIMEOUT, ...options })).exitCode;
   });
 }

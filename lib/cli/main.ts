@@ -1,7 +1,7 @@
 import { parseDuration } from "@/lib/kube/time";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { readFileSync } from "node:fs";
-import { printFailure } from "./output";
+import { printFailure, tell } from "./output";
 
 /** Declares the commands. Each loads its code only when it runs, which keeps start-up short. */
 
@@ -44,6 +44,9 @@ function withWrites(command: Command): Command {
     .option("--override-owner", "write to an object that another tool manages")
     .option("--allow-uninstall <name>", "allow this chart to be uninstalled (repeatable)", collect)
     .option("--safer-policy", "also set the safest failure policy that the cluster has")
+    .option("--no-safer-policy", "leave the failure policy as it is, also in an adoption")
+    .option("--force-conflicts", "let Helm overwrite fields that others have set, under the safest policy")
+    .option("--interrupt", "do not wait for a Helm that is running, but cut it off")
     .option("--json", "print the preview and the result as JSON");
 }
 
@@ -132,17 +135,27 @@ function programOf(root: URL, finish: (exitCode: number) => void): Command {
     .option("-f, --file <file>", "read a list or a rendered manifest from a file (repeatable)", collect)
     .option("--detach", "also remove the marks of the Addon that applied them")
     .option("--rerun", "then run the release's HelmChart again")
+    .option("--wait <duration>", "follow the release's chart afterwards, for at most this long", duration)
     .option("--undo", "take this release's marks off them again")
     .action(async (objects: string[], options) => finish(await (await import("./adopt")).runAdopt(objects, options)));
   return program;
 }
 
 export async function main(argv: string[], root: URL): Promise<void> {
-  // A reader such as `head` may leave early.
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || printFailure(error));
-  // Kept-alive sockets would hold the process; output is flushed first.
+  let isOutputLost = false;
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error: NodeJS.ErrnoException) => {
+      // A reader such as `head` may leave early, and a write to the cluster must not stop half way for that.
+      if (error.code === "EPIPE" || isOutputLost) return;
+      isOutputLost = true;
+      if (stream === process.stdout) tell(`refloat: The output could not be written: ${error.message}`);
+    });
+  }
+  // Kept-alive sockets would hold the process; output is flushed first, and its errors come a turn later.
   const finish = (exitCode: number): void =>
-    void process.stdout.write("", () => process.stderr.write("", () => process.exit(exitCode)));
+    void process.stdout.write("", () =>
+      process.stderr.write("", () => setImmediate(() => process.exit(isOutputLost ? 2 : exitCode))),
+    );
   try {
     await programOf(root, finish).parseAsync(argv);
   } catch (error) {

@@ -1,6 +1,8 @@
 import type { DiffLine } from "@/lib/change/diff";
 import type { Outcome } from "@/lib/change/outcome";
 import type { Preview, WritePreview } from "@/lib/change/preview";
+import { describeHeld, type HeldField } from "@/lib/helm/conflicts";
+import { isPresent } from "@/lib/kube/collections";
 import { describeRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import { formatSteps } from "./check-text";
@@ -28,22 +30,27 @@ function formatWrite({ operation, object, diff, owner, durability }: WritePrevie
   ];
 }
 
-function formatOutcome({ summary, ifItFails, deletes, saferPolicy, wayOut, mayUninstall }: Outcome): string[] {
+function formatHeld(heading: string, fields: HeldField[] = []): string[] {
+  return fields.length > 0 ? [`  ${heading}`, ...fields.map((field) => indent(describeHeld(field), "    "))] : [];
+}
+
+function formatOutcome(outcome: Outcome): string[] {
+  const { summary, ifItFails, deletes, saferPolicy, wayOut, mayUninstall, running, unchecked = [] } = outcome;
+  const doomed = deletes.map(({ kind, name }) => `${kind} ${name}`);
+  const lines = [
+    doomed.length > 0 && `That deletes ${listOf(doomed, 30)}.`,
+    outcome.canForceConflicts && "--force-conflicts overwrites these with the chart's values, under the safest policy.",
+    ifItFails,
+    saferPolicy && `--safer-policy sets the policy to ${saferPolicy} in the same write.`,
+    outcome.isSaferPolicyAdvised && "That is advised: the release holds something that an uninstall would destroy.",
+    running?.text,
+    ...unchecked.map((text) => `Not checked: ${text}`),
+  ];
   return [
     paint(mayUninstall ? "red" : "bold", `What happens next? ${summary}`),
-    ...(deletes.length > 0
-      ? [
-          indent(
-            `That deletes ${listOf(
-              deletes.map(({ kind, name }) => `${kind} ${name}`),
-              30,
-            )}.`,
-            "  ",
-          ),
-        ]
-      : []),
-    ...(ifItFails ? [indent(ifItFails, "  ")] : []),
-    ...(saferPolicy ? [`  --safer-policy sets the policy to ${saferPolicy} in the same write.`] : []),
+    ...formatHeld("In the way:", outcome.conflicts),
+    ...formatHeld("Helm overwrites:", outcome.overwrites),
+    ...lines.filter(isPresent).map((line) => indent(line, "  ")),
     ...formatSteps(wayOut ? [wayOut] : [], "  "),
   ];
 }

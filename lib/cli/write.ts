@@ -1,5 +1,6 @@
-import { type Applied, refusalOf } from "@/lib/change/apply";
+import type { Applied } from "@/lib/change/apply";
 import { applyChange, previewChange } from "@/lib/change/change";
+import { refusalOf } from "@/lib/change/consent";
 import type { Intent } from "@/lib/change/intent";
 import type { ChangeContext } from "@/lib/change/plan";
 import type { Preview } from "@/lib/change/preview";
@@ -10,8 +11,9 @@ import { once } from "@/lib/kube/collections";
 import { Failure, isFailure } from "@/lib/kube/failure";
 import { describeRef } from "@/lib/kube/refs";
 import { randomUUID } from "node:crypto";
+import { type Aftermath, prepareAftermath } from "./aftermath";
 import { connect } from "./connect";
-import { describeFailure, print, printFailure, printJson, tell } from "./output";
+import { describeFailure, paint, print, printFailure, printJson, tell } from "./output";
 import { formatPreview } from "./preview-text";
 
 /** What the commands that write have in common. */
@@ -22,6 +24,10 @@ export interface WriteOptions extends Target {
   overrideOwner?: boolean;
   allowUninstall?: string[];
   saferPolicy?: boolean;
+  forceConflicts?: boolean;
+  interrupt?: boolean;
+  /** How long to follow the chart afterwards. */
+  wait?: number;
   json?: boolean;
 }
 
@@ -59,15 +65,35 @@ export async function exitingOnRefusal(run: () => Promise<number>): Promise<numb
   }
 }
 
-/** Previews, and with --yes applies. `beforeApply` is called just before the first write. */
-export async function previewThenApply(
-  context: ChangeContext,
-  intent: Intent,
-  options: WriteOptions,
-  beforeApply?: (preview: Preview) => void,
-): Promise<Written> {
-  const request = { intent, saferPolicy: options.saferPolicy };
-  const preview = await previewChange(context, request);
+/** The first Ctrl-C lets the write that is under way end, so that what is left can be told. A second one kills. */
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM"])
+    process.once(name, () => controller.abort(new Failure("unavailable", "Interrupted.")));
+  return controller.signal;
+}
+
+/** A loss comes before all else, and nothing beside it is called done. */
+function printResult(preview: Preview, applied: Applied, { report }: Aftermath, json?: boolean): void {
+  const { done, left, losses = [], failure } = applied;
+  const lines = [
+    ...losses.flatMap(({ text, command }) => [paint("red", text), ...(command ? [paint("bold", `  ${command}`)] : [])]),
+    ...(json ? [] : done).map(({ object }) =>
+      paint("dim", `${losses.length > 0 ? "Written" : "Done"}: ${describeRef(object)}`),
+    ),
+    ...(json ? [] : left).map((object) => paint("yellow", `Not done: ${describeRef(object)}`)),
+    ...report,
+  ];
+  if (json) printJson({ preview, applied });
+  if (lines.length > 0) (json ? tell : print)(lines.join("\n"));
+  if (failure) tell(`refloat: ${describeFailure(failure)}\nRun the same command again to finish the rest.`);
+}
+
+/** Previews, and with --yes applies and tells what came of it. */
+export async function previewThenApply(base: ChangeContext, intent: Intent, options: WriteOptions): Promise<Written> {
+  const { saferPolicy, forceConflicts, interrupt, overrideOwner, allowUninstall } = options;
+  const request = { intent, saferPolicy, forceConflicts, interrupt };
+  const preview = await previewChange(base, request);
   const refusal = refusalOf(preview, options);
   const isToApply = options.yes && !options.dryRun && !refusal && preview.writes.length > 0;
   if (!options.json) print(...formatPreview(preview));
@@ -77,19 +103,22 @@ export async function previewThenApply(
     tell(preview.writes.length > 0 ? "Nothing was changed. Add --yes to apply this." : "Nothing to change.");
   if (!isToApply) return { exitCode: refusal ? 1 : 0, preview };
 
-  beforeApply?.(preview);
-  const { overrideOwner, allowUninstall } = options;
-  const applied = {
-    ...(await applyChange(context, { ...request, fingerprint: preview.fingerprint, overrideOwner, allowUninstall })),
-    undo: undefined,
-  };
-  if (options.json) printJson({ preview, applied });
-  else
-    print(
-      ...applied.done.map(({ object }) => `Done: ${describeRef(object)}`),
-      ...applied.left.map((object) => `Not done: ${describeRef(object)}`),
-    );
-  if (applied.failure)
-    tell(`refloat: ${describeFailure(applied.failure)}\nRun the same command again to finish the rest.`);
-  return { exitCode: applied.failure ? 2 : 0, preview, applied };
+  const context = { ...base, signal: interruption() };
+  const follow = await prepareAftermath(context, preview, options.wait);
+  if (preview.outcomes.some(({ running }) => running?.isAwaited))
+    tell("Waiting for Helm to end. --interrupt does not wait.");
+  const written = await applyChange(context, {
+    ...request,
+    fingerprint: preview.fingerprint,
+    overrideOwner,
+    allowUninstall,
+  }).catch((error: unknown) => {
+    throw context.signal.aborted
+      ? new Failure("unavailable", "Interrupted before the first write. Nothing was changed.")
+      : error;
+  });
+  const aftermath = await follow(written);
+  const applied = { ...written, undo: undefined, losses: aftermath.losses };
+  printResult(preview, applied, aftermath, options.json);
+  return { exitCode: aftermath.exitCode, preview, applied };
 }

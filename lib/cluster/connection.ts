@@ -16,6 +16,8 @@ export type Access = { kubeconfigs: string[]; context: string } | { server: stri
 
 export interface Endpoint {
   server: URL;
+  /** The address, and the authority that vouches for it. */
+  identity: string;
   agent: Agent;
   /** Node would otherwise parse the certificates again for each socket. */
   secureContext(): SecureContext;
@@ -86,6 +88,7 @@ export class Connection {
     if (typeof headers.Authorization === "string") headers.Authorization = headers.Authorization.trim();
     return {
       server: new URL(cluster?.server ?? ""),
+      identity: JSON.stringify([cluster?.server, String(options.ca)]),
       agent: this.transport.agent,
       secureContext: once(() => createSecureContext({ ca: options.ca, cert: options.cert, key: options.key })),
       headers,

@@ -31,6 +31,11 @@ export const FORCE_CONFLICTS_FIX = simpleFix("forceConflicts", "Let the chart's 
   type: "force-conflicts",
 });
 
+/** For a release that was uninstalled with its history kept, where running again alone would fail for ever. */
+export function installAnewFix(id: string): FixOffer {
+  return simpleFix(id, "Delete its old history and install it anew", { type: "free-release" }, { type: "rerun" });
+}
+
 export const RERUN_FIX = simpleFix("rerun", "Run the Job again", { type: "rerun" });
 
 /** A packaged or inline chart has no version to choose. */

@@ -12,6 +12,7 @@ import { resourceInvalid } from "./rules/apply/resource-invalid";
 import { templateError } from "./rules/apply/template-error";
 import { valuesSchemaViolation } from "./rules/apply/values-schema-violation";
 import { webhookUnreachable } from "./rules/apply/webhook-unreachable";
+import { changeUnfinished } from "./rules/declaration/change-unfinished";
 import { chartContentInvalid } from "./rules/declaration/chart-content-invalid";
 import { chartContentTooLarge } from "./rules/declaration/chart-content-too-large";
 import { chartSourceMissing } from "./rules/declaration/chart-source-missing";
@@ -123,6 +124,7 @@ export const RULES: readonly Rule[] = [
   rerunLoop,
   deleteStuck,
   // Warnings and notes
+  changeUnfinished,
   chartUnmanaged,
   releaseReinstalled,
   failurePolicyOverridden,

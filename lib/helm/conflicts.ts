@@ -1,5 +1,6 @@
 import { getIn, isMap, jsonEqual, type Path } from "@/lib/kube/json";
 import { MARKS } from "@/lib/kube/marks";
+import { describeRef, type ObjectRef } from "@/lib/kube/refs";
 import type { Json, JsonMap, KubeObject, ManagedFields } from "@/lib/kube/types";
 
 /** Works out from managedFields what a server-side apply by Helm would meet, as the API server does. */
@@ -11,6 +12,17 @@ export interface FieldConflict {
   /** Where the field is in the manifest's object, and in the live one. */
   wantedAt: Path;
   liveAt: Path;
+}
+
+/** A conflict as it is shown. */
+export interface HeldField extends Pick<FieldConflict, "manager" | "field"> {
+  object: ObjectRef;
+  /** Only where the values cannot be secret: `3, where the chart has 1`. */
+  values?: string;
+}
+
+export function describeHeld({ object, field, manager, values }: HeldField): string {
+  return `${describeRef(object)}: ${manager} has set ${field}${values ? ` to ${values}` : ""}`;
 }
 
 /** Helm sets these itself, whatever the manifest says. */

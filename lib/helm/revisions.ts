@@ -19,9 +19,6 @@ export interface Revision {
   changedAt: number;
 }
 
-/** With one of these as its newest status, a release is uninstalled by the next run under `reinstall`. */
-export const REINSTALLED_STATUSES = ["failed", "unknown", "pending-install", "pending-rollback", "uninstalling"];
-
 export function recordKindOf(chart: HelmChart): RecordKind {
   return chart.spec?.driver === "configmap" ? "ConfigMap" : "Secret";
 }

@@ -1,5 +1,5 @@
 import type { NamespacedName } from "@/lib/kube/refs";
-import type { HelmChart, HelmChartConfig, HelmChartSpec } from "@/lib/kube/types";
+import type { HelmChart, HelmChartSpec } from "@/lib/kube/types";
 
 /** What a HelmChart's spec means to the controller. */
 
@@ -31,9 +31,4 @@ export function releaseNameOf(chart: HelmChart): NamespacedName {
 
 export function jobNameOf(chart: HelmChart, action: "install" | "delete"): string {
   return `helm-${action}-${chart.metadata.name}`;
-}
-
-/** The config's policy wins, even one that the API server filled in. */
-export function failurePolicyOf(chart: Pick<HelmChart, "spec">, config?: Pick<HelmChartConfig, "spec">): string {
-  return config?.spec?.failurePolicy || chart.spec?.failurePolicy || "reinstall";
 }

@@ -1,10 +1,11 @@
 import type { Judgement } from "@/lib/diagnose/judge";
 import { RULES } from "@/lib/diagnose/registry";
 import { isChart } from "@/lib/inspect/kinds";
-import { jobOf, lastExitOf } from "@/lib/diagnose/subjects/run";
+import { helmContainerOf, jobOf, lastExitOf, podsOf } from "@/lib/diagnose/subjects/run";
 import { isTrue } from "@/lib/kube/nodes";
 import { keyOf, type SubjectRef } from "@/lib/kube/refs";
 import { MINUTE, SECOND } from "@/lib/kube/time";
+import type { Pod } from "@/lib/kube/types";
 import type { Inspector } from "./inspector";
 
 /** How long the old cause may linger after a write before it counts as still there. */
@@ -24,8 +25,14 @@ export type Follow = (options: {
   /** The write takes a while to have its effect, so a run that ends with the old cause settles nothing. */
   isSlow?: boolean;
   timeout?: number;
+  signal?: AbortSignal;
   onChange?: (judgement: Judgement) => void;
 }) => Promise<Followed>;
+
+function endedTriesOf(pod: Pod | undefined): number {
+  const { restartCount = 0, state } = helmContainerOf(pod) ?? {};
+  return restartCount + (state?.running ? 0 : 1);
+}
 
 /** Call this before a write. The result waits until the subject shows what that write led to. */
 export function prepareToFollow(inspector: Inspector, ref: SubjectRef): Follow {
@@ -37,6 +44,7 @@ export function prepareToFollow(inspector: Inspector, ref: SubjectRef): Follow {
   // A Job that was waiting for a Secret or an adoption goes on, and is not replaced.
   const wasOpen = job !== undefined && !isTrue(job, "Complete");
   const causeBefore = inspector.get(key)?.verdict.findings[0];
+  let early: { pod?: string; tries: number } | undefined;
 
   const isConclusive = ({ verdict, subject }: Judgement, expectsRun: boolean, hasLingered: boolean): boolean => {
     const run = isChart(subject) && subject.job && subject.job.metadata.uid !== jobBefore ? subject : undefined;
@@ -46,15 +54,19 @@ export function prepareToFollow(inspector: Inspector, ref: SubjectRef): Follow {
     if (verdict.state !== "stuck")
       return hasLingered || (expectsRun ? hasRun : cause?.summary !== causeBefore?.summary || !causeBefore);
     // Until the new run has ended once, the record and the log still tell of the old one.
-    if (run && lastExitOf(run.pod) && cause?.code !== "helm-failed") return true;
+    // A try that began between two writes of the plan tells nothing of the later one.
+    const isEarlyTry = run?.pod?.metadata.uid === early?.pod && endedTriesOf(run?.pod) <= (early?.tries ?? 0);
+    if (run && lastExitOf(run.pod) && !isEarlyTry && cause?.code !== "helm-failed") return true;
     const stage = RULES.find(({ code }) => code === cause?.code)?.stage;
     const isFresh = stage === "declaration" || stage === "file" || (stage === "pod" && (Boolean(run) || !expectsRun));
     return (isFresh && cause?.summary !== causeBefore?.summary) || (hasLingered && !run?.waitingOn("helm"));
   };
 
-  return async ({ expectsRun, isSlow, timeout = FOLLOW_TIMEOUT, onChange }) => {
+  return async ({ expectsRun, isSlow, timeout = FOLLOW_TIMEOUT, signal, onChange }) => {
     const linger = isSlow ? SLOW_LINGER : LINGER;
     const startedAt = Date.now();
+    const begun = chart && podsOf(state, chart)[0];
+    early = begun && { pod: begun.metadata.uid, tries: (helmContainerOf(begun)?.restartCount ?? 0) + 1 };
     const isDone = (): boolean => {
       const judgement = inspector.get(key);
       if (judgement) onChange?.(judgement);
@@ -64,8 +76,8 @@ export function prepareToFollow(inspector: Inspector, ref: SubjectRef): Follow {
       return judgement ? isConclusive(judgement, expectsRun, hasLingered) : Boolean(causeBefore ?? chart);
     };
     const isInTime =
-      (await inspector.until(isDone, Math.min(linger + SECOND, timeout))) ||
-      (await inspector.until(isDone, Math.max(0, timeout - linger)));
+      (await inspector.until(isDone, Math.min(linger + SECOND, timeout), signal)) ||
+      (await inspector.until(isDone, Math.max(0, timeout - linger), signal));
     return { judgement: inspector.get(key), isTimedOut: !isInTime };
   };
 }

@@ -75,11 +75,12 @@ export class Inspector {
   }
 
   /** Resolves to whether the condition came true in time. It is tested after each round of judging. */
-  until(condition: () => boolean, patience = LONGEST_TIMER): Promise<boolean> {
+  until(condition: () => boolean, patience = LONGEST_TIMER, signal?: AbortSignal): Promise<boolean> {
     if (condition()) return Promise.resolve(true);
-    if (this.isClosed) return Promise.resolve(false);
+    if (this.isClosed || signal?.aborted) return Promise.resolve(false);
     return new Promise((resolve) => {
       const finish = (result: boolean): void => (clearTimeout(timer), unsubscribe(), resolve(result));
+      signal?.addEventListener("abort", () => finish(false), { once: true });
       const timer = setTimeout(finish, Math.min(patience, LONGEST_TIMER), false);
       const unsubscribe = this.subscribe(() => (this.isClosed || condition()) && finish(!this.isClosed));
     });

@@ -15,6 +15,8 @@ export const MARKS = {
   applied: "objectset.rio.cattle.io/applied",
   addonKinds: "addon.k3s.cattle.io/gvks",
   lastApplied: "kubectl.kubernetes.io/last-applied-configuration",
+  /** On a chart while Refloat changes several objects. */
+  unfinished: "helmcharts.refloat.io/unfinished",
   /** Written only into snapshots, for facts whose source is masked away or was seen over time. */
   snapshotFacts: "refloat.io/facts",
 } as const;

@@ -4,6 +4,7 @@ export type Code =
   | "api-removed"
   | "api-unreachable"
   | "bootstrap-missing"
+  | "change-unfinished"
   | "chart-content-invalid"
   | "chart-content-too-large"
   | "chart-not-found"

@@ -1,19 +1,22 @@
 import type { Draft } from "@/lib/change/draft";
 import type { IntentOf } from "@/lib/change/intent";
+import { releaseListing } from "@/lib/change/live-release";
 import { apiPath } from "@/lib/cluster/client";
-import { type DiscoveredResource, discoverResources, matchResources, unknownKind } from "@/lib/cluster/discovery";
+import { type DiscoveredResource, matchResources, unknownKind } from "@/lib/cluster/discovery";
 import { fileNameOf } from "@/lib/diagnose/subjects/addon";
+import { rivalsOf } from "@/lib/helm/conflicts";
 import { releaseNameOf } from "@/lib/helm/source";
 import { unreadable } from "@/lib/inspect/chart-values";
 import { unique, uniqueBy } from "@/lib/kube/collections";
 import { Failure, ignoring, isFailure } from "@/lib/kube/failure";
 import { groupOf, resourceOf } from "@/lib/kube/kinds";
-import { ADDON_NAMESPACE, addonOf, MARKS, releaseOf, WRANGLER_PREFIX } from "@/lib/kube/marks";
+import { ADDON_NAMESPACE, addonOf, annotationOf, MARKS, releaseOf, WRANGLER_PREFIX } from "@/lib/kube/marks";
+import { isTrue } from "@/lib/kube/nodes";
 import { describeRef, isObjectName, type NamespacedName, pathOf, refOf, subjectRef } from "@/lib/kube/refs";
 import { countOf, listOf } from "@/lib/kube/text";
 import type { HelmChart, JsonMap, KubeObject } from "@/lib/kube/types";
 import { type AdoptionEntry, parseAdoptionEntries } from "./adopt-entries";
-import { hasOpenJob, planRerun } from "./rerun";
+import { hasOpenJob, installJobOf, planRerun } from "./rerun";
 
 interface Found {
   resource: DiscoveredResource;
@@ -48,7 +51,7 @@ async function find(
 
 /** Every entry is looked at, so that all faults are reported at once. */
 async function findAll(draft: Draft, entries: AdoptionEntry[], release: NamespacedName): Promise<Found[]> {
-  const resources = await discoverResources(draft.context.client);
+  const resources = await draft.resources();
   const [found, faults]: [Found[], string[]] = [[], []];
   const absent: AdoptionEntry[] = [];
   for (const entry of entries) {
@@ -117,11 +120,10 @@ async function addonWarning(draft: Draft, addons: string[], detach: boolean): Pr
 }
 
 /** Those who have set more than labels and status, and whose values Helm 4 will not overwrite. */
-function rivalManagersOf({ metadata }: KubeObject): string[] {
-  return (metadata.managedFields ?? []).flatMap(({ manager = "", fieldsV1 }) => {
-    const holdsContent = Object.keys(fieldsV1 ?? {}).some((key) => key !== "f:metadata" && key !== "f:status");
-    return holdsContent && manager !== "helm" ? [manager] : [];
-  });
+function rivalManagersOf(object: KubeObject): string[] {
+  return rivalsOf(object).flatMap(({ manager = "", fieldsV1 = {} }) =>
+    Object.keys(fieldsV1).some((key) => key !== "f:metadata" && key !== "f:status") ? [manager] : [],
+  );
 }
 
 /** Puts Helm's three marks on each object, or with `disown` takes this release's marks off. */
@@ -141,7 +143,7 @@ export async function adoptObjects(
       resource,
       refOf(object),
       { metadata: detach && addonOf(object) ? withoutAddonMarks(object, marks) : marks },
-      { expectedOwner: release },
+      { expectedOwner: release, staysIn: disown ? await releaseListing(draft, object) : undefined },
     );
   }
   const changed = draft.finish().writes.length - before;
@@ -149,12 +151,10 @@ export async function adoptObjects(
     draft.notes.push({
       text: `${countOf(found.length - changed, "object")} ${disown ? "not in" : "already in"} ${pathOf(release)}, and left alone.`,
     });
-  if (changed === 0) return;
-  const consequence = disown
-    ? "If Helm has run since the adoption, its stored manifest still lists them, and an uninstall still deletes them."
-    : `Once Helm has run, uninstalling ${release.name} deletes what is adopted here. So does a reinstall after a failed upgrade.`;
+  if (changed === 0 || disown) return;
+  const consequence = `Once Helm has run, uninstalling ${release.name} deletes what is adopted here. So does a reinstall after a failed run.`;
   draft.notes.push({ text: consequence, isWarning: true });
-  const rivals = disown ? [] : unique(found.flatMap(({ object }) => rivalManagersOf(object)));
+  const rivals = unique(found.flatMap(({ object }) => rivalManagersOf(object)));
   if (rivals.length > 0) {
     draft.notes.push({
       text: `Fields here were set by ${listOf(rivals)}. Helm 4 fails where the chart gives one of them another value. To let the chart win, pass --force-conflicts, or in a HelmChart set forceConflicts with failurePolicy: retry.`,
@@ -162,8 +162,7 @@ export async function adoptObjects(
     });
   }
   const addons = unique(found.flatMap(({ object }) => addonOf(object) ?? []));
-  if (addons.length > 0 && !disown)
-    draft.notes.push({ text: await addonWarning(draft, addons, detach), isWarning: true });
+  if (addons.length > 0) draft.notes.push({ text: await addonWarning(draft, addons, detach), isWarning: true });
 }
 
 /** Undefined also on a cluster with no HelmCharts, or where they may not be listed. */
@@ -182,13 +181,18 @@ export async function planAdoption(draft: Draft, intent: IntentOf<"adopt">): Pro
     ? `Take objects out of the release ${pathOf(release)}`
     : `Adopt into the release ${pathOf(release)}`;
   await adoptObjects(draft, release, parseAdoptionEntries(objects), intent);
-  if (draft.finish().writes.length === 0) return;
-  const chart = await chartOfRelease(draft, release);
+  const isDone = draft.finish().writes.length === 0;
+  const chart = isDone && !rerun ? undefined : await chartOfRelease(draft, release);
   if (!chart) {
-    if (rerun) draft.notes.push({ text: "No HelmChart installs this release, so run Helm yourself afterwards." });
+    if (rerun && !isDone)
+      draft.notes.push({ text: "No HelmChart installs this release, so run Helm yourself afterwards." });
     return;
   }
+  // An adoption that was cut off before its last step is finished by the same command.
+  const job = await installJobOf(draft, chart);
+  if (isDone && !annotationOf(chart, MARKS.unfinished) && !(job && isTrue(job, "Failed"))) return;
   draft.subject = subjectRef("HelmChart", chart.metadata);
+  if (!disown) draft.adopting.push(draft.subject);
   if (rerun) await planRerun(draft, draft.subject);
-  else if (!disown && (await hasOpenJob(draft, chart))) draft.released.push(draft.subject);
+  else if (!disown && (await hasOpenJob(draft, chart))) draft.unblocked.push(draft.subject);
 }

@@ -1,8 +1,9 @@
+import { isActedOn } from "@/lib/change/declarations";
 import type { Draft } from "@/lib/change/draft";
 import type { IntentOf } from "@/lib/change/intent";
-import { isActedOn, liveRevisionsOf } from "@/lib/change/outcome";
+import { liveRevisionsOf } from "@/lib/change/live-release";
 import { jobNameOf } from "@/lib/helm/source";
-import { HELM_FINALIZERS, MARKS } from "@/lib/kube/marks";
+import { annotationOf, HELM_FINALIZERS, MARKS } from "@/lib/kube/marks";
 import { type NamespacedName, refOf, subjectRef } from "@/lib/kube/refs";
 import { sh } from "@/lib/kube/text";
 import type { HelmChart } from "@/lib/kube/types";
@@ -24,7 +25,7 @@ async function removeFinalizer(draft: Draft, chart: HelmChart, afterPodsOf?: Nam
     "HelmChart",
     refOf(chart),
     { metadata: { finalizers: others.length > 0 ? others : null } },
-    { before: { ...unmanaged, metadata: { ...unmanaged.metadata, finalizers } }, afterPodsOf },
+    { before: { ...unmanaged, metadata: { ...unmanaged.metadata, finalizers } }, afterPodsOf, phase: "clean-up" },
   );
   if (isToCome) draft.notes.push({ text: "The controller has yet to add its finalizer. If it does, that goes too." });
 }
@@ -35,16 +36,17 @@ export async function planKeepRelease(draft: Draft, name: NamespacedName): Promi
   const isDeleting = Boolean(chart.metadata.deletionTimestamp);
   const deleteJob = { ...name, name: jobNameOf(chart, "delete") };
   draft.isFinal = true;
+  draft.finishWith ??= { type: "keep-release" };
   // Otherwise the controller would bring the Job and the finalizer straight back.
   await markUnmanaged(draft, name);
   if (isDeleting) await draft.remove("Job", deleteJob);
-  // Its next try could uninstall a failed release, and older controllers leave it running.
+  // Its next try could uninstall a failed release, and the oldest controllers leave it running.
   else if (await hasOpenJob(draft, chart)) await draft.remove("Job", { ...name, name: jobNameOf(chart, "install") });
   await removeFinalizer(draft, chart, isDeleting ? deleteJob : undefined);
   if (!isDeleting) await draft.remove("HelmChart", name);
 
   draft.notes.push({
-    text: "The controller does not clean up after this, so the Job's cluster-admin binding stays. Remove it afterwards:",
+    text: "The Job's cluster-admin binding may stay behind. Remove it afterwards:",
     command: sh`kubectl delete clusterrolebinding ${`helm-${name.namespace}-${name.name}`} --ignore-not-found`,
   });
 
@@ -64,7 +66,9 @@ async function planUnmanage(draft: Draft, name: NamespacedName): Promise<void> {
   const chart = await draft.require("HelmChart", name);
   await markUnmanaged(draft, name);
   if (!(await hasOpenJob(draft, chart))) return;
-  // Deleting it unasked could cut off a Helm that is half way.
+  // The controllers that claim their charts are those that clean up after one that they let go.
+  if (annotationOf(chart, MARKS.claimedBy))
+    return void draft.notes.push({ text: "The controller then deletes its Job, so no further try is made." });
   draft.notes.push({
     text: "Its present Job has not finished and goes on trying, under its failure policy. To end that too:",
     command: sh`kubectl delete job ${jobNameOf(chart, "install")} -n ${name.namespace}`,

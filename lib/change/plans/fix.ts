@@ -2,17 +2,19 @@ import { MASK_PROBLEM } from "@/lib/change/checks";
 import type { Draft } from "@/lib/change/draft";
 import { editableOf } from "@/lib/change/editable";
 import type { IntentOf } from "@/lib/change/intent";
-import { outcomeOf } from "@/lib/change/outcome";
-import { createConfig, setPolicy } from "@/lib/change/policy";
-import { changeValue, restoreValues, setInConfig } from "@/lib/change/values-edit";
+import { createConfig, forceConflicts, setPolicy } from "@/lib/change/policy";
+import { changeValue, keepOneValue, restoreValues, setInConfig } from "@/lib/change/values-edit";
 import type { Action, Answers, FixOffer } from "@/lib/diagnose/fix";
+import { valueFix } from "@/lib/diagnose/offers";
+import { finishSchema } from "@/lib/diagnose/unfinished";
 import { layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
 import { revisionsOf } from "@/lib/helm/revisions";
 import { releaseNameOf } from "@/lib/helm/source";
 import { Failure } from "@/lib/kube/failure";
-import { leavesOf } from "@/lib/kube/json";
+import { jsonEqual, leavesOf } from "@/lib/kube/json";
 import { describeRef, type SubjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
+import type { Json } from "@/lib/kube/types";
 import { MASK } from "@/lib/redact/text";
 import { adoptObjects } from "./adopt";
 import { planKeepRelease } from "./chart";
@@ -22,18 +24,22 @@ import { planRerun } from "./rerun";
 
 export async function planRestore(draft: Draft, chart: SubjectRef, number: number): Promise<void> {
   const { source, evidence } = await draft.context.inspector();
-  const revision = revisionsOf(source.state, await draft.require("HelmChart", chart)).find(
-    (one) => one.number === number,
-  );
+  const revisions = revisionsOf(source.state, await draft.require("HelmChart", chart));
+  const [newest, revision] = [revisions[0], revisions.find((one) => one.number === number)];
   if (!revision) throw new Failure("not-found", `The release has no revision ${number}.`);
-  await restoreValues(draft, chart, (await evidence.releases.read(revision)).config ?? {});
+  const [restored, current] = await Promise.all(
+    [revision, newest ?? revision].map((one) => evidence.releases.read(one)),
+  );
+  if (jsonEqual(restored?.chart?.metadata, current?.chart?.metadata))
+    draft.restoredManifest = restored?.manifest ?? undefined;
+  await restoreValues(draft, chart, restored?.config ?? {});
 }
 
 async function moveValues(draft: Draft, from: SubjectRef, to: SubjectRef): Promise<void> {
   const kind = from.kind === "HelmChart" ? "HelmChart" : "HelmChartConfig";
   const object = await draft.require(kind, from);
   const { valuesContent, values, valuesSecrets } = object.spec ?? {};
-  if (valuesContentOf(object).problem) throw new Failure("invalid", "Its values do not parse. Mend them first.");
+  if (valuesContentOf(object).problem) throw new Failure("invalid", "Its values do not parse. Fix them first.");
   if (valuesSecrets?.length)
     throw new Failure("refused", "It takes values from Secrets, which Refloat does not move.", {
       cure: "Create the HelmChartConfig in the editor.",
@@ -49,10 +55,15 @@ async function rename(draft: Draft, chart: SubjectRef, name: string): Promise<vo
   const { spec = {} } = editableOf(await draft.require("HelmChart", chart));
   const config = await draft.read("HelmChartConfig", chart);
   draft.subject = { ...chart, name };
-  if (config) draft.create("HelmChartConfig", draft.subject, { spec: editableOf(config).spec ?? {} });
-  draft.create("HelmChart", draft.subject, { spec });
+  // A rename that was cut off has made one or both already.
+  const copy = async (kind: "HelmChart" | "HelmChartConfig", wanted: Json = {}): Promise<void> => {
+    const made = await draft.read(kind, { ...chart, name });
+    if (!made || !jsonEqual(editableOf(made).spec, wanted)) draft.create(kind, { ...chart, name }, { spec: wanted });
+  };
+  if (config) await copy("HelmChartConfig", editableOf(config).spec);
+  await copy("HelmChart", spec);
   await planKeepRelease(draft, chart);
-  await draft.remove("HelmChartConfig", chart);
+  await draft.remove("HelmChartConfig", chart, "clean-up");
 }
 
 async function planAction(draft: Draft, subject: SubjectRef, action: Action): Promise<void> {
@@ -61,21 +72,22 @@ async function planAction(draft: Draft, subject: SubjectRef, action: Action): Pr
       return draft.patch(action.object.kind, action.object, action.patch);
     case "ensure": {
       const { object, fields } = action;
-      if (subject.kind === "HelmChart") draft.released.push(subject);
+      if (subject.kind === "HelmChart") draft.unblocked.push(subject);
       return (await draft.read(object.kind, object))
         ? draft.patch(object.kind, object, fields)
         : draft.create(object.kind, object, fields);
     }
     case "value":
-      return (action.isOverride ? setInConfig : changeValue)(draft, subject, action);
+      await (action.isOverride ? setInConfig : changeValue)(draft, subject, action);
+      return keepOneValue(draft, subject);
     case "policy":
-      return setPolicy(draft, subject, action.policy);
+      return void (await setPolicy(draft, subject, action.policy));
     case "force-conflicts":
-      await draft.patch("HelmChart", subject, { spec: { forceConflicts: true } });
-      return setPolicy(draft, subject);
+      return forceConflicts(draft, subject);
     case "restore-values":
       return planRestore(draft, subject, action.revision);
     case "adopt":
+      draft.adopting.push(subject);
       return adoptObjects(
         draft,
         releaseNameOf(await draft.require("HelmChart", subject)),
@@ -110,22 +122,20 @@ function checkedAnswers({ questions = [] }: FixOffer, given: Answers): Answers {
 }
 
 export async function planFix(draft: Draft, { subject, code, fix, answers = {} }: IntentOf<"fix">): Promise<void> {
-  const judgement = await (await draft.context.inspector()).inspect(subject);
-  const offer = judgement?.verdict.findings
-    .find((finding) => finding.code === code)
-    ?.fixes.find(({ id }) => id === fix);
+  const { state, findings = [] } = (await (await draft.context.inspector()).inspect(subject))?.verdict ?? {};
+  const finding = findings.find((one) => one.code === code);
+  // A key that the user names may be set under any finding, also one that has no key to suggest.
+  const offered = finding && fix === "value" && answers.key ? valueFix() : finding?.fixes.find(({ id }) => id === fix);
+  // Between two tries of a Job, its cause can be out of sight for a moment.
+  const offer = (draft.offer = offered ?? (state === "working" || state === "stuck" ? draft.offer : undefined));
   if (!offer)
     throw new Failure("conflict", `That fix no longer applies to ${describeRef(subject)}.`, {
       cure: "Its findings have changed; look at them again.",
     });
   draft.title = offer.label;
   draft.subject = subject;
-  for (const action of offer.actions(checkedAnswers(offer, answers))) await planAction(draft, subject, action);
-
-  const outcome = subject.kind === "HelmChart" ? await outcomeOf(draft, subject) : undefined;
-  if (outcome?.action !== "blocked" || !outcome.saferPolicy) return;
-  await setPolicy(draft, subject, outcome.saferPolicy);
-  draft.notes.push({
-    text: "Under abort a failed release is never touched again, so this also sets the failure policy to retry, which keeps it.",
-  });
+  const actions = offer.actions(checkedAnswers(offer, answers));
+  // Cut off earlier, a fix leaves its own finding standing.
+  draft.finishWith = finishSchema.safeParse(actions.at(-1)).data;
+  for (const action of actions) await planAction(draft, subject, action);
 }

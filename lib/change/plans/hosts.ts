@@ -15,7 +15,7 @@ import { type Distribution, distributionOf } from "@/lib/kube/nodes";
 import { keyOf, subjectRef } from "@/lib/kube/refs";
 import type { ClusterView } from "@/lib/kube/state";
 import type { HelmChart, HelmChartConfig, JsonMap } from "@/lib/kube/types";
-import { checkedEntries, entriesWithout, type HostEntry, namesOf } from "@/lib/site/hosts/entries";
+import { checkedEntries, entriesWith, entriesWithout, type HostEntry, namesOf } from "@/lib/site/hosts/entries";
 import { PACKAGED_CONFIG_MAPS } from "@/lib/site/hosts/hand-edits";
 import { CUSTOM_CONFIG_MAP, planK3sHosts, readK3sHosts } from "@/lib/site/hosts/k3s";
 import { COREDNS_CHART, planRke2Hosts, readRke2Hosts } from "@/lib/site/hosts/rke2";
@@ -90,11 +90,11 @@ async function editOnK3s(draft: Draft, edit: Edit): Promise<void> {
 }
 
 /** A Job that keeps failing to fetch from one of these names gets through at its next try, under its failure policy. */
-async function releaseJobsFetchingFrom(draft: Draft, names: string[]): Promise<void> {
+async function unblockJobsFetchingFrom(draft: Draft, names: string[]): Promise<void> {
   for (const { subject } of (await draft.context.inspector()).all()) {
     if (!isChart(subject) || subject.spec.bootstrap || subject.isDeleting) continue;
     const host = hostNameOf(hostOf(subject)).toLowerCase().replace(/\.$/, "");
-    if (names.includes(host) && (await hasOpenJob(draft, subject.object))) draft.released.push(subject.ref);
+    if (names.includes(host) && (await hasOpenJob(draft, subject.object))) draft.unblocked.push(subject.ref);
   }
 }
 
@@ -107,7 +107,7 @@ async function editHosts(draft: Draft, edit: Edit): Promise<void> {
     changed.push(...entriesWithout(wanted, current), ...entriesWithout(current, wanted));
     return wanted;
   });
-  await releaseJobsFetchingFrom(draft, namesOf(changed));
+  await unblockJobsFetchingFrom(draft, namesOf(changed));
   draft.isSlow = true;
   draft.notes.push({
     text: "Host entries help ordinary install pods only. Image pulls and bootstrap Jobs use the node's own resolver.",
@@ -126,7 +126,8 @@ export function addHost(draft: Draft, name: string, address: string): Promise<vo
   ]);
 }
 
-export function planHosts(draft: Draft, { entries }: IntentOf<"hosts">): Promise<void> {
+export function planHosts(draft: Draft, { entries, add = [], remove = [] }: IntentOf<"hosts">): Promise<void> {
   draft.title = "Change the cluster's host entries";
-  return editHosts(draft, () => entries);
+  const [added, removed] = [checkedEntries(add), checkedEntries(remove)];
+  return editHosts(draft, (current) => entries ?? entriesWith(entriesWithout(current, removed), added));
 }

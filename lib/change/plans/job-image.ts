@@ -1,15 +1,16 @@
 import type { Draft } from "@/lib/change/draft";
 import type { IntentOf } from "@/lib/change/intent";
 import { jobImagesOf } from "@/lib/change/job-images";
-import { liveRevisionsOf } from "@/lib/change/outcome";
+import { liveRevisionsOf } from "@/lib/change/live-release";
 import { patchOf } from "@/lib/change/plan";
-import { safestPolicyOf } from "@/lib/change/policy";
-import { isImageTooOld } from "@/lib/diagnose/job-image";
+import { capabilitiesFor } from "@/lib/change/policy";
+import { isImageOlder } from "@/lib/helm/controller";
 import { Failure } from "@/lib/kube/failure";
 import { formatImage, parseImage } from "@/lib/kube/image";
 import { getIn } from "@/lib/kube/json";
 import { pathOf, subjectRef } from "@/lib/kube/refs";
 import { countOf, listOf } from "@/lib/kube/text";
+import type { HelmChart } from "@/lib/kube/types";
 
 /** `registry` may end in a path, as a Harbor project does. */
 export function onRegistry(image: string | undefined, registry: string): string {
@@ -25,7 +26,13 @@ export function onRegistry(image: string | undefined, registry: string): string 
     throw new Failure("invalid", "No Job shows which image and tag the controller uses.", {
       cure: "Give the whole image instead.",
     });
-  return formatImage({ ...name, registry: prefix, repository: name.repository.split("/").slice(-2).join("/") });
+  if (formatImage(name).startsWith(`${prefix}/`) && prefix.includes("/")) return formatImage(name);
+  // What stands before the usual name is another registry's project. An image of the user's own keeps its whole name.
+  return formatImage({
+    ...name,
+    registry: prefix,
+    repository: name.repository.replace(/^.+\/(?=rancher\/klipper-helm$)/, ""),
+  });
 }
 
 export async function planJobImage(draft: Draft, { charts, registry, image }: IntentOf<"job-image">): Promise<void> {
@@ -39,6 +46,8 @@ export async function planJobImage(draft: Draft, { charts, registry, image }: In
   draft.title = `Change the job image of ${isBulk ? countOf(chosen.length, "chart") : first.name}`;
   draft.subject = isBulk ? undefined : subjectRef("HelmChart", first);
 
+  draft.isOneAtATime = isBulk;
+
   const skipped: string[] = [];
   for (const row of chosen) {
     const chart = await draft.require("HelmChart", row);
@@ -51,12 +60,12 @@ export async function planJobImage(draft: Draft, { charts, registry, image }: In
       skipped.push(row.name);
       continue;
     }
-    const jobImage = registry ? onRegistry(expected ?? row.image, registry) : image || null;
-    await draft.patch("HelmChart", row, { spec: { jobImage } }, isBulk ? { isGated: true } : undefined);
+    const jobImage = registry ? onRegistry(chart.spec?.jobImage || expected || row.image, registry) : image || null;
+    await draft.patch("HelmChart", row, { spec: { jobImage } });
   }
   if (isBulk)
     draft.notes.push({
-      text: "The charts run one at a time, with the CNI and DNS last. The first failure stops the rest.",
+      text: "The charts run one at a time, with the CNI and DNS last. A failure that the new image causes stops the rest.",
     });
   if (skipped.length > 0)
     draft.notes.push({
@@ -66,17 +75,21 @@ export async function planJobImage(draft: Draft, { charts, registry, image }: In
 }
 
 /** For every plan, since the editor and the fixes set jobImage too. */
-export async function warnOfOldImages(draft: Draft): Promise<void> {
-  const images = draft.writes
-    .map((write) => write.ref.kind === "HelmChart" && write.after && getIn(patchOf(write), ["spec", "jobImage"]))
-    .filter((image) => typeof image === "string");
-  if (images.length === 0) return;
-  const { expected } = jobImagesOf(await draft.context.inspector());
-  // With no Job to compare, a controller that knows `retry` is known to need a recent image.
-  if (!expected && (await safestPolicyOf(draft)) !== "retry") return;
-  if (!images.some((image) => isImageTooOld(image, expected))) return;
+export async function warnOfPinnedImages(draft: Draft): Promise<void> {
+  const pinned = draft.writes.flatMap((write): HelmChart[] =>
+    write.ref.kind === "HelmChart" && write.after && getIn(patchOf(write), ["spec", "jobImage"]) ? [write.after] : [],
+  );
+  if (pinned.length === 0) return;
   draft.notes.push({
-    text: `This image is older than the controller's own${expected ? `, ${expected}` : ""}. That can make it upgrade the release without end.`,
-    isWarning: true,
+    text: "A jobImage pins its tag, and the controller of the next k3s or RKE2 release will have outgrown it. The cluster-wide registry setting follows upgrades: prefer that, and remove the jobImage before you upgrade.",
+    tool: "job-images",
   });
+  const { expected } = jobImagesOf(await draft.context.inspector());
+  for (const chart of pinned) {
+    const { repairsRelease, labelsRelease } = await capabilitiesFor(draft, chart);
+    const isEndless = repairsRelease && !labelsRelease;
+    if (!isEndless && !(expected && isImageOlder(chart.spec?.jobImage ?? "", expected))) continue;
+    const text = `This image is older than the controller's own${expected ? `, ${expected}` : ""}. That ${isEndless ? "makes" : "can make"} it upgrade the release without end.`;
+    return void draft.notes.push({ text, isWarning: true });
+  }
 }

@@ -1,15 +1,18 @@
 import type { Draft } from "@/lib/change/draft";
 import { editableOf } from "@/lib/change/editable";
+import { otherCluster } from "@/lib/change/fingerprint";
 import type { IntentOf } from "@/lib/change/intent";
+import { releaseListing } from "@/lib/change/live-release";
+import { batchesOf } from "@/lib/change/phases";
 import { type ChangeContext, isRerun, patchOf, type Plan, type Write } from "@/lib/change/plan";
 import { seal, unseal } from "@/lib/change/seal";
 import { Failure } from "@/lib/kube/failure";
-import { getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
+import { asJson, getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
 import { releaseOf } from "@/lib/kube/marks";
 import { describeRef } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
 
-interface Reversal extends Pick<Write, "resource" | "ref" | "expectedOwner" | "isGated"> {
+interface Reversal extends Pick<Write, "resource" | "ref" | "expectedOwner"> {
   /** What was written. It must still be there. */
   written?: JsonMap;
   /** The patch that takes it back; absent if the object was created. */
@@ -18,8 +21,9 @@ interface Reversal extends Pick<Write, "resource" | "ref" | "expectedOwner" | "i
   recreate?: JsonMap;
 }
 
-interface Undo extends Pick<Plan, "title" | "subject"> {
+interface Undo extends Pick<Plan, "title" | "subject" | "isOneAtATime"> {
   cluster: string;
+  clusterId: string;
   reversals: Reversal[];
 }
 
@@ -34,25 +38,30 @@ function reversePatch(written: JsonMap, before: unknown): JsonMap {
   );
 }
 
-function reversalOf(write: Write): Reversal[] {
-  const { resource, ref, before, after, isGated } = write;
-  // Deleting a namespace would take all that has been put in it since.
-  if (isRerun(write) || (ref.kind === "Namespace" && !before)) return [];
-  if (before && !after) return [{ resource, ref, recreate: editableOf(before) }];
-  const written = patchOf(write);
-  const expectedOwner = write.expectedOwner ?? (after && !(before && releaseOf(before)) ? releaseOf(after) : undefined);
-  return [{ resource, ref, written, patch: before && reversePatch(written, before), expectedOwner, isGated }];
+/** All that makes the object again, whatever its kind keeps its contents in. */
+function copyOf(object: KubeObject): JsonMap {
+  const { status: _, ...contents } = asJson(object);
+  return { ...contents, metadata: editableOf(object).metadata ?? {} };
 }
 
-export function sealUndo({ title, subject, writes }: Plan, { cluster, secret }: ChangeContext): string | undefined {
-  const reversals = writes.flatMap(reversalOf);
-  // A bulk edit keeps its order, with the CNI and DNS last.
-  const undo: Undo = {
-    title,
-    subject,
-    cluster,
-    reversals: writes.some(({ isGated }) => isGated) ? reversals : reversals.reverse(),
-  };
+function reversalOf(write: Write): Reversal[] {
+  const { resource, ref, before, after } = write;
+  // Deleting a namespace would take all that has been put in it since.
+  if (isRerun(write) || (ref.kind === "Namespace" && !before)) return [];
+  if (before && !after) return [{ resource, ref, recreate: copyOf(before) }];
+  const written = patchOf(write);
+  const expectedOwner = write.expectedOwner ?? (after && !(before && releaseOf(before)) ? releaseOf(after) : undefined);
+  return [{ resource, ref, written, patch: before && reversePatch(written, before), expectedOwner }];
+}
+
+export function sealUndo(
+  { title, subject, writes, isOneAtATime }: Plan,
+  { cluster, secret }: ChangeContext,
+  clusterId: string,
+): string | undefined {
+  // A bulk edit keeps its order of charts, with the CNI and DNS last.
+  const reversals = batchesOf({ writes, isOneAtATime }).flatMap((batch) => batch.flatMap(reversalOf).reverse());
+  const undo: Undo = { title, subject, cluster, clusterId, isOneAtATime, reversals };
   return reversals.length > 0 ? seal(undo, secret) : undefined;
 }
 
@@ -79,19 +88,24 @@ function hasGrown(live: KubeObject, written: JsonMap): boolean {
 }
 
 export async function planUndo(draft: Draft, { sealed }: IntentOf<"undo">): Promise<void> {
-  const { title, subject, cluster, reversals } = unseal(sealed, draft.context.secret) as Undo;
-  if (cluster !== draft.context.cluster) throw new Failure("invalid", `That change was made on ${cluster}.`);
+  const { title, subject, cluster, clusterId, isOneAtATime, reversals } = unseal(sealed, draft.context.secret) as Undo;
+  if (clusterId !== (await draft.clusterId())) {
+    throw cluster === draft.context.cluster
+      ? otherCluster(draft.context)
+      : new Failure("invalid", `That change was made on ${cluster}.`);
+  }
+  draft.isOneAtATime = Boolean(isOneAtATime);
   draft.title = `Undo: ${title}`;
   draft.subject = subject;
   draft.isRestoring = true;
-  for (const { resource, ref, written = {}, patch, recreate, expectedOwner, isGated } of reversals) {
+  for (const { resource, ref, written = {}, patch, recreate, expectedOwner } of reversals) {
     const live = await draft.read(resource, ref);
     if (recreate ? live : !live || !holds(live, written) || (!patch && hasGrown(live, written)))
       throw new Failure("conflict", `${describeRef(ref)} has changed since, so that write can no longer be undone.`);
     if (recreate) draft.create(resource, ref, recreate);
-    else if (patch)
-      await draft.patch(resource, ref, patch, expectedOwner || isGated ? { expectedOwner, isGated } : undefined);
-    else await draft.remove(resource, ref);
+    else if (!patch) await draft.remove(resource, ref);
+    else if (!live || !expectedOwner) await draft.patch(resource, ref, patch);
+    else await draft.patch(resource, ref, patch, { expectedOwner, staysIn: await releaseListing(draft, live) });
   }
   if (subject && !(await draft.read(subject.kind, subject))) draft.subject = undefined;
 }

@@ -1,5 +1,5 @@
 import type { Applied } from "@/lib/change/apply";
-import { applyChange, previewChange } from "@/lib/change/change";
+import { applyChange, previewChange, resultOf } from "@/lib/change/change";
 import { applyRequestSchema, changeRequestSchema } from "@/lib/change/intent";
 import type { ChangeContext } from "@/lib/change/plan";
 import type { Preview } from "@/lib/change/preview";
@@ -28,4 +28,9 @@ export async function preview(call: Call): Promise<Preview> {
 
 export async function apply(call: Call): Promise<Applied> {
   return applyChange(changeContextOf(call), await call.body(applyRequestSchema));
+}
+
+/** Writes nothing: it tells a page whose reply was lost what happened, and any page what has been lost since. */
+export async function applied(call: Call): Promise<{ applied?: Applied }> {
+  return { applied: await resultOf(changeContextOf(call), call.query.get("fingerprint") ?? "") };
 }

@@ -34,6 +34,7 @@ export interface ValuesView {
   unread: string[];
 }
 
+const REUSED_LAYER = "Reused by Helm from an earlier revision";
 const MAX_VALUE_LENGTH = 600;
 
 function maskedValueOf(layer: Layer, path: string[], masker: Masker, maskedLayers: Map<Layer, JsonMap>): string {
@@ -55,11 +56,14 @@ async function valuesOf(
   config: HelmChartConfig | undefined,
   preferArchive = false,
 ): Promise<ValuesView> {
-  const [defaults, { layers, unread }, holders] = await Promise.all([
+  const [defaults, { layers: own, unread }, holders] = await Promise.all([
     chartDefaultsOf(inspector, chart, { preferArchive }),
     allLayersOf(inspector, chart, config),
     secretHoldersOf(inspector, subjectRef("HelmChart", chart.metadata), { versions: [{ chart, config }] }),
   ]);
+  // Given no values at all, Helm keeps those of the last revision.
+  const reused = own.length + unread.length === 0 ? (defaults?.applied ?? {}) : {};
+  const layers = Object.keys(reused).length > 0 ? [{ name: REUSED_LAYER, values: reused }] : own;
   const masker = subjectMasker(holders);
   const maskedLayers = new Map<Layer, JsonMap>();
   const ignored = defaults ? ignoredSettingsOf([chart, config], mergeLayers(layers), defaults.use) : [];

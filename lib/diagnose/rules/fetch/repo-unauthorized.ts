@@ -7,6 +7,11 @@ import { getIn } from "@/lib/kube/json";
 import type { JsonMap } from "@/lib/kube/types";
 import { failingHostOf, fetchErrorOf, hostOf } from "./fetch-error";
 
+/** Helm looks up Docker Hub's login under the address that `docker login` has always used. */
+function loginKeyOf(host: string): string {
+  return /^(registry-1\.)?docker\.io$/.test(host) ? "https://index.docker.io/v1/" : host;
+}
+
 function loginFix(chart: ChartSubject, field: "authSecret" | "dockerRegistrySecret"): FixOffer {
   // A Secret that the chart already names may be shared, or hold a type that cannot change.
   const name = `${chart.ref.name}-${field === "authSecret" ? "repo" : "registry"}-login`;
@@ -19,7 +24,7 @@ function loginFix(chart: ChartSubject, field: "authSecret" | "dockerRegistrySecr
     ],
     actions: ({ username = "", password = "" }) => {
       const dockerConfig = JSON.stringify({
-        auths: { [hostOf(chart)]: { auth: toBase64(`${username}:${password}`) } },
+        auths: { [loginKeyOf(hostOf(chart))]: { auth: toBase64(`${username}:${password}`) } },
       });
       const fields: JsonMap =
         field === "authSecret"

@@ -1,5 +1,5 @@
 import { logEvidence, statusEvidence } from "@/lib/diagnose/evidence";
-import { RERUN_FIX } from "@/lib/diagnose/offers";
+import { installAnewFix, RERUN_FIX } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { runsCompletedSince } from "@/lib/diagnose/subjects/run";
 import { PATIENCE } from "@/lib/diagnose/subjects/wait";
@@ -13,7 +13,7 @@ export const releaseMissing: Rule = {
   title: "The Job finished, but there is no release",
   meaning:
     "A Completed Job proves nothing by itself. The release was uninstalled by hand afterwards, or the Job ended without doing its work.",
-  remedy: "Run the Job again.",
+  remedy: "Run the Job again. If the uninstall kept the history, delete that first.",
   chart(chart) {
     const { job, newest, release, world, object } = chart;
     if (!chart.isToInstall || (newest && newest.status !== "uninstalled")) return;
@@ -30,7 +30,7 @@ export const releaseMissing: Rule = {
           : { source: "Events of its Jobs", text: `${runs} Jobs have completed in two minutes.` },
         ...(log?.tail ? [logEvidence(log.location, log.tail)] : []),
       ],
-      fixes: [RERUN_FIX],
+      fixes: [newest ? installAnewFix(RERUN_FIX.id) : RERUN_FIX],
     };
   },
 };

@@ -1,6 +1,6 @@
 import { logEvidence } from "@/lib/diagnose/evidence";
-import type { Step } from "@/lib/diagnose/finding";
-import { simpleFix } from "@/lib/diagnose/offers";
+import type { Detection, Step } from "@/lib/diagnose/finding";
+import { installAnewFix, simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { BLOCKED_BY_RECORD, crashOf } from "@/lib/diagnose/subjects/helm-failure";
@@ -35,6 +35,23 @@ function stepsFor(chart: ChartSubject): Step[] {
   ];
 }
 
+function historyInTheWay(chart: ChartSubject): Detection | undefined {
+  const failure = chart.failure();
+  if (!failure || !BLOCKED_BY_RECORD.test(failure.message)) return undefined;
+  return {
+    summary: "The release was uninstalled with its history kept, and that history blocks every install",
+    why: "After helm uninstall --keep-history, the Job tries a first install, and Helm refuses it while the old records hold the name.",
+    evidence: [failure.evidence],
+    steps: [
+      {
+        text: "To do it by hand, delete the history.",
+        command: sh`helm uninstall ${chart.release.name} --namespace ${chart.release.namespace}`,
+      },
+    ],
+    fixes: [installAnewFix("free-release")],
+  };
+}
+
 export const releaseWedged: Rule = {
   code: "release-wedged",
   stage: "release",
@@ -45,10 +62,14 @@ export const releaseWedged: Rule = {
   remedy: "Back up the records and settle the unfinished one. The workloads stay as they are.",
   chart(chart) {
     const { newest, job, pod } = chart;
-    if (!newest || !UNFINISHED.test(newest.status) || !chart.isToInstall || chart.isIgnored || chart.loop()) return;
+    if (!newest || !chart.isToInstall || chart.isIgnored || chart.loop()) return;
+    if (newest.status === "uninstalled") return historyInTheWay(chart);
+    if (!UNFINISHED.test(newest.status)) return;
     const failure = chart.failure();
     const log = chart.log();
-    const mismatch = MISMATCH.test(`${lastExitOf(pod)?.message} ${log?.tail?.text}`);
+    // A controller that repairs replaces the Job after this line, and its next one takes the release over.
+    const mismatch =
+      !chart.controller().repairsRelease && MISMATCH.test(`${lastExitOf(pod)?.message} ${log?.tail?.text}`);
     const isBlocked = failure && BLOCKED_BY_RECORD.test(failure.message);
     // A record that appeared after the Job ended may belong to a Helm that someone is running by hand.
     const isLeftBehind =

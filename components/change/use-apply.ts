@@ -1,0 +1,40 @@
+import { isServerDown, requestJson } from "@/components/data/api";
+import { useCluster } from "@/components/data/cluster";
+import { store, useStored } from "@/components/data/tab-storage";
+import type { Applied } from "@/lib/change/apply";
+import type { ApplyRequest } from "@/lib/change/intent";
+import { isFailure } from "@/lib/kube/failure";
+import { useMutation, type UseMutationResult } from "@tanstack/react-query";
+import { lastWriteKey, type Written } from "./written";
+
+export const APPLY_KEY = ["apply"];
+
+/** Sends Apply, and keeps its result for the banner. If the reply is lost, it asks what became of the request. */
+export function useApply(
+  title: string,
+  handlers: { onSuccess(applied: Applied): void; onError(): void },
+): UseMutationResult<Applied, Error, ApplyRequest> {
+  const cluster = useCluster();
+  const key = lastWriteKey(cluster.context);
+  const earlier = useStored<Written>(key);
+  return useMutation({
+    mutationKey: APPLY_KEY,
+    ...handlers,
+    async mutationFn(request: ApplyRequest) {
+      const { fingerprint } = request;
+      const written = { title, fingerprint, sentAt: Date.now() };
+      store(key, written);
+      const applied = await cluster.post<Applied>("/apply", request).catch(async (error: Error) => {
+        // Only Refloat's own answer says that nothing was written. A proxy in between may time out on a long wait.
+        const isLost = isServerDown(error) || !isFailure(error) || error.code === "internal";
+        const known =
+          isLost && (await requestJson<{ applied?: Applied }>(cluster.url("/api/applied", { fingerprint })));
+        if (known && known.applied) return known.applied;
+        store(key, earlier);
+        throw error;
+      });
+      store(key, { ...written, applied } satisfies Written);
+      return applied;
+    },
+  });
+}

@@ -1,0 +1,39 @@
+import type { Finding } from "@/lib/diagnose/finding";
+import { RULES } from "@/lib/diagnose/registry";
+import { prepareToFollow } from "@/lib/inspect/follow";
+import { reportOf } from "@/lib/inspect/report";
+import { Failure } from "@/lib/kube/failure";
+import { keyOf, type NamespacedName, subjectRef } from "@/lib/kube/refs";
+import type { ChangeContext } from "./plan";
+
+/** One chart's turn in a bulk edit of job images. */
+
+/** The faults that a job image can cause. */
+function concernsImage({ code }: Pick<Finding, "code">): boolean {
+  return (
+    code === "rerun-loop" || RULES.some((rule) => rule.code === code && rule.stage === "pod" && code.includes("image"))
+  );
+}
+
+/** Waits for the run to end. Throws if the edit has broken the chart, and tells of a fault that it had before. */
+export async function runToEnd(
+  context: ChangeContext,
+  chart: NamespacedName,
+  write: () => Promise<void>,
+): Promise<string | undefined> {
+  const [inspector, subject] = [await context.inspector(), subjectRef("HelmChart", chart)];
+  const wasStuck = inspector.get(keyOf(subject))?.verdict.state === "stuck";
+  const follow = prepareToFollow(inspector, subject);
+  await write();
+  const { judgement, isTimedOut } = await follow({ expectsRun: true, signal: context.signal });
+  context.signal?.throwIfAborted();
+  const report = judgement && reportOf(inspector, judgement);
+  const [cause] = report?.state === "stuck" ? report.findings : [];
+  if (!isTimedOut && report?.state !== "unknown") {
+    // One that waits for the network or DNS is waiting for a chart that comes later.
+    if (!cause || cause.blockedBy) return undefined;
+    if (wasStuck && !concernsImage(cause)) return `${chart.name}: ${cause.summary}`;
+  }
+  const reason = cause?.summary ?? (isTimedOut ? "its run did not finish in time" : "how its run ended cannot be seen");
+  throw new Failure("refused", `Stopped after ${chart.name}: ${reason}.`);
+}
