@@ -7,7 +7,7 @@ import { dryRunCandidates } from "@/lib/manifest/dry-run";
 import type { Place } from "@/lib/manifest/lint";
 import { hasError, type Problem } from "@/lib/manifest/problem";
 import { mentionsObject } from "@/lib/manifest/purpose";
-import { maskText } from "@/lib/redact/text";
+import { maskSentence, maskText } from "@/lib/redact/text";
 import { lintUnlessForeign } from "@/lib/site/lint-file";
 import { decodeText, normalizeText } from "@/lib/yaml/decode";
 import { YAML_LIMITS } from "@/lib/yaml/parse";
@@ -39,7 +39,7 @@ export interface LintCommandOptions {
 export async function runLint(paths: string[], options: LintCommandOptions): Promise<number> {
   const failures: string[] = [];
   const onFailure: OnFailure = (path, error) => {
-    failures.push(plainText(`Cannot check ${labelOf(path)}. ${maskText(reasonOf(error))}`));
+    failures.push(plainText(`Cannot check ${labelOf(path)}. ${maskSentence(reasonOf(error))}`));
     process.stderr.write(`${failures.at(-1)}\n`);
   };
 

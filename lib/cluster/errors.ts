@@ -27,10 +27,8 @@ function statusMessageOf(body: string): string {
 
 export function failureOfStatus(status: number, body: string, endpoint: Endpoint): Failure {
   if (status !== 401) {
-    return new Failure(
-      CODES_BY_STATUS[status] ?? "unavailable",
-      statusMessageOf(body) || `The API server answered ${status}.`,
-    );
+    const message = statusMessageOf(body) || `The API server answered ${status}.`;
+    return Object.assign(new Failure(CODES_BY_STATUS[status] ?? "unavailable", message), { isQuoted: true });
   }
   if (endpoint.certificateExpiredOn) {
     return new Failure(

@@ -58,6 +58,9 @@ describe("reading templates", () => {
     '{{ define "a" }}{{ (index . 1).digest }}{{ (index . 0).unused }}{{ end }}{{ include "a" (list .Values.a .Values.image) }}',
     '{{ define "never" }}{{ toYaml . }}{{ range . }}{{ . }}{{ end }}{{ .Values.image.digest }}{{ end }}',
     '{{ tpl "{{ .Values.image.digest }}" . }}',
+    "{{ .Values.********ge.digest }}",
+    '{{ define "********.a" }}{{ .digest }}{{ end }}{{ include "********.a" .Values.image }}',
+    '{{ fail "Set the token: ******** }}\n{{ .Values.image.digest }}',
     '{{/* {{ toYaml .Values.image }} */}}{{ "}}" }}{{ .Values.image.digest }}',
   ])("sees that %s reads one key and not the other", (template) => {
     expect(ignored(GIVEN, template)).toEqual(["image.unused"]);

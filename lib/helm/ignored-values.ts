@@ -2,7 +2,7 @@ import { getIn, isMap, type Path, stringsIn } from "@/lib/kube/json";
 import { nearest } from "@/lib/kube/nearest";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { distance } from "fastest-levenshtein";
-import { readsOf } from "./template/reads";
+import { markReads } from "./template/reads";
 import { ANY, type Place } from "./template/value";
 import { snippetsAmong, typeOf, type ValueUse } from "./value-use";
 
@@ -132,5 +132,7 @@ function ignoredIn(given: Json, places: Place[], path: Path, isUnderOpen: boolea
 /** The user's keys that have no effect. */
 export function ignoredValuesOf(values: JsonMap, use: ValueUse): IgnoredValue[] {
   // Values can read one another through `tpl`.
-  return ignoredIn(values, [use, readsOf({ snippets: snippetsAmong(stringsIn(values)) })], [], false);
+  const own: Place = {};
+  markReads(own, { snippets: snippetsAmong(stringsIn(values)) });
+  return ignoredIn(values, [use, own], [], false);
 }

@@ -30,6 +30,8 @@ const releaseSchema = z.looseObject({
     }),
   ),
   config: map,
+  /** Only in a snapshot: which values the chart read before its templates were masked. */
+  refloatValueUse: z.optional(z.unknown()),
   manifest: text,
   /** `ssa` or `csa`, from Helm 4 on. */
   apply_method: text,

@@ -5,7 +5,8 @@ import { asJson, getIn, isMap, stringsIn } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { fromBase64, type Release } from "./record";
 import type { Files } from "./tar";
-import { readsOf } from "./template/reads";
+import { markReads } from "./template/reads";
+import { placeFromJson } from "./template/stored";
 import { ANY, type Place, placeAt } from "./template/value";
 import { parseValues } from "./values";
 
@@ -81,14 +82,15 @@ function valueUseOfParts({ metadata, files, values, schema, subcharts }: ChartPa
   const isTemplate = (path: string): boolean => /^templates\/|^charts\/[^/]+\/templates\/(?:.*\/)?_/.test(path);
   const templates = files.filter(([path]) => isTemplate(path));
   const others = files.filter(([path]) => !isTemplate(path) && !/^charts\/|\.md$/i.test(path));
-  const root = readsOf({
+  const root: Place = {};
+  declareDefaults(root, values);
+  declareSchema(root, parseSchema(schema));
+  markReads(root, {
     name: stringsIn(getIn(metadata, ["name"]) ?? null)[0],
     templates,
     snippets: snippetsAmong([...others.map(([, text]) => text), ...stringsIn(values)]),
   });
   root.isOpen ||= !templates.some(([path]) => path.startsWith("templates/"));
-  declareDefaults(root, values);
-  declareSchema(root, parseSchema(schema));
 
   const dependencies = Object.values(getIn(metadata, ["dependencies"]) ?? []);
   const textsAt = (field: string): string[] => dependencies.flatMap((one) => stringsIn(getIn(one, [field]) ?? null));
@@ -103,7 +105,9 @@ function valueUseOfParts({ metadata, files, values, schema, subcharts }: ChartPa
 /** The revisions of a release, and often several releases, hold the same chart. */
 const known = new LRUCache<string, ValueUse>({ max: 32 });
 
-export function valueUseOf(release: Pick<Release, "chart" | "manifest" | "hooks">): ValueUse {
+export function valueUseOf(release: Pick<Release, "chart" | "manifest" | "hooks" | "refloatValueUse">): ValueUse {
+  const stored = release.refloatValueUse ? placeFromJson(release.refloatValueUse) : undefined;
+  if (stored) return stored;
   const { metadata, templates, files, values, schema } = release.chart ?? {};
   const subcharts = renderedSubchartsOf(release);
   const key = createHash("sha256")

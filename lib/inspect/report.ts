@@ -18,18 +18,23 @@ export function reportOf(inspector: Inspector, { verdict }: Judgement): Report {
   if (verdict.findings.length + verdict.unchecked.length === 0) return { ...verdict, findings: [] };
   const masker = maskerOf(inspector, verdict);
   const clean = (text: string): string => masker.text(plainText(text));
-  return {
-    ...verdict,
-    activity: verdict.activity && clean(verdict.activity),
-    unchecked: verdict.unchecked.map(clean),
-    findings: verdict.findings.map((finding) => ({
+  const own = (text: string, quoted?: string[]): string => masker.sentence(plainText(text), quoted);
+  const reported = (finding: Finding): ReportedFinding => {
+    const quoted = finding.evidence.map(({ text }) => plainText(text));
+    return {
       ...finding,
-      summary: clean(finding.summary),
-      fault: finding.fault && clean(finding.fault),
+      summary: own(finding.summary, quoted),
+      fault: finding.fault && own(finding.fault, quoted),
       evidence: finding.evidence.map((one) => ({ ...one, source: plainText(one.source), text: clean(one.text) })),
       // Steps and fixes are Refloat's own words around names of objects.
       steps: finding.steps.map((step) => ({ ...step, text: plainText(step.text) })),
       fixes: finding.fixes.map(({ id, label, questions }) => ({ id, label: plainText(label), questions })),
-    })),
+    };
+  };
+  return {
+    ...verdict,
+    activity: verdict.activity && own(verdict.activity),
+    unchecked: verdict.unchecked.map((text) => own(text)),
+    findings: verdict.findings.map(reported),
   };
 }

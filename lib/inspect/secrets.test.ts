@@ -47,6 +47,11 @@ it.each([
   expect(holdsAtAnyLayer(Buffer.concat([...(await retaken(files)).values()]), PLANTED)).toBe(false);
 });
 
+it("a summary loses what its evidence shows to be a secret", async () => {
+  const { findings } = await reportOn(filesOf(failing("cannot log in with password: plantedword")));
+  expect(findings[0]?.summary).toContain(`password: ${MASK}`);
+});
+
 it("knows the secrets of the release, of a draft and of what was only rendered", async () => {
   const inspector = new Inspector(
     sourceOf(filesOf(installed(chart(), { body: { manifest: rendered("a", "Stored-1") } }))),

@@ -21,6 +21,8 @@ export interface FailureInfo {
 
 export class Failure extends Error {
   override readonly name = "Failure";
+  /** The message is another program's, and so is masked like any text from the cluster. */
+  isQuoted = false;
 
   constructor(
     readonly code: FailureCode,

@@ -2,7 +2,6 @@ import { MAX_CHART_CONTENT_BYTES, readChartContent, writeChartContent } from "@/
 import { type Files, isGzip, readTarGz, writeTarGz } from "@/lib/helm/tar";
 import { isFailure } from "@/lib/kube/failure";
 import { maskSchema } from "./schema";
-import { MASK } from "./text";
 import type { Masker } from "./tree";
 import { maskYaml } from "./values";
 
@@ -22,30 +21,7 @@ export function maskChartFile(path: string, body: Buffer, masker: Masker, depth 
   if (body.includes(0)) return undefined;
   const text = body.toString();
   if (/(^|\/)values\.schema\.json$/.test(path)) return Buffer.from(maskSchema(text, masker));
-  if (/(^|\/)(Chart\.yaml|Chart\.lock)$|(^|\/)crds\//.test(path)) return Buffer.from(masker.text(text));
-  return Buffer.from(/(^|\/)values[^/]*\.ya?ml$/.test(path) ? maskYaml(text, masker) : maskTemplate(text, masker));
-}
-
-/** Actions stay whole, since they tell which values the chart reads; only their string literals can be secret. */
-function maskTemplate(text: string, masker: Masker): string {
-  const isSecret = /^kind: *["']?Secret\b/m.test(text);
-  let inData = false;
-  const lines = text.split("\n").map((line) => {
-    if (/^[\w-]/.test(line)) inData = isSecret && /^(data|stringData):/.test(line);
-    if (!line.includes("{{"))
-      return inData
-        ? line.replace(
-            /^(\s+(?:[\w.-]+: +|(?![\w.-]+:)))([^\s|>].*)$/,
-            (_, key: string, value: string) => key + masker.hide(value),
-          )
-        : line;
-    if (!inData && !/pass|secret|token/i.test(line)) return line;
-    return line.replace(/(?<=default )"([^"]+)"|"([^"]+)"(?= *\| *b64enc)/g, () => `"${MASK}"`);
-  });
-  const masked = masker.text(lines.join("\n")).split("\n");
-  return masked
-    .map((line, i) => (line.split(".Values").length === lines[i]?.split(".Values").length ? line : lines[i]))
-    .join("\n");
+  return Buffer.from(/(^|\/)values[^/]*\.ya?ml$/.test(path) ? maskYaml(text, masker) : masker.text(text));
 }
 
 function maskFiles(files: Files, masker: Masker, depth: number): Files {

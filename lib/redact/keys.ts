@@ -1,60 +1,131 @@
-/** Decides from a key's name whether its value is a secret. */
+import { LRUCache } from "lru-cache";
+
+/** Decides from a key's name, and the look of its value, whether that value is a secret. */
 
 const SECRET_WORD =
-  /pass(word|wd|phrase|code)|(^|_)(pass|pw|pwd|psk|dsn|salt|pepper|pin|seed|creds?|jwt|pat)(_|$)|secret|token|credential|htpasswd|api_?keys?|(access|private|client|master|signing|encryption|ssh|tls)_?key|docker_?config|connection_?string|authorization|cookie$|licen[sc]e$|webhook_?url|kubeconfig/;
+  /pass(word|wd|phrase|code)|(?<!by|com|sur|tres|over|under|multi|proxy_|cgi_|grpc_|wsgi_)pass(_|$)|pwd?(_|$)|(^|_)(psk|dsn|salt|pepper|pin|creds?|jwt|pat)(_|$)|secret|token(?!iz)|credential|api_?keys?|(access|private|client|master|signing|encryption|ssh|tls)_?key|docker_?config|connection_?string|authorization|masterauth|cookie$|licen[sc]e$|webhook_?url|kubeconfig/;
+/** These are secret only when they hold text. */
+const TEXT_WORD = /(^|_)(auth|seed)$|(?<!mon|don|tur|turn|hoc|hot|joc|val|whis)key$|._key_./;
 /** These name or describe a secret without being one. */
 const REFERENCE =
-  /^(existing|use|create|enable|automount)_|pull_secrets?$|secret_keys$|_(names?|refs?|path|file|dir|mode|type|enabled|ttl|length|namespace|class|header|field|policy|seconds|expiry|duration|annotations|labels)$|token_(url|endpoint)$|^checksum_/;
+  /^(use|create|enable|automount|allow|max|min|num)_|(^|_)existing_|(pull|from|external|sealed)_secrets?$|secret_keys$|_(names?|refs?|path|file(name)?|dir|directory|mode|type|enabled|ttl|length|namespace|class|header|field|polic(y|ies)|seconds|expiry|duration|annotations|labels|alg|algorithm|size|count|format|prefix|method|strategy|validity|lifetime|timeout|interval|host|port|location)$|token_(url|endpoint)$|^checksum_/;
 const HARMLESS_KEY =
-  /(^|_)(topology|label|selector|annotation|taint|partition|sort|cache|public|config_map|match)_key$/;
-/** Inside a secret's subtree, these still only point at something. */
-const POINTER =
-  /^(name|namespace|secret_name|enabled|create|optional|type|path|mount_path|default_mode|labels|annotations)$/;
+  /(^|_)(topology|label|selector|annotation|taint|partition|sort|cache|public|pub|config_map|match|primary|foreign|routing)_?key$/;
+/** With a value that reads as a name, these hold the name of a Secret, or of a key in one. */
+const NAMING =
+  /(^|_)(tls|ssl|ca|certs?|certificate|config|file|env|peer|credentials?|passwords?|values)_secrets?$|(^|_)(password|user|user_?name|values|remote|time|level|name|message|caller|stacktrace|url|port)_(secret_)?key$/;
 const HARMLESS_SETTING =
-  /(^|_)(image|tag|registry|repository|version|name|(full)?name_override|namespace|class|domain|host|hostname|hosts|enabled|type|policy|mode|size|cpu|memory|replicas|count|port|dir|path|dns|cidr(v[46])?|cid_rv[46]|level|region|interface|iface|backend)(_\d+)?$/;
+  /(^|_)(image|tag|registry|repository|version|name|(full)?name_override|namespace|class|domain|host|hostname|hosts|enabled|create|optional|type|kind|policy|mode|size|cpu|memory|replicas|count|port|dir|path|dns|cidr(v[46])?|cid_rv[46]|level|region|zone|interface|iface|backend|bucket|buckets|algorithm|encoding|provider|preset|protocol|scheme|schedule|timezone|issuer)(_\d+)?$/;
+const MEASURE =
+  /(^|_)(length|limit|seconds|minutes|hours|attempts|tokens|ms|days|ttl|timeout|expiry|iterations|rounds|cost|bits|uid|gid|run_as_\w+|fs_group|max|min)(_|$)/;
+/** Under `passwords`, these say whose password it is. */
+const PART = /^(registry|repository|backend|provider|issuer|dns|host|domain|bucket|image|zone|region)$/;
+const FILE_NAME = /^\/\w|\.(crt|key|pem|json|ya?ml|txt|conf|jks|p12)$/;
+
+const knownWords = new LRUCache<string, string>({ max: 5000 });
 
 function wordsOf(key: string): string {
-  return key
-    .replace(
-      /([a-z\d])([A-Z])|([A-Z])(?=[A-Z][a-z])/g,
-      (_, lower = "", upper = "", last = "") => `${lower}${last}_${upper}`,
-    )
-    .toLowerCase()
-    .replace(/[^a-z\d]+/g, "_")
-    .replace(/^_|_$/g, "");
+  const words =
+    knownWords.get(key) ??
+    key
+      .replace(
+        /([a-z\d])([A-Z])|([A-Z])(?=[A-Z][a-z])/g,
+        (_, lower = "", upper = "", last = "") => `${lower}${last}_${upper}`,
+      )
+      .toLowerCase()
+      .replace(/[^a-z\d]+/g, "_")
+      .replace(/^_|_$/g, "");
+  if (key.length < 100) knownWords.set(key, words);
+  return words;
+}
+
+/** Without an annotation's domain, or the label that ends `SERVICE_KEY_web`. */
+function ownWordsOf(key: string): string {
+  return wordsOf(
+    key.replace(/^[\w.-]+\.[a-z]+\/(?=\w)/, "").replace(/^([A-Z\d_]+(?:KEY|SECRET|TOKEN|PASSWORD))_[a-z][\w-]*$/, "$1"),
+  );
 }
 
 /** True for a key whose whole subtree is secret: `password`, `apiKeys`, `credentials`. */
 export function isSecretKey(key: string): boolean {
-  const words = wordsOf(key);
+  const words = ownWordsOf(key);
   return SECRET_WORD.test(words) && !REFERENCE.test(words);
 }
 
 /** Also true for keys that are secret only when they hold text: `auth`, `licenseKey`. */
 export function isSecretScalarKey(key: string): boolean {
-  const words = wordsOf(key);
-  return isSecretKey(key) || (/(^|_)(auth|key)$/.test(words) && !HARMLESS_KEY.test(words) && !REFERENCE.test(words));
+  const words = ownWordsOf(key);
+  return (SECRET_WORD.test(words) || (TEXT_WORD.test(words) && !HARMLESS_KEY.test(words))) && !REFERENCE.test(words);
 }
 
 /** Whether a text is made of words, as `tls.crt` and `adminPassword2` are, and a generated key is not. */
 export function readsAsName(text: string): boolean {
+  if (!/^[\w./-]{1,253}$/.test(text)) return false;
   const words = wordsOf(text).split("_");
   return (
-    /^[\w./-]+$/.test(text) &&
     words.every((word) => /^([a-z]{1,20}(\d{1,3}[a-z]*)?|\d{0,2})$/.test(word)) &&
     words.filter((word) => word.length < 3).length < 4
   );
 }
 
-export function isPointerKey(key: string): boolean {
-  return POINTER.test(wordsOf(key));
+/** A switch, or a variable that is filled in later. */
+export function holdsNothing(value: string): boolean {
+  return /^(true|false|yes|no|null|~|)$/i.test(value) || /^\$(\$?\{\w+\}|\(\w+\)|[A-Z]+_[A-Z\d_]+)$/.test(value);
+}
+
+/** Whether the key itself says that this value is a secret. */
+export function isSecretValue(key: string, value: string): boolean {
+  const words = ownWordsOf(key);
+  if (holdsNothing(value)) return false;
+  if (!isSecretScalarKey(key)) {
+    // `apiKeyName` can be a slip for `apiKey`, and `keyData` is a key.
+    const isGenerated = /^(?=.*\d)(?=.*[a-z])[a-z\d+/=]{20,}$/i.test(value) && !readsAsName(value);
+    return (
+      isGenerated &&
+      !/checksum|pub|(^|_)(id|hash|sha)/.test(words) &&
+      (SECRET_WORD.test(words) || /(^|_)keys?(\d|_|$)/.test(words))
+    );
+  }
+  // `password: 1234` is a secret, and `passwordAttempts: 3` is not.
+  if (/^[\d.]+$/.test(value))
+    return (
+      !MEASURE.test(words) &&
+      (value.length > 3 || /(pass(word|wd|phrase|code)?|pwd?|pin|secret|token|key|psk)(_?\d+)?$/.test(words))
+    );
+  if (!readsAsName(value)) return true;
+  const isFile = FILE_NAME.test(value) && /(key|config|secret|credentials)$/.test(words);
+  const namesSecret = /secrets?$/.test(words) && /-(tls|certs?|credentials|creds)$/.test(value);
+  return !isFile && !namesSecret && !NAMING.test(words);
+}
+
+/** Whether a value can be shown even among secrets: a host, a size, a bucket, the name of a Secret. */
+export function isPlainlyHarmless(key: string, value: string, holderKey = ""): boolean {
+  const words = ownWordsOf(key);
+  if (isSecretValue(key, value)) return false;
+  if (PART.test(words) && /(passwords?|tokens|keys|secrets)$/i.test(holderKey)) return holdsNothing(value);
+  if (holdsNothing(value) || isSecretScalarKey(key) || HARMLESS_SETTING.test(words)) return true;
+  if (/^[\d.]+$/.test(value)) return value.length < 4 || MEASURE.test(words) || REFERENCE.test(words);
+  const isQuantity = /^\d{1,5}([smhd]|ms|[KMGT]i?)$/.test(value);
+  const isOrigin = /^[a-z]+:\/\/[\w.-]+(:\d+)?\/?$/.test(value);
+  return isQuantity || isOrigin || (REFERENCE.test(words) && readsAsName(value));
 }
 
 /** People put passwords in `spec.set` under any name, so only what is plainly harmless stays readable. */
 export function isSecretSetting(key: string, value: string | number): boolean {
-  if (/^(true|false|null|)$/i.test(String(value))) return false;
-  const steps = key.split(".");
-  const last = steps.at(-1) ?? "";
-  if (isSecretScalarKey(last) || (steps.some(isSecretKey) && !isPointerKey(last))) return true;
-  return !/^[\d./:,]+$/.test(String(value)) && !HARMLESS_SETTING.test(wordsOf(last));
+  const steps = key
+    .replace(/\[\d+\]/g, "")
+    .split(/(?<!\\)\./)
+    .map((step) => step.replaceAll("\\", ""));
+  const [last, text] = [steps.at(-1) ?? "", String(value)];
+  if (isPlainlyHarmless(last, text, steps.at(-2))) return false;
+  return !/^[\d./:,]+$/.test(text) || isSecretValue(last, text) || steps.slice(0, -1).some(isSecretKey);
+}
+
+/** Whether the word after this command-line flag is a secret. */
+export function isSecretFlag(name: string): boolean {
+  return (
+    name === "username" ||
+    name === "datastore-endpoint" ||
+    (isSecretKey(name) && !/stdin$|pass-credentials$/.test(name))
+  );
 }

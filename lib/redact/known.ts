@@ -1,5 +1,5 @@
 import { unique } from "@/lib/kube/collections";
-import { type Hide, hideAll, MASK, maskText } from "./text";
+import { type Hide, hideAll, MASK, maskSentence, maskText } from "./text";
 import { type Masker, patternMasker } from "./tree";
 
 const MIN_LENGTH = 5;
@@ -47,8 +47,21 @@ export function knowingMasker(
 ): Masker {
   const isDistinct = (secret: string): boolean =>
     secret.length >= MIN_LENGTH && !EVERYDAY_WORDS.has(secret.toLowerCase()) && !publicNames.includes(secret);
-  const forms = unique(secrets.filter(isDistinct).flatMap(formsOf)).sort((a, b) => b.length - a.length);
-  const hideForms = (text: string): string =>
-    forms.reduce((result, form) => (result.includes(form) ? result.replaceAll(form, () => hide(form)) : result), text);
-  return { hide, text: (text) => maskText(hideForms(text), hide) };
+  const hiderOf = (known: readonly string[]): ((text: string) => string) => {
+    const forms = unique(known.filter(isDistinct).flatMap(formsOf)).sort((a, b) => b.length - a.length);
+    return (text) =>
+      forms.reduce(
+        (result, form) => (result.includes(form) ? result.replaceAll(form, () => hide(form)) : result),
+        text,
+      );
+  };
+  const hideKnown = hiderOf(secrets);
+  return {
+    hide,
+    text: (text) => maskText(text, hide, hideKnown),
+    sentence(text, quoted = []) {
+      const hideQuoted = hiderOf(collectSecrets((masker) => quoted.map((one) => masker.text(one))));
+      return maskSentence(text, hide, (plain) => hideQuoted(hideKnown(plain)));
+    },
+  };
 }

@@ -1,5 +1,7 @@
 import { fromBase64, type Release, toBase64 } from "@/lib/helm/record";
 import { identify, parseDocument, splitDocuments } from "@/lib/helm/rendered";
+import { placeToJson } from "@/lib/helm/template/stored";
+import { valueUseOf } from "@/lib/helm/value-use";
 import { asJson } from "@/lib/kube/json";
 import { toYaml } from "@/lib/yaml/write";
 import { maskChartFile } from "./chart";
@@ -51,6 +53,7 @@ export function maskRelease(release: Release, masker: Masker): Release {
       files: maskChartFiles(chart.files, masker),
       schema: chart.schema && toBase64(maskSchema(fromBase64(chart.schema), masker)),
     },
+    refloatValueUse: placeToJson(valueUseOf(release)),
     config: maskMap(release.config ?? {}, masker),
     manifest: maskManifest(release.manifest ?? "", masker),
     hooks: release.hooks?.map((hook) => ({ ...hook, manifest: maskManifest(hook.manifest ?? "", masker) })),

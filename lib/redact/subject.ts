@@ -7,7 +7,7 @@ import { parseValues } from "@/lib/helm/values";
 import { unique } from "@/lib/kube/collections";
 import { formatPath, getIn, leavesOf, stringsIn } from "@/lib/kube/json";
 import type { HelmChart, HelmChartConfig, Job, JsonMap } from "@/lib/kube/types";
-import { isSecretScalarKey, isSecretSetting } from "./keys";
+import { isPlainlyHarmless, isSecretScalarKey, isSecretSetting } from "./keys";
 import { collectSecrets, knowingMasker } from "./known";
 import type { Hide } from "./text";
 import { type Masker, maskMap, maskSetting, maskTree } from "./tree";
@@ -59,7 +59,7 @@ function storedFromSecrets({ chart, config, releases = [] }: SecretHolders): str
 function maskRendered(data: SecretData, masker: Masker): void {
   for (const [key, value] of Object.entries(data)) {
     const isWhole = !value.trim().includes("\n") && (isSecretScalarKey(key) || !/^([a-z.]+|\d+)$/.test(value));
-    if (isWhole) masker.hide(value);
+    if (isWhole && !isPlainlyHarmless(key, value)) masker.hide(value);
     masker.text(value);
   }
 }

@@ -1,12 +1,18 @@
 import { isMap, mapValues } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
-import { isPointerKey, isSecretKey, isSecretScalarKey, isSecretSetting, readsAsName } from "./keys";
-import { type Hide, isSecretFlag, MASK, maskText } from "./text";
+import { maskAroundActions } from "./actions";
+import { holdsNothing, isSecretFlag, isSecretSetting } from "./keys";
+import { type Holder, secrecyOf, TOP } from "./secrecy";
+import { type Hide, MASK, maskSentence, maskText } from "./text";
 
-/** How to mask: `hide` replaces a whole secret, and `text` cleans a string that may contain some. */
+/** How to mask. */
 export interface Masker {
+  /** Replaces a whole secret. */
   hide: Hide;
+  /** Cleans text from the cluster or the user, which may contain some. */
   text(text: string): string;
+  /** Cleans a sentence of Refloat's own. It may repeat a part of the texts in `quoted`. */
+  sentence(text: string, quoted?: string[]): string;
 }
 
 /** These must go on matching the labels of Nodes and of other charts' pods. */
@@ -18,45 +24,52 @@ export function maskLabels(labels: JsonMap, masker: Masker): JsonMap {
 }
 
 export function patternMasker(hide: Hide): Masker {
-  return { hide, text: (text) => maskText(text, hide) };
+  return { hide, text: (text) => maskText(text, hide), sentence: (text) => maskSentence(text, hide) };
 }
 
-/** Masks secret values in any JSON. Keys, booleans and empty values stay, so the shape can still be judged. */
-export function maskTree(value: Json, masker: Masker, isSecret = false): Json {
-  if (Array.isArray(value)) return maskList(value, masker, isSecret);
-  if (isMap(value)) return maskMap(value, masker, isSecret);
+function maskUnder(value: Json, masker: Masker, holder: Holder): Json {
+  if (Array.isArray(value)) return maskList(value, masker, holder);
+  if (isMap(value)) return maskEntries(value, masker, holder);
   if (value === null || value === "" || typeof value === "boolean") return value;
-  if (isSecret) return String(value).startsWith(MASK) ? value : masker.hide(String(value));
-  return typeof value === "string" ? masker.text(value) : value;
+  if (holder.secrecy === "none") return typeof value === "string" ? masker.text(value) : value;
+  const text = String(value);
+  if (text.startsWith(MASK) || (holder.secrecy === "likely" && holdsNothing(text))) return value;
+  return maskAroundActions(text, masker.hide, (plain, hide) => hide(plain), masker.text);
 }
 
-export function maskMap(map: JsonMap, masker: Masker, isSecret = false): JsonMap {
-  const label = [map.name, map.key].find((name) => typeof name === "string");
-  const hasAny = (...siblings: string[]): boolean => siblings.some((sibling) => sibling in map);
-  // Tolerations, selectors and references have a `key` that is only a name. But an API's key can stand beside a path too.
-  const keyIsName =
-    hasAny("operator", "effect", "value", "values") ||
-    (hasAny("name", "path") && (typeof map.key === "object" || readsAsName(String(map.key))));
+function maskEntries(map: JsonMap, masker: Masker, holder: Holder): JsonMap {
   return mapValues(map, (child, key) => {
-    if (key === "value" && label !== undefined && isSecretScalarKey(label)) return maskTree(child, masker, true);
-    if (key === "matchLabels" && isMap(child)) return maskLabels(child, masker);
-    if (SELECTORS.includes(key) && typeof child === "object") return child;
-    if (key === "key" && keyIsName) return maskTree(child, masker);
-    const namesSecret = typeof child === "object" ? isSecretKey(key) || key === "stringData" : isSecretScalarKey(key);
-    return maskTree(child, masker, namesSecret || (isSecret && !isPointerKey(key)));
+    if (holder.secrecy !== "certain" && typeof child === "object") {
+      if (key === "matchLabels" && isMap(child)) return maskLabels(child, masker);
+      if (SELECTORS.includes(key)) return child;
+    }
+    return maskUnder(child, masker, { key, secrecy: secrecyOf(key, map, holder) });
   });
 }
 
 /** A list may be a command line, where a flag tells what the next item is. */
-function maskList(list: Json[], masker: Masker, isSecret: boolean): Json[] {
+function maskList(list: Json[], masker: Masker, holder: Holder): Json[] {
   return list.map((item, i) => {
     const before = list[i - 1];
     const flag = typeof before === "string" ? /^--?([\w-]+)$/.exec(before)?.[1] : undefined;
-    if (!flag || typeof item !== "string") return maskTree(item, masker, isSecret);
+    if (!flag || typeof item !== "string") return maskUnder(item, masker, holder);
     const [, key, value] = /^set(-|$)/.test(flag) ? (/^([^=]*)=(.*)$/s.exec(item) ?? []) : [];
     if (key !== undefined && value !== undefined) return `${key}=${String(maskSetting(key, value, masker))}`;
-    return maskTree(item, masker, isSecret || (isSecretFlag(flag) && !item.startsWith("--")));
+    return maskUnder(
+      item,
+      masker,
+      isSecretFlag(flag) && !item.startsWith("--") ? { key: flag, secrecy: "likely" } : holder,
+    );
   });
+}
+
+/** Masks secret values in any JSON; with `isSecret`, all. Keys, booleans and empty values stay, so the shape can still be judged. */
+export function maskTree(value: Json, masker: Masker, isSecret = false): Json {
+  return maskUnder(value, masker, isSecret ? { ...TOP, secrecy: "certain" } : TOP);
+}
+
+export function maskMap(map: JsonMap, masker: Masker): JsonMap {
+  return maskEntries(map, masker, TOP);
 }
 
 /** One entry of `spec.set`, or the list that several have built. */
@@ -67,5 +80,5 @@ export function maskSetting(key: string, value: Json, masker: Masker): Json {
 }
 
 export function maskArgs(args: string[], masker: Masker): string[] {
-  return maskList(args, masker, false).map(String);
+  return maskList(args, masker, TOP).map(String);
 }

@@ -31,6 +31,15 @@ describe("maskYaml", () => {
     ["a private key under any name", "pem: |\n  -----BEGIN PRIVATE KEY-----\n  planted\n  -----END PRIVATE KEY-----\n"],
     ["a file inside a value", "config: |\n  [db]\n  password = planted\n"],
     ["a key of many lines inside a value", "config: |\n  password: |\n    planted\n  port: 1\n"],
+    ["an env list inside a string", "extraEnv: |\n  - name: DB_PASSWORD\n    value: planted\n"],
+    ["a Secret among other objects", "extraObjects:\n  - {kind: Secret, data: {host: planted}}\n"],
+    ["a Secret as a string", "extraObjects:\n  - |\n    kind: Secret\n    data:\n      host: planted\n"],
+    ["a hash under any name", "users:\n  - bob:$apr1$planted$aaaaaaaaaaaaaaaaaaaaaa\n"],
+    [
+      "keys that run words together",
+      "{rootpw: planted, dbpass: planted, accountkey: planted, SERVICE_KEY_name: planted}",
+    ],
+    ["a password named after its owner", "passwords: {registry: planted}"],
     ["a second document", "a: 1\n---\ntoken: planted\n"],
     ["text that does not parse", "a: [planted\n"],
   ])("masks %s", (_, text) => {
@@ -44,6 +53,22 @@ describe("maskYaml", () => {
     const text =
       "# sizes\nreplicas:   2\nexistingSecret: db\ntolerations: [{key: a, operator: Exists}]\npassword: ''\n";
     expect(mask(text)).toBe(text);
+  });
+
+  it.each([
+    "passwordUpdateJob: {backoffLimit: 10, image: {repository: a/b}, podSecurityContext: {runAsUser: 1001}}",
+    "password: {minLength: 12, iterations: 100000}",
+    "{passwordMinLength: 12, maxTokens: 204800, allowEmptyPassword: 'yes'}",
+    "{tlsSecret: web, secret: web-tls, envFromSecret: web, auth: {existingSecret: db, passwordKey: db-password}}",
+    "credentials: {bucket: backups, region: eu-west-1, endpoint: 'https://s3.example.test'}",
+    "{tlsKey: /certs/tls.key, token: '${TOKEN}', password: '{{ .Values.global.password }}'}",
+    "annotations: {secret.reloader.stakater.com/reload: web}",
+  ])("leaves %s readable", (text) => {
+    expect(mask(text)).toBe(text);
+  });
+
+  it("masks a number that is a password", () => {
+    expect(mask("{password: 123, passwords: {bob: 4711}}")).not.toMatch(/\d/);
   });
 
   it("keeps the line of a fault", () => {

@@ -1,6 +1,6 @@
-import { type FailureCode, failureInfoOf } from "@/lib/kube/failure";
+import type { FailureCode } from "@/lib/kube/failure";
 import { SECOND } from "@/lib/kube/time";
-import { safeText } from "@/lib/redact/text";
+import { safeFailureOf } from "@/lib/redact/text";
 
 const STATUSES: Record<FailureCode, number> = {
   invalid: 400,
@@ -22,8 +22,8 @@ export function jsonResponse(value: object | string, status = 200): Response {
 }
 
 export function failureResponse(error: unknown, status?: number): Response {
-  const info = failureInfoOf(error);
-  return jsonResponse({ error: { ...info, message: safeText(info.message) } }, status ?? STATUSES[info.code]);
+  const info = safeFailureOf(error);
+  return jsonResponse({ error: info }, status ?? STATUSES[info.code]);
 }
 
 /**

@@ -41,16 +41,24 @@ function* actionsOf(text: string): Generator<string[], undefined> {
       at = COMMENT.lastIndex;
       continue;
     }
-    const tokens: string[] = [];
-    at = start + (/^-\s/.test(text.slice(start + 2, start + 4)) ? 3 : 2);
-    for (let token = ""; !/^-?\}\}/.test(token); at = TOKEN.lastIndex) {
-      if (token) tokens.push(token);
-      TOKEN.lastIndex = at;
-      token = TOKEN.exec(text)?.[1] ?? fail();
-    }
-    if (tokens.some((token) => !/^["`]/.test(token) && token.includes("*"))) yield [TEMPLATE_MASK];
-    yield tokens.reverse();
+    const action = tokensAt(text, start);
+    const lineEnd = action ? 0 : text.indexOf("\n", start) + 1 || text.length;
+    // A mask can have taken a closing quote with it.
+    if (!action && !text.slice(start, lineEnd).includes(TEMPLATE_MASK)) fail();
+    if (!action || action.tokens.some((token) => token.startsWith("*"))) yield [TEMPLATE_MASK];
+    if (action) yield action.tokens.reverse();
+    at = action?.end ?? lineEnd;
   }
+}
+
+function tokensAt(text: string, start: number): { tokens: string[]; end: number } | undefined {
+  const tokens: string[] = [];
+  TOKEN.lastIndex = start + (/^-\s/.test(text.slice(start + 2, start + 4)) ? 3 : 2);
+  for (let token = TOKEN.exec(text)?.[1]; token; token = TOKEN.exec(text)?.[1]) {
+    if (/^-?\}\}/.test(token)) return { tokens, end: TOKEN.lastIndex };
+    tokens.push(token);
+  }
+  return undefined;
 }
 
 function fail(): never {

@@ -1,5 +1,5 @@
 import { callFunction } from "./functions";
-import { type Operand, parseTemplate, type Pipeline, type Statement, TEMPLATE_MASK } from "./parse";
+import { type Operand, parseTemplate, type Pipeline, type Statement } from "./parse";
 import { ANY, Built, COMPUTED, fieldOf, mark, markTested, type Place, textsOf, union, type Value } from "./value";
 
 /** Runs a chart's templates down every branch at once, to learn which values they can read. */
@@ -23,7 +23,6 @@ interface Scope {
 const MAX_STEPS = 500_000;
 
 class Reader {
-  readonly values: Place = { isRead: true };
   private readonly context: Value;
   private readonly named = new Map<string, Statement[][]>();
   /** For each named template that was run, the arguments that it need not be run with again. */
@@ -34,7 +33,10 @@ class Reader {
   /** The text may never be run, or not with `$` as its dot, so it cannot be what hides the chart's reads. */
   private isGuess = false;
 
-  constructor(private readonly chart: ChartTexts) {
+  constructor(
+    private readonly values: Place,
+    private readonly chart: ChartTexts,
+  ) {
     this.snippets = new Set(chart.snippets);
     const context = new Built([], true)
       .add("Values", [this.values])
@@ -143,7 +145,7 @@ class Reader {
     if (operand.type === "word") return callFunction(operand.name, []);
     if (operand.type === "literal") {
       if (operand.text.includes("{{")) this.snippets.add(operand.text);
-      return [operand.text.replaceAll(TEMPLATE_MASK, ANY)];
+      return [operand.text];
     }
     const { base, fields } = operand;
     const start =
@@ -183,14 +185,12 @@ class Reader {
   }
 }
 
-/** The root of the values. Where it is open, the chart may read more than is marked. */
-export function readsOf(chart: ChartTexts): Place {
-  const reader = new Reader(chart);
+/** Marks what the chart reads under the root of its values. Where that is left open, it may read more. */
+export function markReads(values: Place, chart: ChartTexts): void {
   try {
-    reader.read();
+    new Reader(values, chart).read();
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    return { isWhole: true };
+    values.isWhole = true;
   }
-  return reader.values;
 }

@@ -1,3 +1,5 @@
+import { TEMPLATE_MASK } from "./parse";
+
 /** What an expression in a template may stand for, whatever the user's values are. */
 
 /** One place in a chart's values, and what the chart does with it. */
@@ -58,6 +60,15 @@ export function keysOf(value: Value): string[] {
   return textsOf(value).map((text) => (text.includes(ANY) ? ANY : text));
 }
 
+/** In the first snapshots, a secret that is also a word took a part of some names with it. */
+function placesNamed(parent: Place, key: string): Place[] {
+  if (!key.includes(TEMPLATE_MASK)) return [placeAt(parent, key)];
+  const [start, end] = [key.slice(0, key.indexOf("*")), key.slice(key.lastIndexOf("*") + 1)];
+  const matches = [...(parent.keys ?? [])].filter(([name]) => name.startsWith(start) && name.endsWith(end));
+  parent.isOpen ||= matches.length === 0 || key === TEMPLATE_MASK;
+  return matches.map(([, place]) => place);
+}
+
 export function fieldOf(value: Value, key: string): Value {
   const found = new Set<Value[number]>();
   // A set grows while it is iterated, and takes nothing twice.
@@ -69,7 +80,7 @@ export function fieldOf(value: Value, key: string): Value {
       const matches = key === ANY && !holder.isShared ? entries.values() : [entries.get(key), entries.get(ANY)];
       for (const match of matches) for (const one of match ?? []) found.add(one);
       for (const one of merged) holders.add(one);
-    } else found.add(Object.assign(placeAt(holder, key), { isRead: true }));
+    } else for (const place of placesNamed(holder, key)) found.add(Object.assign(place, { isRead: true }));
   }
   return [...found];
 }

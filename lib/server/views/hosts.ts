@@ -5,11 +5,11 @@ import { unreadable } from "@/lib/inspect/chart-values";
 import { isChart } from "@/lib/inspect/kinds";
 import { reportOf } from "@/lib/inspect/report";
 import { firstOf, groupBy } from "@/lib/kube/collections";
-import { Failure, type FailureInfo, failureInfoOf, isFailure } from "@/lib/kube/failure";
+import { Failure, type FailureInfo, isFailure } from "@/lib/kube/failure";
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
 import type { Distribution } from "@/lib/kube/nodes";
 import type { SubjectRef } from "@/lib/kube/refs";
-import { safeText } from "@/lib/redact/text";
+import { safeFailureOf, safeText } from "@/lib/redact/text";
 import type { Call } from "@/lib/server/guard";
 import { type HandEdits, handEditsOf, PACKAGED_CONFIG_MAPS } from "@/lib/site/hosts/hand-edits";
 import { CUSTOM_CONFIG_MAP, type K3sHosts, readK3sHosts } from "@/lib/site/hosts/k3s";
@@ -54,8 +54,7 @@ async function readEntries(inspector: Inspector, distribution: Distribution): Pr
     return readK3sHosts((await inspector.source.get("ConfigMap", CUSTOM_CONFIG_MAP))?.data);
   } catch (error) {
     if (!isFailure(error, "forbidden", "unavailable", "not-found")) throw error;
-    const failure = failureInfoOf(error);
-    return { entries: [], others: [], failure: { ...failure, message: safeText(failure.message) } };
+    return { entries: [], others: [], failure: safeFailureOf(error) };
   }
 }
 

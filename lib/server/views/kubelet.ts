@@ -3,7 +3,8 @@ import { type FailureInfo, failureInfoOf, isFailure, messageOf } from "@/lib/kub
 import { distributionOfNode, flagValues, isRancherFile, isServer, nodeArgsOf } from "@/lib/kube/nodes";
 import { plainText, sh } from "@/lib/kube/text";
 import type { DataObject, JsonMap, KubeNode } from "@/lib/kube/types";
-import { hideAll, isSecretFlag, MASK } from "@/lib/redact/text";
+import { isSecretFlag } from "@/lib/redact/keys";
+import { hideAll, MASK } from "@/lib/redact/text";
 import { type Masker, maskTree, patternMasker } from "@/lib/redact/tree";
 import type { Call } from "@/lib/server/guard";
 import { kubeletConfigurationOf, type KubeletTarget } from "@/lib/site/kubelet/remedy";

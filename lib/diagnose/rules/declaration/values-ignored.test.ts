@@ -37,6 +37,12 @@ testRule(valuesIgnored, {
       "ignores hosts[0].nmae; it reads hosts[0].name",
       { fixes: [] },
     ],
+    "a chart whose template a snapshot masks": [
+      given("auth: {user: a, other: a}", {
+        templates: "{{ with .Values.auth }}\nuser: {{ .user }}\npassword: fixed\n{{ end }}",
+      }),
+      "ignores auth.other",
+    ],
     "a name that the chart has elsewhere": [
       given("image: {replicas: 2}"),
       "ignores image.replicas",
