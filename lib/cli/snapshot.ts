@@ -1,10 +1,10 @@
 import { assertFreePath, saveSnapshotFiles } from "@/lib/cluster/snapshot/files";
-import { takeSnapshot } from "@/lib/cluster/snapshot/take";
+import { type SnapshotOptions, takeSnapshot } from "@/lib/cluster/snapshot/take";
 import type { Target } from "@/lib/inspect/open";
 import { connect } from "./connect";
 import { tell } from "./output";
 
-export async function runSnapshot(out: string, options: Target & { configz?: boolean }): Promise<number> {
+export async function runSnapshot(out: string, options: Target & SnapshotOptions): Promise<number> {
   assertFreePath(out);
   const { source } = await connect(options, false);
   saveSnapshotFiles(await takeSnapshot(source, options), out);

@@ -4,6 +4,8 @@ import { messageOf } from "@/lib/kube/failure";
 import { getIn, isMap, mapValues } from "@/lib/kube/json";
 import { isWorkloadKind, specSchemaOf } from "@/lib/kube/kinds";
 import { addonOf, annotationOf, MARKS } from "@/lib/kube/marks";
+import { isTrue } from "@/lib/kube/nodes";
+import { podReferencesOf } from "@/lib/kube/pod-references";
 import { timeOf } from "@/lib/kube/time";
 import type * as types from "@/lib/kube/types";
 import { withheldContentError } from "@/lib/redact/chart";
@@ -119,9 +121,14 @@ function reduceConditions(conditions: types.Condition[] | undefined): types.Cond
   }));
 }
 
-function reducePodSpec(spec: types.PodSpec | undefined): types.PodSpec {
+/** `takesRoom`: it stands on a node, where another pod may want its ports and resources. */
+function reducePodSpec(spec: types.PodSpec | undefined, takesRoom = false): types.PodSpec {
   const images = (containers?: types.Container[]): types.Container[] | undefined =>
-    containers?.map(({ name, image }) => ({ name, image }));
+    containers?.map(({ name, image, ports, resources, restartPolicy }) => ({
+      name,
+      image,
+      ...(takesRoom && { ports, resources, restartPolicy }),
+    }));
   const claims = spec?.volumes?.filter((volume) => volume.persistentVolumeClaim);
   return {
     containers: images(spec?.containers),
@@ -142,7 +149,10 @@ function reducePod(pod: types.Pod): Partial<types.Pod> {
       lastState,
     }));
   return {
-    spec: hasSucceeded(pod) ? { ...reducePodSpec(spec), nodeName: spec?.nodeName } : spec,
+    spec:
+      hasSucceeded(pod) || isTrue(pod, "Ready")
+        ? { ...reducePodSpec(spec, !hasSucceeded(pod)), nodeName: spec?.nodeName }
+        : spec,
     status: {
       phase: status?.phase,
       reason: status?.reason,
@@ -176,6 +186,9 @@ function reduceJob({ spec, status }: types.Job): Partial<types.Job> {
 
 function reduceWorkload({ kind, metadata, spec, status }: types.Workload): Partial<types.Workload> {
   const { replicas, paused, progressDeadlineSeconds, selector, strategy, updateStrategy, template } = spec ?? {};
+  const secretNames = podReferencesOf({ metadata, spec: template?.spec })
+    .filter((reference) => reference.kind === "Secret" && reference.use !== "pull")
+    .map(({ name }) => name);
   const volumeClaimTemplates = spec?.volumeClaimTemplates?.map((claim) => ({
     metadata: { name: claim.metadata?.name },
   }));
@@ -191,7 +204,11 @@ function reduceWorkload({ kind, metadata, spec, status }: types.Workload): Parti
       template: { spec: reducePodSpec(template?.spec) },
     },
     status,
-    facts: { roles: workloadRolesOf(metadata.name, kind, template), specChangedAt: specChangedAtOf(metadata) },
+    facts: {
+      roles: workloadRolesOf(metadata.name, kind, template),
+      specChangedAt: specChangedAtOf(metadata),
+      secretNames,
+    },
   };
 }
 
@@ -208,14 +225,14 @@ function reduceEvent(event: types.KubeEvent): Partial<types.KubeEvent> {
 }
 
 function reduceNode({ spec, status }: types.KubeNode): Partial<types.KubeNode> {
-  const { kubeletVersion, architecture, osImage, kernelVersion } = status?.nodeInfo ?? {};
+  const { kubeletVersion, architecture, osImage, kernelVersion, containerRuntimeVersion } = status?.nodeInfo ?? {};
   return {
     spec: { taints: spec?.taints, unschedulable: spec?.unschedulable, podCIDR: spec?.podCIDR },
     status: {
       conditions: reduceConditions(status?.conditions),
       allocatable: status?.allocatable,
       addresses: status?.addresses,
-      nodeInfo: { kubeletVersion, architecture, osImage, kernelVersion },
+      nodeInfo: { kubeletVersion, architecture, osImage, kernelVersion, containerRuntimeVersion },
     },
   };
 }

@@ -29,6 +29,9 @@ export interface LogRequest {
 /** The kubelet rotates a log at 10 MiB by default. */
 export const MAX_LOG_BYTES = 16 * 2 ** 20;
 
+/** How much of an application's log a verdict reads, and a snapshot keeps. */
+export const APP_LOG_LINES = 200;
+
 /** A live cluster or a snapshot. Reads reject with a Failure; objects come back whole and unmasked. */
 export interface Source {
   /** The context's name, or the snapshot's. */

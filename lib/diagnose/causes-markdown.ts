@@ -1,7 +1,10 @@
 import { STATES } from "./finding";
 import { LINT_CODES, STATE_MEANINGS, VERDICT_NOTES } from "./manual";
+import { REASON_GROUPS } from "./reasons/reason";
+import { REASONS } from "./reasons/registry";
 import { RULES } from "./registry";
 import { type RuleDoc, STAGES } from "./rule";
+import { SIGNATURES } from "./signatures/registry";
 
 /** The texts are plain, so Markdown's own characters are escaped as Prettier would. */
 function escape(text: string): string {
@@ -11,6 +14,27 @@ function escape(text: string): string {
 /** The heading is the bare code, which makes the code its anchor. */
 function sectionOf({ code, severity, title, meaning, remedy }: Omit<RuleDoc, "stage">): string[] {
   return [`### ${code}`, `**${escape(title)}** (${severity})`, escape(meaning), `What to do: ${escape(remedy)}`];
+}
+
+function reasonSections(): string[] {
+  return [
+    "## Reasons",
+    "A finding about a pod also has a `reason`. The same reasons explain a workload's pods, a hook's and the install pod.",
+    ...Object.entries(REASON_GROUPS).flatMap(([group, name]) => [
+      `### ${name}`,
+      ...REASONS.filter((reason) => reason.group === group).flatMap(({ name, title, meaning, remedy }) => [
+        `#### ${name}`,
+        `**${escape(title)}.** ${escape(meaning)}`,
+        `What to do: ${escape(remedy)}`,
+      ]),
+    ]),
+    "## Well-known messages",
+    "Refloat knows these by their wording, and gives the remedy that worked. Each links to a report or page that shows it.",
+    ...Object.entries(SIGNATURES).flatMap(([name, signatures]) => [
+      `### ${name}`,
+      signatures.map(({ title, source }) => `- [${escape(title)}](${source})`).join("\n"),
+    ]),
+  ];
 }
 
 /** The text of docs/causes.md. */
@@ -32,6 +56,7 @@ export function causesMarkdown(): string {
       codes.map(({ code }) => `[${code}](#${code})`).join(", "),
       ...codes.flatMap(sectionOf),
     ]),
+    ...reasonSections(),
   ];
   return `${blocks.join("\n\n")}\n`;
 }

@@ -58,6 +58,7 @@ import { reinstallRisk } from "./rules/release/reinstall-risk";
 import { releaseMissing } from "./rules/release/release-missing";
 import { releaseReinstalled } from "./rules/release/release-reinstalled";
 import { releaseWedged } from "./rules/release/release-wedged";
+import { replicasExceedNodes } from "./rules/release/replicas-exceed-nodes";
 import { rerunLoop } from "./rules/release/rerun-loop";
 import { runStalled } from "./rules/release/run-stalled";
 import { workloadUnready } from "./rules/release/workload-unready";
@@ -127,6 +128,7 @@ export const RULES: readonly Rule[] = [
   changeUnfinished,
   chartUnmanaged,
   releaseReinstalled,
+  replicasExceedNodes,
   failurePolicyOverridden,
   objectContested,
   valuesIgnored,

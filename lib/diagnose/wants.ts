@@ -1,22 +1,28 @@
-import type { Hook, ReleaseFacts } from "@/lib/helm/release-facts";
+import type { ReleaseFacts } from "@/lib/helm/release-facts";
 import type { Revision } from "@/lib/helm/revisions";
 import type { SecretData } from "@/lib/helm/secret-data";
 import type { Kind } from "@/lib/kube/kinds";
 import type { NamespacedName } from "@/lib/kube/refs";
-import type { KubeObject, LabelSelector } from "@/lib/kube/types";
+import type { JsonMap, KubeObject, LabelSelector } from "@/lib/kube/types";
 import type { LogLocation } from "./finding";
 import type { LogDigest } from "./log-digest";
 
 /** Evidence that costs a request. Equal wants share one answer, so `version` says when an answer is outdated. */
 export type Want =
   | { type: "log"; log: LogLocation; version: string }
+  | { type: "output"; log: LogLocation; version: string }
+  | { type: "defaults"; record: Revision["record"]; version: string }
   | { type: "release"; record: Revision["record"]; version: string }
   | { type: "secret"; name: NamespacedName; version: string }
-  | { type: "object"; kind: Kind; name: NamespacedName; version: string }
+  | { type: "object"; kind: Kind; name: NamespacedName; isProofNeeded?: boolean; version: string }
   | { type: "objects"; kind: Kind; namespace?: string; labels?: LabelSelector; whole?: boolean; version: string };
 
 export interface Answer {
   log: LogDigest;
+  /** The last lines of an application's log. */
+  output: { lines: string[]; firstLine: number };
+  /** The chart's own values. */
+  defaults: JsonMap;
   release: ReleaseFacts;
   /** Read only to be masked. */
   secret: SecretData;
@@ -35,15 +41,4 @@ export type EvidenceReader = <Wanted extends Want>(want: Wanted) => Fetched<Answ
 
 export function releaseWant({ record, resourceVersion }: Revision): Extract<Want, { type: "release" }> {
   return { type: "release", record, version: resourceVersion };
-}
-
-/** The hook itself if it is a Pod, and else its Job's pods. */
-export function hookPodsWant(
-  { kind, name, namespace }: Required<Pick<Hook, "kind" | "name" | "namespace">>,
-  revision: Revision | undefined,
-): Extract<Want, { type: "object" | "objects" }> {
-  const version = `${revision?.resourceVersion}`;
-  return kind === "Pod"
-    ? { type: "object", kind: "Pod", name: { namespace, name }, version }
-    : { type: "objects", kind: "Pod", namespace, labels: { matchLabels: { "job-name": name } }, version };
 }

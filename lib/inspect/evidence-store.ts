@@ -1,10 +1,12 @@
 import { reduceObject } from "@/lib/cluster/reduce";
-import type { Source } from "@/lib/cluster/source";
+import { APP_LOG_LINES, type Source } from "@/lib/cluster/source";
 import { digestLog } from "@/lib/diagnose/log-digest";
 import type { Answer, Fetched, Want } from "@/lib/diagnose/wants";
 import { releaseFactsOf } from "@/lib/helm/release-facts";
 import { secretDataOf } from "@/lib/helm/secret-data";
 import { isFailure, messageOf } from "@/lib/kube/failure";
+import { resourceOf } from "@/lib/kube/kinds";
+import { truncateWords } from "@/lib/kube/text";
 import { MINUTE, SECOND } from "@/lib/kube/time";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
@@ -18,10 +20,13 @@ const RETRY_AFTER = 20 * SECOND;
 const RETRY_FORBIDDEN_AFTER = 5 * MINUTE;
 /** Answers that no verdict needs just now, kept since a want often comes back a moment later. */
 const SPARE_ANSWERS = 100;
+/** One answer can list every pod of the cluster. */
+const SPARE_OBJECTS = 2000;
 
 export function topicOfWant(want: Want): string {
   const { version } = want;
-  if (want.type === "object") return `want:${want.kind}/${want.name.namespace}/${want.name.name}@${version}`;
+  if (want.type === "object" && !want.isProofNeeded)
+    return `want:${want.kind}/${want.name.namespace}/${want.name.name}@${version}`;
   return `want:${JSON.stringify(want)}`;
 }
 
@@ -30,7 +35,12 @@ export class EvidenceStore {
   readonly logs: Logs;
   readonly releases: Releases;
   private readonly held = new Map<string, Fetched<AnyAnswer>>();
-  private readonly spare = new LRUCache<string, Fetched<AnyAnswer>>({ max: SPARE_ANSWERS });
+  private readonly spare = new LRUCache<string, Fetched<AnyAnswer>>({
+    max: SPARE_ANSWERS,
+    maxSize: SPARE_OBJECTS,
+    sizeCalculation: (answer) =>
+      1 + (answer.status === "ready" && Array.isArray(answer.value) ? answer.value.length : 0),
+  });
   private readonly retries = new Map<string, { timer: NodeJS.Timeout; retry(): void }>();
   // Logs have their own lane, so that a silent kubelet holds up nothing else.
   private readonly lanes = { log: pLimit(CONCURRENCY), other: pLimit(CONCURRENCY) };
@@ -81,7 +91,7 @@ export class EvidenceStore {
 
   private enqueue(want: Want, topic: string, awaited: Fetched<AnyAnswer>): void {
     this.cancelRetry(topic);
-    void this.lanes[want.type === "log" ? "log" : "other"](() => this.fulfil(want, topic, awaited));
+    void this.lanes["log" in want ? "log" : "other"](() => this.fulfil(want, topic, awaited));
   }
 
   private request(want: Want, topic: string): Fetched<AnyAnswer> {
@@ -119,12 +129,24 @@ export class EvidenceStore {
       case "log":
         // The copy lets go of the log that the excerpts were cut from.
         return structuredClone(digestLog(await this.logs.read(want)));
+      case "output": {
+        const lines = await this.logs.read(want);
+        const from = Math.max(0, lines.length - APP_LOG_LINES);
+        return structuredClone({
+          lines: lines.slice(from).map((line) => truncateWords(line, 2000)),
+          firstLine: from + 1,
+        });
+      }
+      case "defaults":
+        return (await this.releases.read({ record: want.record, resourceVersion: want.version })).chart?.values ?? {};
       case "release":
         return releaseFactsOf(await this.releases.read({ record: want.record, resourceVersion: want.version }));
       case "secret":
         return secretDataOf(await this.source.get("Secret", want.name));
       case "object": {
-        const object = await this.source.get(want.kind, want.name);
+        const object = await (want.isProofNeeded
+          ? this.source.getObject({ ...resourceOf(want.kind), ...want.name })
+          : this.source.get(want.kind, want.name));
         return object ? reduceObject(object) : null;
       }
       case "objects":

@@ -1,9 +1,13 @@
+import { readinessOf } from "@/lib/diagnose/subjects/workloads";
 import { releaseWant, type Want } from "@/lib/diagnose/wants";
 import type { Release } from "@/lib/helm/record";
 import { referencesOf } from "@/lib/helm/references";
 import { storedSecretsOf } from "@/lib/helm/release-facts";
 import { revisionsOf } from "@/lib/helm/revisions";
+import { releaseNameOf } from "@/lib/helm/source";
 import { isPresent } from "@/lib/kube/collections";
+import { jsonEqual } from "@/lib/kube/json";
+import { WORKLOAD_KINDS } from "@/lib/kube/kinds";
 import type { SubjectRef } from "@/lib/kube/refs";
 import { type ClusterView, INDEX } from "@/lib/kube/state";
 import { type Declared, type SecretHolders, subjectMasker } from "@/lib/redact/subject";
@@ -37,13 +41,28 @@ function referenceWants(view: ClusterView, ref: SubjectRef, declared: Declared[]
     .map(({ namespace, name }) => ({ type: "secret", name: { namespace, name }, version }));
 }
 
+/** A failing program may print what it was given. */
+function podSecretWants(view: ClusterView, ref: SubjectRef): Extract<Want, { type: "secret" }>[] {
+  const chart = ref.kind === "HelmChart" && view.get("HelmChart", ref);
+  const index = chart ? INDEX.release(releaseNameOf(chart)) : INDEX.addon(ref.name);
+  return WORKLOAD_KINDS.flatMap((kind) => view.find(kind, index))
+    .filter((workload) => !readinessOf(workload).isReady)
+    .flatMap(({ metadata: { namespace = "", resourceVersion = "" }, facts }) =>
+      (facts?.secretNames ?? []).map((name) => ({
+        type: "secret",
+        name: { namespace, name },
+        version: resourceVersion,
+      })),
+    );
+}
+
 /** What must have been read before text about this subject is shown. */
 export function secretWantsOf(view: ClusterView, ref: SubjectRef): Want[] {
   const declared = declaredOf(view, ref);
   const revisions = declared.chart ? revisionsOf(view, declared.chart) : [];
   // An upgrade's error can quote what it tried to replace.
   const quotable = [revisions[0], revisions.find(({ status }) => status === "deployed")].filter(isPresent);
-  return [...quotable.map(releaseWant), ...referenceWants(view, ref, [declared])];
+  return [...quotable.map(releaseWant), ...referenceWants(view, ref, [declared]), ...podSecretWants(view, ref)];
 }
 
 /** From what has been read already. For a verdict with anything to say, the Inspector has read all that it can. */
@@ -53,10 +72,14 @@ function knownHoldersOf(
 ): Required<Pick<SecretHolders, "releases" | "referenced">> & SecretHolders {
   const declared = declaredOf(state, ref);
   const revisions = declared.chart ? revisionsOf(state, declared.chart) : [];
+  const readByPods = podSecretWants(state, ref).map((want) => evidence.known(want) ?? {});
   return {
     ...declared,
     jobs: state.find("Job", INDEX.chart(ref)),
-    releases: revisions.map((revision) => evidence.known(releaseWant(revision))).filter(isPresent),
+    releases: [
+      ...revisions.map((revision) => evidence.known(releaseWant(revision))).filter(isPresent),
+      { config: {}, secrets: readByPods },
+    ],
     referenced: referenceWants(state, ref, [declared])
       .map((want) => evidence.known(want))
       .filter(isPresent),
@@ -82,10 +105,15 @@ export async function secretHoldersOf(
   const { source, evidence } = inspector;
   const known = knownHoldersOf(inspector, ref);
   const wants = [...secretWantsOf(source.state, ref), ...referenceWants(source.state, ref, versions)];
+  const ofPods = podSecretWants(source.state, ref);
   for (const want of wants.filter((one) => !evidence.known(one))) {
     if (want.type === "release")
       known.releases.push(...[await evidence.load(want).catch(unreadable)].filter(isPresent));
-    if (want.type === "secret") known.referenced.push((await evidence.load(want).catch(unreadable)) ?? {});
+    if (want.type !== "secret") continue;
+    const data = (await evidence.load(want).catch(unreadable)) ?? {};
+    // Like a chart's own Secrets, a pod's also hold names that are no secret.
+    if (ofPods.some((one) => jsonEqual(one, want))) known.releases.push({ config: {}, secrets: [data] });
+    else known.referenced.push(data);
   }
   return {
     ...known,

@@ -17,11 +17,16 @@ export const MARKS = {
   lastApplied: "kubectl.kubernetes.io/last-applied-configuration",
   /** On a chart while Refloat changes several objects. */
   unfinished: "helmcharts.refloat.io/unfinished",
+  /** On the DaemonSets and pods that ServiceLB makes for a Service. */
+  serviceLbName: "svccontroller.k3s.cattle.io/svcname",
+  serviceLbNamespace: "svccontroller.k3s.cattle.io/svcnamespace",
   /** Written only into snapshots, for facts whose source is masked away or was seen over time. */
   snapshotFacts: "refloat.io/facts",
 } as const;
 
 export const WRANGLER_PREFIX = "objectset.rio.cattle.io/";
+/** With a claim's uid, the name of the pod by which local-path makes its volume. */
+export const VOLUME_HELPER_PREFIX = "helper-pod-create-pvc-";
 export const ADDON_NAMESPACE = "kube-system";
 export const HELM_FINALIZERS = ["wrangler.cattle.io/on-helm-chart-remove", "wrangler.cattle.io/helm-controller"];
 

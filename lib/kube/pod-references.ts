@@ -11,7 +11,10 @@ export interface PodReference {
   isOptional: boolean;
 }
 
-export function podReferencesOf({ metadata: { namespace = "" }, spec = {} }: Pod): PodReference[] {
+export function podReferencesOf({
+  metadata: { namespace = "" },
+  spec = {},
+}: Pick<Pod, "metadata" | "spec">): PodReference[] {
   const reference = (
     kind: PodReference["kind"],
     use: PodReference["use"],

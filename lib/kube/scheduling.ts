@@ -1,19 +1,26 @@
 import { labelOf } from "./marks";
 import { CONTROL_PLANE_LABEL } from "./nodes";
-import type { KubeNode, PodSpec, Taint, Toleration } from "./types";
+import { formatSelector, matchesSelector } from "./selector";
+import type { KubeNode, NodeSelector, PodSpec, Requirement, Taint, Toleration } from "./types";
 
 export const TAINTS = {
   notReady: "node.kubernetes.io/not-ready",
   networkUnavailable: "node.kubernetes.io/network-unavailable",
   cloudUninitialized: "node.cloudprovider.kubernetes.io/uninitialized",
+  unreachable: "node.kubernetes.io/unreachable",
   cordoned: "node.kubernetes.io/unschedulable",
 } as const;
 
-export type Placement = Pick<PodSpec, "nodeSelector" | "tolerations">;
+/** A DaemonSet ties each pod to its node by this field. */
+export const NODE_NAME_FIELD = "metadata.name";
+
+export type Placement = Pick<PodSpec, "nodeSelector" | "tolerations" | "affinity">;
 
 /** One thing that keeps a pod off a node. */
 export interface Exclusion {
   taint?: Taint;
+  /** The key of the label that the node lacks, or has another value for. */
+  label?: string;
   reason: string;
 }
 
@@ -45,13 +52,36 @@ export function formatTaint({ key, value, effect }: Taint): string {
   return `${key}${value ? `=${value}` : ""}:${effect}`;
 }
 
-/** The selectors, taints and cordon that keep a pod off a node. The scheduler's own message no longer names them. */
+function meets(node: KubeNode, requirement: Requirement, labels = node.metadata.labels): boolean {
+  const { key, operator, values = [] } = requirement;
+  const difference = Number(labels?.[key]) - Number(values[0]);
+  if (operator === "Gt" || operator === "Lt") return operator === "Gt" ? difference > 0 : difference < 0;
+  return matchesSelector(labels, { matchExpressions: [requirement] });
+}
+
+/** A node must meet one term in full. Of those that it does not, this tells of the nearest. */
+export function unmetTermOf(selector: NodeSelector | undefined, node: KubeNode): Exclusion[] {
+  const terms = (selector?.nodeSelectorTerms ?? []).map(({ matchExpressions = [], matchFields = [] }) => [
+    ...matchFields.filter((field) => !meets(node, field, { [NODE_NAME_FIELD]: node.metadata.name })),
+    ...matchExpressions.filter((expression) => !meets(node, expression)),
+  ]);
+  return (terms.sort((a, b) => a.length - b.length)[0] ?? []).map((unmet) => {
+    const value = labelOf(node, unmet.key);
+    const has = value === undefined ? "" : `, as it has "${value}"`;
+    return { label: unmet.key, reason: `fails the rule ${formatSelector({ matchExpressions: [unmet] })}${has}` };
+  });
+}
+
+/** The selectors, required affinity, taints and cordon that keep a pod off a node. The scheduler's own message no longer names them. */
 export function exclusionsOf(pod: Placement, node: KubeNode): Exclusion[] {
   const selectors = Object.entries(pod.nodeSelector ?? {}).flatMap(([key, wanted]): Exclusion[] => {
     const value = labelOf(node, key);
     if (value === wanted) return [];
     return [
-      { reason: value === undefined ? `lacks the label ${key}=${wanted}` : `has ${key}="${value}", not "${wanted}"` },
+      {
+        label: key,
+        reason: value === undefined ? `lacks the label ${key}=${wanted}` : `has ${key}="${value}", not "${wanted}"`,
+      },
     ];
   });
   const taints = (node.spec?.taints ?? []).filter((taint) => taint.key !== TAINTS.cordoned);
@@ -62,5 +92,6 @@ export function exclusionsOf(pod: Placement, node: KubeNode): Exclusion[] {
       taint,
       reason: taint.key === TAINTS.cordoned ? "is cordoned" : `has the taint ${formatTaint(taint)}`,
     }));
-  return [...selectors, ...untolerated];
+  const affinity = unmetTermOf(pod.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution, node);
+  return [...selectors, ...affinity, ...untolerated];
 }

@@ -61,6 +61,8 @@ export interface Facts {
   formerOwners?: string[];
   archive?: { encodedBytes: number; contents?: ChartContents; error?: string };
   roles?: Role[];
+  /** The Secrets that a workload's pods read. */
+  secretNames?: string[];
   /** Its fields do not have the types that the API gives them. Only a hand-edited snapshot has such objects. */
   isDamaged?: boolean;
 }
@@ -233,6 +235,7 @@ export interface PodSpec {
     minDomains?: number;
     whenUnsatisfiable?: string;
   })[];
+  dnsPolicy?: string;
   schedulerName?: string;
   schedulingGates?: { name: string }[];
   runtimeClassName?: string;
@@ -331,7 +334,13 @@ export interface KubeNode extends KubeObject {
     conditions?: Condition[];
     allocatable?: Quantities;
     addresses?: { type: string; address: string }[];
-    nodeInfo?: { kubeletVersion?: string; architecture?: string; osImage?: string; kernelVersion?: string };
+    nodeInfo?: {
+      kubeletVersion?: string;
+      architecture?: string;
+      osImage?: string;
+      kernelVersion?: string;
+      containerRuntimeVersion?: string;
+    };
   };
 }
 
@@ -397,6 +406,7 @@ export interface PersistentVolume extends KubeObject {
     claimRef?: { namespace?: string; name?: string; uid?: string };
     nodeAffinity?: { required?: NodeSelector };
     csi?: { driver?: string };
+    hostPath?: { path?: string };
     nfs?: { server?: string; path?: string };
   };
   status?: { phase?: string };

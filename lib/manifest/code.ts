@@ -53,6 +53,7 @@ export type Code =
   | "release-missing"
   | "release-reinstalled"
   | "release-wedged"
+  | "replicas-exceed-nodes"
   | "repo-invalid"
   | "repo-plain-http"
   | "repo-unauthorized"

@@ -4,3 +4,4 @@ export * from "./layers";
 export * from "./objects";
 export * from "./rule-table";
 export * from "./scenes";
+export * from "./reason-table";

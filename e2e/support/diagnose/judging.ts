@@ -36,8 +36,8 @@ export function sourceOf(files: Files): SnapshotSource {
 }
 
 /** The masked snapshot that Refloat would take of this one. */
-export function retaken(files: Files): Promise<Files> {
-  return takeSnapshot(sourceOf(files));
+export function retaken(files: Files, options?: { appLogs: boolean }): Promise<Files> {
+  return takeSnapshot(sourceOf(files), options);
 }
 
 export async function reportsOf(source: SnapshotSource): Promise<Report[]> {

@@ -4,9 +4,9 @@ import { storedSecretsOf } from "@/lib/helm/release-facts";
 import { identify, renderedObjectsOf } from "@/lib/helm/rendered";
 import { secretDataOf } from "@/lib/helm/secret-data";
 import { jobNameOf, releaseNameOf } from "@/lib/helm/source";
-import { groupBy, isPresent, uniqueBy } from "@/lib/kube/collections";
+import { groupBy, isPresent } from "@/lib/kube/collections";
 import { isWorkloadKind, type Kind, SUBJECT_KINDS, WEBHOOK_KINDS } from "@/lib/kube/kinds";
-import { addonOf, labelOf, MARKS, releaseOf } from "@/lib/kube/marks";
+import { addonOf, labelOf, MARKS, releaseOf, VOLUME_HELPER_PREFIX } from "@/lib/kube/marks";
 import { isTrue } from "@/lib/kube/nodes";
 import { podReferencesOf } from "@/lib/kube/pod-references";
 import { type ApiRef, keyOf, type ObjectRef, pathOf, refOf } from "@/lib/kube/refs";
@@ -23,6 +23,8 @@ export interface Belonging {
   masker: Masker;
   /** For a release record that decodes. */
   release?: Release;
+  /** An install, delete or hook pod, or its Job. Its log is Helm's or the chart's, not the application's. */
+  isOfRun?: boolean;
 }
 
 /** Kept whoever owns them, since verdicts compare them with one another or conclude from a missing one. */
@@ -40,8 +42,6 @@ export const WHOLE_KINDS: readonly Kind[] = [
   "CSINode",
   "ResourceQuota",
 ];
-/** On the DaemonSets and pods that ServiceLB makes for a Service. */
-const SERVICE_LB_LABEL = "svccontroller.k3s.cattle.io/svcname";
 
 export interface Finder {
   objects: ReadonlyMap<string, KubeObject>;
@@ -64,18 +64,15 @@ function tryDecode(record: KubeObject): Release | undefined {
 export async function belongingsOf(finder: Finder, hasRole: (ref: ObjectRef) => boolean): Promise<Belonging[]> {
   const byKey = finder.objects;
   const objects = [...byKey.values()];
+  const ofRuns = new Set<KubeObject | undefined>();
   const kept = new Map<string, Belonging>();
   const keep = (object: KubeObject | undefined, masker: Masker, release?: Release): void => {
     const key = object && keyOf(refOf(object));
-    if (key && !kept.has(key)) kept.set(key, { object, masker, release });
+    if (key && !kept.has(key)) kept.set(key, { object, masker, release, isOfRun: ofRuns.has(object) });
   };
-  const keepNamed = async (named: [ApiRef, Masker][], cut: (object: KubeObject) => KubeObject): Promise<void> => {
-    const wanted = uniqueBy(named, ([ref]) => keyOf(ref)).filter(([ref]) => !kept.has(keyOf(ref)));
-    const found = await Promise.all(
-      wanted.map(async ([ref, masker]) => ({ object: await finder.lookUp(ref), masker })),
-    );
-    for (const { object, masker } of found) keep(object && cut(object), masker);
-  };
+  const asked = new Map<string, Promise<KubeObject | undefined>>();
+  const lookUp = (ref: ApiRef): Promise<KubeObject | undefined> =>
+    asked.get(keyOf(ref)) ?? (asked.set(keyOf(ref), finder.lookUp(ref)), lookUp(ref));
   const plain = subjectMasker({});
   const released: [ApiRef, Masker][] = [];
   const byRelease = groupBy(objects, (object) => {
@@ -113,6 +110,7 @@ export async function belongingsOf(finder: Finder, hasRole: (ref: ObjectRef) => 
       .map((hook) => byKey.get(keyOf({ ...hook, namespace: hook.namespace ?? target.namespace })));
     for (const action of ["install", "delete"] as const)
       jobMaskers.set(keyOf({ ...refOf(chart), kind: "Job", name: jobNameOf(chart, action) }), masker);
+    for (const object of [...runs, ...hooks]) ofRuns.add(object);
     for (const [record, release] of releases) keep(record, masker, release);
     for (const object of [chart, config, ...runs, ...members, ...hooks, ...referenced]) keep(object, masker);
     const manifests = [...releases]
@@ -121,12 +119,16 @@ export async function belongingsOf(finder: Finder, hasRole: (ref: ObjectRef) => 
     for (const rendered of manifests.flatMap(renderedObjectsOf))
       released.push([{ ...rendered, namespace: rendered.namespace ?? target.namespace }, masker]);
   }
-  await keepNamed(released, withoutSoleManager);
+  await Promise.all(released.map(([ref]) => lookUp(ref)));
+  for (const [ref, masker] of released) {
+    const object = await lookUp(ref);
+    keep(object && withoutSoleManager(object), masker);
+  }
 
   for (const object of objects) {
     const isSiteConfig = object.kind === "ConfigMap" && !isReleaseRecord(object);
     const isAlwaysKept = [...WHOLE_KINDS, "CustomResourceDefinition"].includes(object.kind);
-    const servesAddons = hasRole(refOf(object)) || labelOf(object, SERVICE_LB_LABEL);
+    const servesAddons = hasRole(refOf(object)) || labelOf(object, MARKS.serviceLbName);
     if (!isAlwaysKept && !isSiteConfig && !addonOf(object) && !servesAddons) continue;
     keep(object, object.kind === "HelmChartConfig" ? subjectMasker({ config: object }) : plain);
   }
@@ -140,22 +142,28 @@ export async function belongingsOf(finder: Finder, hasRole: (ref: ObjectRef) => 
       const selector = (object as Workload).spec?.selector;
       return selector && matchesSelector(pod.metadata.labels, selector);
     });
+    if (owner?.isOfRun) ofRuns.add(pod);
     if (owner) keep(pod, owner.masker);
   }
   const pending = [...kept.values()].filter(
     ({ object }) =>
       object.kind === "Pod" && (object as Pod).status?.phase !== "Succeeded" && !isTrue(object as Pod, "Ready"),
   );
-  await keepNamed(
-    pending.flatMap(({ object, masker }) =>
-      podReferencesOf(object).map((reference): [ApiRef, Masker] => [{ ...reference, apiVersion: "v1" }, masker]),
-    ),
-    keysOnly,
-  );
+  for (const belonging of pending) {
+    const { object: pod, masker } = belonging;
+    const read = (await Promise.all(podReferencesOf(pod).map((one) => lookUp({ ...one, apiVersion: "v1" })))).filter(
+      isPresent,
+    );
+    for (const object of read) keep(keysOnly(object), masker);
+    // A failing program may print what it was given, in its log or its termination message.
+    const secrets = read.filter(({ kind }) => kind === "Secret").map(secretDataOf);
+    const own = subjectMasker({ releases: [{ config: {}, secrets }] });
+    belonging.masker = { ...masker, text: (text) => own.text(masker.text(text)) };
+  }
   for (const event of objects.filter(({ kind }) => kind === "Event") as KubeEvent[]) {
     const { kind = "", namespace = "", name = "" } = event.involvedObject ?? {};
     const about = keyOf({ kind, namespace, name });
-    const masker = kept.get(about)?.masker ?? jobMaskers.get(about);
+    const masker = kept.get(about)?.masker ?? jobMaskers.get(about) ?? (name.startsWith(VOLUME_HELPER_PREFIX) && plain);
     if (masker) keep(event, masker);
   }
   if (pending.some(({ object }) => !(object as Pod).spec?.nodeName))

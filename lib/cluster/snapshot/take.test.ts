@@ -4,6 +4,7 @@ import {
   chart,
   COMPLETE,
   config,
+  crashing,
   event,
   failing,
   filesOf,
@@ -140,6 +141,14 @@ describe("takeSnapshot", () => {
         await expect(source.getObject(ref("v1", kind, "absent"))).rejects.toThrow("does not hold");
       expect(await source.getObject(ref("apps/v1", "Deployment", "absent"))).toBeUndefined();
     });
+  });
+
+  it("keeps the end of a failing application's log only when asked", async () => {
+    const scene = filesOf(crashing(`${"early\n".repeat(300)}last words\n`));
+    const logOfApp = async (appLogs: boolean) =>
+      (await retaken(scene, { appLogs })).get("logs/kube-system/web-x1/helm.log")?.toString();
+    expect(await logOfApp(false)).toBeUndefined();
+    expect(await logOfApp(true)).toBe(`${"early\n".repeat(199)}last words\n`);
   });
 
   it("does not pass a dump of one namespace off as the whole cluster", async () => {

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { LogRequest, Source } from "@/lib/cluster/source";
+import { APP_LOG_LINES, type LogRequest, type Source } from "@/lib/cluster/source";
 import { encodeRelease } from "@/lib/helm/record";
 import type { Files } from "@/lib/helm/tar";
 import { ignoring, isFailure } from "@/lib/kube/failure";
@@ -33,17 +33,19 @@ function maskedObjectOf({ object, masker, release }: Belonging, source: Source):
   return { ...masked, metadata: { ...masked.metadata, annotations } };
 }
 
-/** The logs of install, delete and hook pods. An application's own logs are not Refloat's to pass on. */
-function logRequestsOf(pod: Pod): LogRequest[] {
-  const owners = pod.metadata.ownerReferences ?? [];
-  if (pod.kind !== "Pod" || owners.some(({ kind }) => kind !== "Job")) return [];
-  const { namespace, name } = refOf(pod);
-  return (pod.status?.containerStatuses ?? []).flatMap(({ name: container, state, lastState }) => [
-    ...(state?.running || state?.terminated || lastState?.terminated
-      ? [{ namespace, pod: name, container, previous: false }]
-      : []),
-    ...(lastState?.terminated ? [{ namespace, pod: name, container, previous: true }] : []),
-  ]);
+/** Every container of an install or hook pod. Of an application, only those that are not ready, and only if asked. */
+function logRequestsOf({ object, isOfRun }: Belonging, appLogs: boolean): LogRequest[] {
+  if (object.kind !== "Pod" || !(isOfRun || appLogs)) return [];
+  const { namespace, name: pod } = refOf(object);
+  const { phase, initContainerStatuses = [], containerStatuses = [] } = (object as Pod).status ?? {};
+  return [...initContainerStatuses, ...containerStatuses]
+    .filter(({ ready }) => isOfRun || !(ready || phase === "Succeeded"))
+    .flatMap(({ name: container, state, lastState }) => [
+      ...(state?.running || state?.terminated || lastState?.terminated
+        ? [{ namespace, pod, container, previous: false }]
+        : []),
+      ...(lastState?.terminated ? [{ namespace, pod, container, previous: true }] : []),
+    ]);
 }
 
 async function readWholeLog(source: Source, request: LogRequest): Promise<string | undefined> {
@@ -61,8 +63,15 @@ function jsonFile(value: object): Buffer {
   return Buffer.from(`${JSON.stringify(value)}\n`);
 }
 
-/** The files of a masked snapshot. `configz` also asks each kubelet for its settings, which needs `nodes/proxy`. */
-export async function takeSnapshot(source: Source, { configz = false } = {}): Promise<Files> {
+export interface SnapshotOptions {
+  /** Also ask each kubelet for its settings, which needs `nodes/proxy`. */
+  configz?: boolean;
+  /** Also keep the last lines of the applications' containers that are not ready. */
+  appLogs?: boolean;
+}
+
+/** The files of a masked snapshot. */
+export async function takeSnapshot(source: Source, { configz, appLogs = false }: SnapshotOptions = {}): Promise<Files> {
   const collector = new Collector(source);
   await collector.collect();
   const takenAt = new Date(source.now()).toISOString();
@@ -73,10 +82,13 @@ export async function takeSnapshot(source: Source, { configz = false } = {}): Pr
   const files: Files = new Map();
   const limit = pLimit(8);
 
-  const logs = belongings.flatMap(({ object, masker }) =>
-    logRequestsOf(object).map(async (request) => {
+  const logs = belongings.flatMap((belonging) =>
+    logRequestsOf(belonging, appLogs).map(async (request) => {
       const text = await limit(readWholeLog, source, request);
-      if (text !== undefined) files.set(logPath(request), Buffer.from(masker.text(text)));
+      // Masked whole, since a private key is known only by its first line.
+      const lines = text === undefined ? undefined : belonging.masker.text(text).split("\n");
+      if (lines)
+        files.set(logPath(request), Buffer.from(lines.slice(belonging.isOfRun ? 0 : -1 - APP_LOG_LINES).join("\n")));
     }),
   );
   const kubelets = (configz ? source.state.list("Node") : []).map(async ({ metadata: { name } }) => {

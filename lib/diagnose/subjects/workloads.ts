@@ -1,20 +1,17 @@
-import { statusEvidence } from "@/lib/diagnose/evidence";
-import type { Evidence } from "@/lib/diagnose/finding";
-import { isHeldByHiddenTaint } from "@/lib/diagnose/placement";
-import { describePull, type PullFailure, pullFailureOf } from "@/lib/diagnose/pulls";
+import { lookUp } from "@/lib/diagnose/look-up";
+import { type Fit, fitOf, isHeldByHiddenTaint } from "@/lib/diagnose/placement";
 import type { World } from "@/lib/diagnose/world";
-import { firstOf } from "@/lib/kube/collections";
+import type { Hook } from "@/lib/helm/release-facts";
+import { isPresent } from "@/lib/kube/collections";
+import { isWorkloadKind } from "@/lib/kube/kinds";
 import { conditionOf, isTrue } from "@/lib/kube/nodes";
-import { describeRef, refOf } from "@/lib/kube/refs";
+import { describeRef, keyOf, type NamespacedName, refOf } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { createdAt, MINUTE, SECOND, timeOf } from "@/lib/kube/time";
-import type { Pod, Workload } from "@/lib/kube/types";
-import type { Exit } from "./run";
+import type { KubeObject, Pod, Workload } from "@/lib/kube/types";
 import type { Wait } from "./wait";
 
 const DEFAULT_PROGRESS_DEADLINE = 10 * MINUTE;
-/** After a run this long, the kubelet too forgets the crashes before it. */
-const STABLE_RUN = 10 * MINUTE;
 
 export interface Readiness {
   ready: number;
@@ -36,70 +33,56 @@ export function readinessOf({ kind, metadata, spec, status = {} }: Workload): Re
   return { ready, wanted, isReady: isObserved && isRolledOut && ready >= wanted };
 }
 
-/** The pods of a workload or Job that are not ready. Their Warnings, and failing that the clock, refresh the list. */
-export function unreadyPodsOf(world: World, owner: Workload): Pod[] | undefined {
+/** The pods of a workload or Job, newest first. Their Warnings, and failing that the clock, refresh the list. */
+export function ownPodsOf(world: World, owner: Workload): Pod[] | undefined {
   const { namespace, name } = refOf(owner);
   const labels = owner.spec?.selector ?? { matchLabels: { "job-name": name } };
   const warnings = world.view.find("Event", INDEX.podWarnings({ namespace, name }));
   const newest = Math.max(0, ...warnings.map((event) => Number(event.metadata.resourceVersion) || 0));
   const version = `${owner.metadata.resourceVersion}:${newest}:${world.period(MINUTE)}`;
   const pods: Pod[] | undefined = world.fetch({ type: "objects", kind: "Pod", namespace, labels, version });
-  // Evicted pods stay listed long after their replacements are up.
-  const isOver = (pod: Pod): boolean =>
-    owner.kind !== "Job" && (pod.status?.phase === "Failed" || pod.status?.phase === "Succeeded");
-  return pods
-    ?.filter((pod) => !pod.metadata.deletionTimestamp && !isTrue(pod, "Ready") && !isOver(pod))
-    .sort((a, b) => createdAt(b) - createdAt(a));
+  return pods?.toSorted((a, b) => createdAt(b) - createdAt(a));
 }
 
-export interface PodFailure {
-  pod: Pod;
-  /** Completes "… is not ready: …". */
-  reason: string;
-  evidence: Evidence;
-  pull?: PullFailure;
+/** Whether its owner still waits for this pod. Evicted pods stay listed long after their replacements are up. */
+export function isAwaited(pod: Pod, owner: Workload): boolean {
+  const phase = pod.status?.phase;
+  const isOver = phase === "Succeeded" || (phase === "Failed" && isWorkloadKind(owner.kind));
+  return !pod.metadata.deletionTimestamp && !isTrue(pod, "Ready") && !isOver;
 }
 
-/** Restarts are counted over a pod's life, reboots of its node included. Those end a long run, or one for no known reason. */
-function isEarlyExit(exit: Exit | undefined): boolean {
-  if (!exit || exit.reason === "Unknown") return false;
-  const startedAt = timeOf(exit.startedAt);
-  return startedAt === 0 || timeOf(exit.finishedAt) - startedAt < STABLE_RUN;
+export function unreadyPodsOf(world: World, owner: Workload): Pod[] | undefined {
+  return ownPodsOf(world, owner)?.filter((pod) => isAwaited(pod, owner));
 }
 
-/** Something that has already gone wrong in a pod, as opposed to something that takes time. */
-export function podFailureOf(world: World, pod: Pod): PodFailure | undefined {
-  const pull = pullFailureOf(world, pod);
-  if (pull) return { pod, reason: describePull(pull), evidence: pull.evidence, pull };
-  const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
-  return firstOf(statuses, ({ name, ready, state, lastState, restartCount = 0 }): PodFailure | undefined => {
-    const { reason = "", message = "" } = state?.waiting ?? {};
-    if (/^(CreateContainer|RunContainer)/.test(reason)) {
-      return {
-        pod,
-        reason: `its container ${name} cannot start`,
-        evidence: statusEvidence(pod, `${reason}: ${message}`),
-      };
-    }
-    const exit = state?.terminated ?? lastState?.terminated;
-    // One crash at start-up is common; the third is a loop, whatever the container does just now.
-    const isLooping =
-      reason === "CrashLoopBackOff" ||
-      (!ready &&
-        restartCount >= 2 &&
-        // A server that keeps exiting with 0 is looping too; an init container that did so counts as ready.
-        isEarlyExit(exit) &&
-        (!state?.running || world.isWithin(MINUTE, timeOf(state.running.startedAt))));
-    if (!isLooping) return undefined;
-    const text = `Container ${name} exited with code ${exit?.exitCode ?? "unknown"} (${exit?.reason ?? reason}) and has restarted ${restartCount} times. ${exit?.message ?? ""}`;
-    const verb =
-      exit?.reason === "OOMKilled"
-        ? "keeps running out of memory"
-        : exit?.exitCode === 0
-          ? "keeps exiting"
-          : "keeps crashing";
-    return { pod, reason: `its container ${name} ${verb}`, evidence: statusEvidence(pod, text.trim()) };
-  });
+export function revisionOf({ metadata: { labels } }: Pod): string | undefined {
+  return labels?.["pod-template-hash"] ?? labels?.["controller-revision-hash"];
+}
+
+/** Whether only the pod's twins keep it off the node that comes nearest: they may not share one. */
+export function lacksOwnNode(pod: Pod, fit: Fit | undefined, siblings: readonly Pod[]): boolean {
+  const isTwin = (other: Pod): boolean =>
+    revisionOf(other) === revisionOf(pod) && siblings.some((one) => keyOf(refOf(one)) === keyOf(refOf(other)));
+  const obstacles = fit?.nodes[0]?.obstacles ?? [];
+  const byTwins = obstacles.filter(({ predicate, holders }) => predicate !== "resources" && holders?.every(isTwin));
+  return byTwins.length > 0 && obstacles.every((one) => byTwins.includes(one) || one.predicate === "resources");
+}
+
+/** The pods that have no node of their own, if the workload is up and lacks nothing else. */
+export function spareReplicasOf(world: World, workload: Workload): Pod[] {
+  const { ready, isReady } = readinessOf(workload);
+  const { replicas = 0, updatedReplicas = 0 } = workload.status ?? {};
+  if (isReady || ready === 0 || workload.kind === "DaemonSet" || replicas > updatedReplicas) return [];
+  const pods = ownPodsOf(world, workload) ?? [];
+  const unready = pods.filter((pod) => isAwaited(pod, workload));
+  return unready.every((pod) => lacksOwnNode(pod, fitOf(world, pod), pods)) ? unready : [];
+}
+
+/** Workloads that are short of pods, other than of spare ones. */
+export function unreadyAmong(world: World, workloads: readonly Workload[]): Workload[] {
+  return workloads.filter(
+    (workload) => !readinessOf(workload).isReady && spareReplicasOf(world, workload).length === 0,
+  );
 }
 
 function unreadySince(world: World, workload: Workload): number {
@@ -119,20 +102,36 @@ function unreadySince(world: World, workload: Workload): number {
 
 /** The rollout whose deadline comes first. */
 export function rolloutWaitOf(world: World, workloads: readonly Workload[]): Wait | undefined {
-  const waits = workloads
-    .filter((workload) => !readinessOf(workload).isReady)
-    .map((workload): Wait => {
-      const { ready, wanted } = readinessOf(workload);
-      const seconds = workload.spec?.progressDeadlineSeconds;
-      return {
-        on: "workloads",
-        workload,
-        isBlind: unreadyPodsOf(world, workload)?.some((pod) => isHeldByHiddenTaint(world, pod)) ?? true,
-        since: unreadySince(world, workload),
-        // The largest 32-bit value turns the deadline off.
-        limit: seconds && seconds < 2 ** 31 - 1 ? seconds * SECOND : DEFAULT_PROGRESS_DEADLINE,
-        what: `${describeRef(refOf(workload))} to be ready (${ready} of ${wanted})`,
-      };
-    });
+  const waits = unreadyAmong(world, workloads).map((workload): Wait => {
+    const { ready, wanted } = readinessOf(workload);
+    const seconds = workload.spec?.progressDeadlineSeconds;
+    return {
+      on: "workloads",
+      workload,
+      isBlind: unreadyPodsOf(world, workload)?.some((pod) => isHeldByHiddenTaint(world, pod)) ?? true,
+      since: unreadySince(world, workload),
+      // The largest 32-bit value turns the deadline off.
+      limit: seconds && seconds < 2 ** 31 - 1 ? seconds * SECOND : DEFAULT_PROGRESS_DEADLINE,
+      what: `${describeRef(refOf(workload))} to be ready (${ready} of ${wanted})`,
+    };
+  });
   return waits.sort((a, b) => a.since + a.limit - (b.since + b.limit))[0];
+}
+
+/** A hook's pods, newest first; undefined if it is of a kind that has none, or they cannot be read. */
+export function hookPodsOf(world: World, hook: KubeObject): Pod[] | undefined {
+  if (hook.kind === "Pod") return [lookUp(world, "Pod", refOf(hook))].filter(isPresent);
+  return hook.kind === "Job" ? ownPodsOf(world, hook) : undefined;
+}
+
+/** Stands for a hook or Job of a release, of which only the name is known. */
+export function stubOf(
+  { kind, name, namespace }: Pick<Hook, "kind" | "name" | "namespace">,
+  release: NamespacedName,
+): KubeObject {
+  return {
+    apiVersion: kind === "Job" ? "batch/v1" : "v1",
+    kind,
+    metadata: { name, namespace: namespace ?? release.namespace },
+  };
 }

@@ -2,8 +2,7 @@ import type { AnySubject, Judgement } from "@/lib/diagnose/judge";
 import { type PullCause, type PullFailure, pullFailureOf } from "@/lib/diagnose/pulls";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { imageOfJob } from "@/lib/diagnose/subjects/run";
-import { readinessOf, unreadyPodsOf } from "@/lib/diagnose/subjects/workloads";
-import { hookPodsWant } from "@/lib/diagnose/wants";
+import { hookPodsOf, readinessOf, stubOf, unreadyPodsOf } from "@/lib/diagnose/subjects/workloads";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { isChart } from "@/lib/inspect/kinds";
 import { maskerOf } from "@/lib/inspect/secrets";
@@ -60,17 +59,14 @@ export function fullImageName(reference: string): string {
 }
 
 /** Those that the verdict has read already. */
-function hookPodsOf(chart: ChartSubject): Pod[] {
-  return (chart.releaseFacts()?.hooks ?? []).flatMap(({ kind, name, namespace = chart.release.namespace }) => {
-    const answer = chart.world.peek(hookPodsWant({ kind, name, namespace }, chart.newest));
-    return answer.status === "ready" ? (answer.value ?? []) : [];
-  });
+function allHookPodsOf({ world, release, releaseFacts }: ChartSubject): Pod[] {
+  return (releaseFacts()?.hooks ?? []).flatMap((hook) => hookPodsOf(world, stubOf(hook, release)) ?? []);
 }
 
 function failingPullsOf(subject: AnySubject): PullFailure[] {
   const unready = subject.workloads().filter((workload) => !readinessOf(workload).isReady);
   const pods = [
-    ...(isChart(subject) && !subject.isJobComplete ? [subject.pod, ...hookPodsOf(subject)] : []),
+    ...(isChart(subject) && !subject.isJobComplete ? [subject.pod, ...allHookPodsOf(subject)] : []),
     ...unready.flatMap((workload) => unreadyPodsOf(subject.world, workload) ?? []),
   ];
   const pulls = pods.filter(isPresent).flatMap((pod) => pullFailureOf(subject.world, pod) ?? []);

@@ -61,12 +61,12 @@ testRule(hookFailed, {
         "failed pre-install: resource Job/apps/migrate not ready. status: Failed, message: Job Failed. failed: 1/1",
       ),
       "hook failed",
-      { fixes: ["value", "rerun"] },
+      { fixes: ["rerun"] },
     ],
     "a timeout in Helm 3": [
       failing("failed post-install: 1 error occurred:\n\t* timed out waiting for the condition"),
       "did not finish in time",
-      { fixes: ["timeout", "value", "rerun"] },
+      { fixes: ["timeout", "rerun"] },
     ],
     "a timeout in Helm 4": [
       failing(

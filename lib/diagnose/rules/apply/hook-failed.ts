@@ -1,36 +1,63 @@
-import { logEvidence, statusEvidence } from "@/lib/diagnose/evidence";
-import type { Evidence } from "@/lib/diagnose/finding";
-import { fieldFix, RERUN_FIX, valueFix } from "@/lib/diagnose/offers";
-import { isUnscheduled, schedulerMessageOf } from "@/lib/diagnose/placement";
+import type { Detection } from "@/lib/diagnose/finding";
+import { fieldFix, RERUN_FIX } from "@/lib/diagnose/offers";
+import { neverReady } from "@/lib/diagnose/reasons/crashes/never-ready";
+import { explainPods } from "@/lib/diagnose/reasons/explain";
+import type { PodOwner } from "@/lib/diagnose/reasons/troubled-pod";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
-import { attemptsOf } from "@/lib/diagnose/subjects/run";
-import { podFailureOf } from "@/lib/diagnose/subjects/workloads";
-import { hookPodsWant } from "@/lib/diagnose/wants";
+import { hookPodsOf, stubOf } from "@/lib/diagnose/subjects/workloads";
+import type { Hook } from "@/lib/helm/release-facts";
 import { isPresent } from "@/lib/kube/collections";
-import { createdAt } from "@/lib/kube/time";
-import type { Pod } from "@/lib/kube/types";
 import { onHelmError } from "./helm-error";
 
 const HOOK_FAILED =
   /failed (?:early due to )?((?:pre|post)-(?:install|upgrade|delete|rollback))|((?:pre|post)-(?:install|upgrade|delete|rollback)) hooks? failed|Hook ((?:pre|post)-\w+) \S+ failed|^job \S+ failed: /;
 
-/** What the hook's own pod has to say, if it is still there. */
-function hookEvidenceOf(chart: ChartSubject, kind: string, name: string, namespace: string): Evidence[] {
-  const { world } = chart;
-  const pods: Pod[] = [world.fetch(hookPodsWant({ kind, name, namespace }, chart.newest))].flat().filter(isPresent);
-  const pod = pods.toSorted((a, b) => createdAt(b) - createdAt(a))[0];
-  if (!pod) return [];
-  const failure = podFailureOf(world, pod)?.evidence;
-  const statuses = pod.status?.containerStatuses ?? [];
-  const container = statuses.find(({ state }) => state?.terminated?.exitCode) ?? statuses[0];
-  const [attempt] = container ? attemptsOf(pod, container) : [];
-  const tail = attempt && world.fetch({ type: "log", log: attempt.log, version: attempt.version })?.tail;
-  const waiting = isUnscheduled(pod) ? schedulerMessageOf(pod) : undefined;
-  return [failure, waiting && statusEvidence(pod, waiting), attempt && tail && logEvidence(attempt.log, tail)].filter(
-    isPresent,
+/** A Job leaves the pods of its earlier tries too, which add nothing. */
+function ownerOf(chart: ChartSubject, hook: Hook, isOverdue: boolean): PodOwner[] {
+  const object = stubOf(hook, chart.release);
+  const pods = hookPodsOf(chart.world, object);
+  return pods ? [{ subject: chart, role: "hook", object, pods: pods.slice(0, 1), isOverdue }] : [];
+}
+
+/** Helm waits out its timeout for a hook that cannot start, and then begins again. The pod tells sooner. */
+function detectWhileRunning(chart: ChartSubject): Detection | undefined {
+  if (!chart.waitingOn("helm") || !chart.newest?.status.startsWith("pending-")) return undefined;
+  const hooks = chart.releaseFacts()?.hooks.filter(({ phase }) => phase === "Running") ?? [];
+  // A Job tries again by itself, so one failed pod is not yet a failed hook.
+  const owners = hooks
+    .flatMap((hook) => ownerOf(chart, hook, false))
+    .filter(({ pods }) => pods[0]?.status?.phase !== "Failed");
+  const explained = explainPods(owners);
+  return (
+    explained && {
+      ...explained.detection,
+      summary: `The hook ${explained.owner.object.metadata.name} cannot finish: ${explained.detection.summary}`,
+    }
   );
 }
+
+const detectInError = onHelmError(HOOK_FAILED, ({ 1: a, 2: b, 3: c, input }, chart) => {
+  const hooks = chart.releaseFacts()?.hooks ?? [];
+  const hook = hooks.find(({ phase }) => phase === "Failed") ?? hooks.find(({ phase }) => phase === "Running");
+  const isTimeout = /timed out|deadline exceeded/.test(input) && !/status: Failed|BackoffLimitExceeded/.test(input);
+  const summary = ["The", a ?? b ?? c, "hook", hook?.name, isTimeout ? "did not finish in time" : "failed"]
+    .filter(isPresent)
+    .join(" ");
+  const detection = hook && explainPods(ownerOf(chart, hook, true))?.detection;
+  const needsTime = isTimeout && chart.supports("timeout") && (!detection || detection.reason === neverReady.name);
+  const timeoutFix = fieldFix(chart, "Give it more time", {
+    id: "timeout",
+    label: "Timeout",
+    input: "text",
+    suggestion: "15m",
+  });
+  return {
+    ...detection,
+    summary: detection ? `${summary}: ${detection.summary}` : summary,
+    fixes: [...(needsTime ? [timeoutFix] : []), ...(detection?.fixes ?? []), RERUN_FIX],
+  };
+});
 
 export const hookFailed: Rule = {
   code: "hook-failed",
@@ -39,23 +66,6 @@ export const hookFailed: Rule = {
   title: "A hook of the chart failed",
   meaning:
     "A chart can run Jobs of its own before or after an install, such as a database migration. One failed, or took longer than Helm's timeout.",
-  remedy: "Read the hook's log and mend what it reports. If it only needs more time, raise timeout.",
-  chart: onHelmError(HOOK_FAILED, ({ 1: a, 2: b, 3: c, input }, chart) => {
-    const hooks = chart.releaseFacts()?.hooks ?? [];
-    const hook = hooks.find(({ phase }) => phase === "Failed") ?? hooks.find(({ phase }) => phase === "Running");
-    const isTimeout = /timed out|deadline exceeded/.test(input) && !/status: Failed|BackoffLimitExceeded/.test(input);
-    const timeoutFix = fieldFix(chart, "Give it more time", {
-      id: "timeout",
-      label: "Timeout",
-      input: "text",
-      suggestion: "15m",
-    });
-    return {
-      summary: ["The", a ?? b ?? c, "hook", hook?.name, isTimeout ? "did not finish in time" : "failed"]
-        .filter(isPresent)
-        .join(" "),
-      evidence: hook ? hookEvidenceOf(chart, hook.kind, hook.name, hook.namespace ?? chart.release.namespace) : [],
-      fixes: [...(isTimeout && chart.supports("timeout") ? [timeoutFix] : []), valueFix(), RERUN_FIX],
-    };
-  }),
+  remedy: "Fix what the hook's pod reports. If it only needs more time, raise timeout.",
+  chart: (chart) => detectInError(chart) ?? detectWhileRunning(chart),
 };

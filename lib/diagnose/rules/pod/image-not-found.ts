@@ -9,7 +9,5 @@ export const imageNotFound: Rule = {
   meaning:
     "The registry answered, but has no image of this name and tag for the node's CPU. With a mirror, a wrong rewrite or path looks the same.",
   remedy: "Correct jobImage, or copy the image to the mirror.",
-  chart: pullCheck("not-found", (image) => [
-    { text: `Or copy ${image} to the registry, and check the mirror's rewrites.`, tool: "registries" },
-  ]),
+  chart: pullCheck("not-found"),
 };

@@ -5,7 +5,11 @@ testRule(imagePullFailed, {
   fires: {
     "a full disk": [
       pulling("write /var/lib/rancher/k3s/agent/containerd/blob: no space left on device"),
-      "cannot pull",
+      "disk has no room",
+    ],
+    "a login server's rate limit": [
+      pulling("failed to authorize: failed to fetch anonymous token: unexpected status: 429 Too Many Requests"),
+      "rate limit",
     ],
     "an expired Event": [backingOff(), "cannot pull", { mentions: "containerd.log" }],
   },

@@ -8,7 +8,5 @@ export const imageRegistryPlainHttp: Rule = {
   title: "The registry speaks only HTTP",
   meaning: "A node uses HTTPS for every registry, unless registries.yaml gives it an http:// endpoint.",
   remedy: "Add an http:// endpoint for the registry in registries.yaml on each node.",
-  chart: pullCheck("plain-http", () => [
-    { text: "Make a registries.yaml with an http:// endpoint.", tool: "registries" },
-  ]),
+  chart: pullCheck("plain-http"),
 };

@@ -9,5 +9,5 @@ export const imageRegistryUnauthorized: Rule = {
   meaning:
     "The install pod cannot carry a pull secret: dockerRegistrySecret is for OCI charts only. So the login must be on the node. Some registries also answer this way for a repository that does not exist.",
   remedy: "Add auth for the registry in registries.yaml on each node.",
-  chart: pullCheck("unauthorized", () => [{ text: "Make a registries.yaml with the login.", tool: "registries" }]),
+  chart: pullCheck("unauthorized"),
 };

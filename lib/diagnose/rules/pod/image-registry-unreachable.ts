@@ -9,8 +9,5 @@ export const imageRegistryUnreachable: Rule = {
   meaning:
     "The node pulls images itself, with its own DNS and routes; CoreDNS plays no part. Only one endpoint's error is shown, so a mirror that lacks the image can look like this too.",
   remedy: "Use a job image on a registry that the node can reach, set up a mirror, or load the image from a tarball.",
-  chart: pullCheck("unreachable", (image, chart) => [
-    { text: "Or point the nodes at a mirror, which mends every chart at once.", tool: "registries" },
-    { text: `Or save ${image} as a tarball into /var/lib/rancher/${chart.distribution()}/agent/images/ on each node.` },
-  ]),
+  chart: pullCheck("unreachable"),
 };

@@ -9,7 +9,5 @@ export const imageRegistryUntrusted: Rule = {
   meaning:
     "The registry's certificate comes from a CA that the node does not know, names another host, or has expired.",
   remedy: "Give the CA as ca_file in registries.yaml on each node, under the registry's exact host and port.",
-  chart: pullCheck("untrusted", () => [
-    { text: "Make a registries.yaml that names the registry's CA.", tool: "registries" },
-  ]),
+  chart: pullCheck("untrusted"),
 };

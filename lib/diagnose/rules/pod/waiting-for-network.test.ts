@@ -67,10 +67,11 @@ testRule(waitingForNetwork, {
       "00-canal",
       { blockedBy: "00-canal" },
     ],
-    "a plugin that no addon installed": [pluginFails, "installed but not working"],
+    "a plugin that no addon installed": [pluginFails, "the network plugin fails on server-1"],
     "the flannel of k3s, beside a chart that never installed": [
       [pluginFails, node("server-1", [], startedWith()), named("flannel", { chart: null })],
-      "built into k3s",
+      "no IP addresses are left",
+      { mentions: "/var/lib/cni/networks/cbr0" },
     ],
     "k3s without its flannel": [
       [waits(3), patched(nodeWithoutCni(), startedWith("--flannel-backend", "none"))],

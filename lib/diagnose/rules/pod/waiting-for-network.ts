@@ -1,27 +1,26 @@
 import type { Detection } from "@/lib/diagnose/finding";
-import { type NetworkWait, networkWaitOf, type Prerequisite, PREREQUISITE_NAMES } from "@/lib/diagnose/placement";
+import {
+  hasBuiltInFlannel,
+  type NetworkWait,
+  networkWaitOf,
+  type Prerequisite,
+  PREREQUISITE_NAMES,
+} from "@/lib/diagnose/placement";
 import { blockerAmong, providersOf, unreadyProvidersOf, workloadsWithRole } from "@/lib/diagnose/providers";
+import { explainPods, installOwnerOf, workloadOwnerOf } from "@/lib/diagnose/reasons/explain";
+import { networkSetupFailed } from "@/lib/diagnose/reasons/start-up/network-setup-failed";
+import type { PodOwner } from "@/lib/diagnose/reasons/troubled-pod";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
 import { PATIENCE } from "@/lib/diagnose/subjects/wait";
-import { readinessOf, unreadyPodsOf } from "@/lib/diagnose/subjects/workloads";
+import { unreadyAmong, unreadyPodsOf } from "@/lib/diagnose/subjects/workloads";
 import type { World } from "@/lib/diagnose/world";
 import { firstOf } from "@/lib/kube/collections";
 import { isUnmanaged } from "@/lib/kube/marks";
-import { distributionOfNode, flagValues, nodeArgsOf } from "@/lib/kube/nodes";
-import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
+import { keyOf, subjectRef, type SubjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { createdAt } from "@/lib/kube/time";
-
-/** k3s runs flannel inside its own process, with no chart or pod to show for it, unless it is told not to. */
-function hasBuiltInFlannel({ view }: World): boolean {
-  const servers = view
-    .list("Node")
-    .filter((node) => distributionOfNode(node) === "k3s")
-    .map(nodeArgsOf)
-    .filter(([role]) => role === "server");
-  return servers.length > 0 && servers.every((args) => flagValues(args, "flannel-backend").at(-1) !== "none");
-}
+import type { Pod } from "@/lib/kube/types";
 
 /** No provider is stuck or at work. */
 function explainUnblocked(
@@ -56,8 +55,10 @@ function explainUnblocked(
   return { summary: `Waits for a ${what}, and nothing provides one`, steps: [{ text, tool: "nodes" }] };
 }
 
-function detect(subject: Subject, wait: NetworkWait | undefined, since: number): Detection | undefined {
+function detect(owner: PodOwner, pod: Pod): Detection | undefined {
+  const { subject } = owner;
   const { world, ref } = subject;
+  const wait = networkWaitOf(world, pod);
   if (!wait) return undefined;
   const isServed = wait.hasPlugin && hasBuiltInFlannel(world);
   const options = wait.needs.map((need) => ({
@@ -75,8 +76,15 @@ function detect(subject: Subject, wait: NetworkWait | undefined, since: number):
   const chosen = ranked.find(({ blocker }) => blocker && blocker.state !== "working") ?? ranked[0];
   if (!chosen) return undefined;
   const { need, providers, blocker } = chosen;
-  if ((!blocker || blocker.state === "working") && world.isWithin(PATIENCE, since)) return undefined;
+  // Where the two providers wait for each other, it is the network's pods that must bear the cloud's taint.
+  const itsBlocker = blocker && world.verdictOf(blocker.ref)?.findings[0]?.blockedBy;
+  const isMutual = blocker && (!blocker.state || (itsBlocker && keyOf(itsBlocker) === keyOf(ref)));
+  if (need === "cloud" && isMutual && owner.role === "workload" && pod.spec?.hostNetwork) return undefined;
+  if ((!blocker || blocker.state === "working") && world.isWithin(PATIENCE, createdAt(pod))) return undefined;
 
+  const onNode =
+    blocker?.state === "stuck" ? undefined : explainPods([{ ...owner, pods: [pod] }], [networkSetupFailed])?.detection;
+  if (onNode) return { ...onNode, summary: `Its pod gets no network: ${onNode.summary}` };
   if (!blocker) return { ...explainUnblocked(world, wait, need, providers), evidence: wait.evidence };
   return {
     summary: `Waits for the ${PREREQUISITE_NAMES[need]}, which ${blocker.ref.name} has yet to provide`,
@@ -88,10 +96,9 @@ function detect(subject: Subject, wait: NetworkWait | undefined, since: number):
 
 function detectInWorkloads(subject: Subject): Detection | undefined {
   if (!subject.waitingOn("workloads")) return undefined;
-  const pods = subject
-    .workloads()
-    .flatMap((workload) => (readinessOf(workload).isReady ? [] : (unreadyPodsOf(subject.world, workload) ?? [])));
-  return firstOf(pods, (pod) => detect(subject, networkWaitOf(subject.world, pod), createdAt(pod)));
+  return firstOf(unreadyAmong(subject.world, subject.workloads()), (workload) =>
+    firstOf(unreadyPodsOf(subject.world, workload) ?? [], (pod) => detect(workloadOwnerOf(subject, workload), pod)),
+  );
 }
 
 export const waitingForNetwork: Rule = {
@@ -103,8 +110,8 @@ export const waitingForNetwork: Rule = {
     "Nodes take no ordinary pods until a CNI, and on a cloud the cloud provider, has set them up. This subject is sound and waits its turn. It must not be given bootstrap.",
   remedy: "Mend the chart that provides the network. Nothing needs changing here.",
   addon: detectInWorkloads,
-  chart: (chart) =>
-    chart.pod && chart.waitingOn("node", "start")
-      ? detect(chart, networkWaitOf(chart.world, chart.pod), createdAt(chart.pod))
-      : detectInWorkloads(chart),
+  chart(chart) {
+    const owner = installOwnerOf(chart);
+    return owner && chart.pod && chart.waitingOn("node", "start") ? detect(owner, chart.pod) : detectInWorkloads(chart);
+  },
 };

@@ -7,7 +7,7 @@ testRule(runStalled, {
     "a suspended Job": [[chart(), jobOf(chart(), { spec: { suspend: true } })], "the Job is suspended"],
     "a pod on a dead node": [
       [run(chart(), POD.waiting("ContainerCreating")), node("server-1", [], condition("Ready", "Unknown"))],
-      "server-1 is not ready",
+      "server-1 is down",
     ],
     "a Helm past its timeout": [run(chart(), POD.running(8)), "Helm to finish"],
   },

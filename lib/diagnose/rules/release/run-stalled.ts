@@ -1,7 +1,7 @@
 import { eventEvidence, eventsAbout, statusEvidence } from "@/lib/diagnose/evidence";
 import { RERUN_FIX } from "@/lib/diagnose/offers";
+import { explainInstallPod } from "@/lib/diagnose/reasons/explain";
 import type { Rule } from "@/lib/diagnose/rule";
-import { isTrue } from "@/lib/kube/nodes";
 import { refOf } from "@/lib/kube/refs";
 import { sh } from "@/lib/kube/text";
 
@@ -14,19 +14,14 @@ export const runStalled: Rule = {
     "Nothing has failed, but a step that takes seconds has not happened: the Job has no pod, the pod does not start, or Helm has outlasted its timeout.",
   remedy: "Check the node and the pod's Events, then run the Job again.",
   chart(chart) {
+    const cause = chart.waitingOn("start") && explainInstallPod(chart, "start-up", "volumes", "scheduling");
+    if (cause) return { ...cause, summary: `The install pod does not start: ${cause.summary}` };
     const wait = chart.overdueOn("pod", "start", "helm", "release");
     const object = chart.pod ?? chart.job;
     // With evidence missing, another rule might have known the cause.
     if (!wait || !object || !chart.world.canSee("Event", chart.ref.namespace) || chart.world.unchecked.size > 0) return;
     const event = eventsAbout(chart.world, object).at(-1);
-    const nodeName = chart.pod?.spec?.nodeName;
-    const node = nodeName ? chart.world.view.get("Node", { namespace: "", name: nodeName }) : undefined;
-    const isNodeDown = node && !isTrue(node, "Ready") && !chart.spec.bootstrap;
-    const reason = isNodeDown
-      ? `: its node ${nodeName} is not ready`
-      : chart.job?.spec?.suspend
-        ? ": the Job is suspended"
-        : "";
+    const reason = chart.job?.spec?.suspend ? ": the Job is suspended" : "";
     const { kind, name, namespace } = refOf(object);
     return {
       summary: `Still waiting for ${wait.what}${reason}`,

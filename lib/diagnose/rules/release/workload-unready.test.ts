@@ -48,8 +48,7 @@ testRule(workloadUnready, {
     "a server that exits with 0": [looping(0), "keeps exiting"],
     "a missing Secret": [
       unready("Deployment", POD.waiting("CreateContainerConfigError", 'secret "db" not found')),
-      "cannot start",
-      { mentions: "kubectl describe pod" },
+      "the Secret db does not exist",
     ],
     "an unbound volume": [
       unready("StatefulSet", POD.unscheduled("pod has unbound immediate PersistentVolumeClaims")),

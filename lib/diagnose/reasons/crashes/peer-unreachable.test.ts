@@ -1,0 +1,62 @@
+import {
+  annotated,
+  coreDns,
+  crashing,
+  named,
+  node,
+  object,
+  ofRelease,
+  POD,
+  testReason,
+  unready,
+} from "@/e2e/support/diagnose";
+import { peerUnreachable } from "./peer-unreachable";
+
+const NO_API = "dial tcp 10.43.0.1:443: i/o timeout";
+const service = object("v1", "Service", "db", ofRelease("db"), {
+  spec: { clusterIP: "10.43.0.9", ports: [{ port: 5432 }] },
+});
+
+testReason(peerUnreachable, {
+  fires: {
+    "the API server": [crashing(NO_API), "cannot reach the API server", { mentions: "The service network is broken" }],
+    "the API server, for a network that replaces kube-proxy": [
+      [
+        crashing(NO_API, { values: { k8sServiceHost: "" } }),
+        node("server-1", [], annotated({ "rke2.io/node-args": '["server","--disable-kube-proxy","true"]' }), {
+          status: { nodeInfo: { kubeletVersion: "v1.30.3+rke2r1" } },
+        }),
+      ],
+      "kube-proxy is off",
+      { mentions: "k8sServiceHost to localhost" },
+    ],
+    "another chart's Service": [
+      [
+        crashing("dial tcp 10.43.0.9:5432: connect: connection refused"),
+        service,
+        unready("Deployment", POD.crashing(), 3, named("db")),
+      ],
+      "the Service kube-system/db does not answer",
+      { blockedBy: "db" },
+    ],
+    "a port that the Service lacks": [[crashing("dial tcp 10.43.0.9:3306: i/o timeout"), service], "it has 5432"],
+    "cluster DNS": [
+      [crashing("lookup db on 10.43.0.10:53: read udp 10.42.0.5:1->10.43.0.10:53: i/o timeout"), coreDns(false)],
+      "DNS does not answer",
+      { blockedBy: "coredns" },
+    ],
+    "a name from /etc/hosts": [
+      crashing("ERROR: Could not resolve host: rancher.example.test"),
+      "rancher.example.test does not resolve",
+      { mentions: '"tool":"hosts"' },
+    ],
+    "a Service in another namespace": [
+      [crashing("lookup db.apps.svc: no such host", { overrides: { database: "db.apps.svc" } }), service],
+      "does not resolve",
+      { mentions: "db.kube-system.svc", sets: ["database"] },
+    ],
+  },
+  silent: {
+    "its own port": [crashing("dial tcp 127.0.0.1:8080: connect: connection refused"), "crash-loop"],
+  },
+});

@@ -1,0 +1,131 @@
+import { logEvidence, statusEvidence } from "@/lib/diagnose/evidence";
+import type { Evidence, Step } from "@/lib/diagnose/finding";
+import { attemptsOf, type Exit } from "@/lib/diagnose/subjects/run";
+import { firstLineOf, sh, truncateWords } from "@/lib/kube/text";
+import { MINUTE, timeOf } from "@/lib/kube/time";
+import type { PodContainer, TroubledPod } from "./troubled-pod";
+
+/** How a container ended, and what it said before. */
+
+const QUOTED_LINES = 8;
+const LONGEST_LINE = 600;
+/** After a run this long, the kubelet too forgets the crashes before it. */
+const STABLE_RUN = 10 * MINUTE;
+const STACK_FRAME =
+  /^(\s+(at |File "|\/|\S+\.go:\d+|\.\.\. \d+ more)|goroutine \d+ \[|created by |[\w./*()[\]@-]+\((0x|\{|\.\.\.|\)$)|\t)/;
+const CHATTER =
+  /^(\S+ ){0,3}\[?(INFO?|DEBUG|DBG|TRACE|WARN(ING)?|WRN)\b|level"?[=:]"?(info|debug|trace|warn)|^[IW]\d{4} /i;
+const FATAL = /\b(fatal|panic|emerg|FTL)\b|^F\d{4} /i;
+const ERROR = /err(or)?\b|exception|failed|cannot|can't|unable|denied|invalid|^E\d{4} /i;
+
+export interface Output {
+  /** The last lines, without stack frames. */
+  lines: string[];
+  /** Quotes the lines that lead up to this one; by default, the last. */
+  quote(index?: number): Evidence;
+}
+
+export interface Crash extends PodContainer {
+  exit?: Exit;
+  evidence: Evidence;
+}
+
+export function isChatter(line: string): boolean {
+  return CHATTER.test(line);
+}
+
+/** The line most likely to say why the program gave up. */
+export function tellingLineOf({ lines }: Output): number {
+  const near = (pattern: RegExp): number =>
+    lines.findLastIndex((line, i) => i >= lines.length - 20 && pattern.test(line) && !isChatter(line));
+  return [near(FATAL), near(ERROR)].find((index) => index >= 0) ?? lines.length - 1;
+}
+
+function outputFrom(all: readonly string[], cite: (text: string, index: number) => Evidence): Output | undefined {
+  const kept = all.flatMap((text, at) => (text.trim() && !STACK_FRAME.test(text) ? [{ text, at }] : []));
+  const quote = (index = kept.length - 1): Evidence => {
+    const to = Math.min(kept.length, index + 4);
+    const window = kept.slice(Math.max(0, to - QUOTED_LINES), to);
+    // A private key is known by its first line, which may lie before the window.
+    const shown = window.filter(({ text }) => !/^[\w+/=]{40,}$/.test(text.trim()));
+    return cite(shown.map(({ text }) => truncateWords(text, LONGEST_LINE)).join("\n"), kept[index]?.at ?? 0);
+  };
+  return kept.length > 0 ? { lines: kept.map(({ text }) => text), quote } : undefined;
+}
+
+/** What the container last printed: in the attempt that ended, if there is one. */
+export function outputOf({ world, object }: TroubledPod, { status }: PodContainer): Output | undefined {
+  const wants = attemptsOf(object, status)
+    .sort((a, b) => Number(a.isRunning) - Number(b.isRunning))
+    .map(
+      ({ log, version, isRunning }) =>
+        ({ type: "output", log, version: isRunning ? `${version}:${world.period(2 * MINUTE)}` : version }) as const,
+    );
+  for (const want of wants) {
+    const fetched = world.peek(want);
+    if (fetched.status === "pending") return undefined;
+    const output =
+      fetched.status === "ready" &&
+      outputFrom(fetched.value.lines, (text, at) =>
+        logEvidence(want.log, { text, line: fetched.value.firstLine + at }),
+      );
+    if (output) return output;
+  }
+  // With FallbackToLogsOnError, the kubelet keeps the last lines here too.
+  const message = (status.state?.terminated ?? status.lastState?.terminated)?.message;
+  if (message) return outputFrom(message.split("\n"), (text) => statusEvidence(object, text));
+  if (wants[0]) world.fetch(wants[0]);
+  return undefined;
+}
+
+/** For a log that Refloat could not read. Nothing, if the log is only empty. */
+export function readLogStep({ world, object, namespace }: TroubledPod, { status }: PodContainer): Step | undefined {
+  const attempts = attemptsOf(object, status).filter(({ isRunning }, _, all) => !isRunning || all.length === 1);
+  if ([...world.unchecked].every((note) => !note.startsWith("The output"))) return undefined;
+  return {
+    text: "Its last lines would say more, but could not be read here. A snapshot holds them only if it is taken with --app-logs.",
+    command:
+      sh`kubectl logs ${object.metadata.name} -n ${namespace} -c ${status.name} --tail 30` +
+      (attempts[0]?.log.previous ? " --previous" : ""),
+  };
+}
+
+/** Restarts are counted over a pod's life, reboots of its node included. Those end a long run, or one for no known reason. */
+function isEarly(exit: Exit | undefined): boolean {
+  if (!exit || exit.reason === "Unknown") return false;
+  const startedAt = timeOf(exit.startedAt);
+  return startedAt === 0 || timeOf(exit.finishedAt) - startedAt < STABLE_RUN;
+}
+
+/** The first container that keeps ending. One crash at start-up is common; the third is a loop. */
+export function crashOf(pod: TroubledPod): Crash | undefined {
+  for (const container of pod.containers()) {
+    const { name, state, lastState, restartCount = 0 } = container.status;
+    const exit = state?.terminated ?? lastState?.terminated;
+    // A try that has lasted no longer than the last one has proved nothing yet.
+    const lastRun = timeOf(exit?.startedAt) && timeOf(exit?.finishedAt) - timeOf(exit?.startedAt);
+    const isLooping =
+      state?.waiting?.reason === "CrashLoopBackOff" ||
+      (state?.terminated && pod.object.status?.phase === "Failed") ||
+      (restartCount >= 2 &&
+        isEarly(exit) &&
+        (!state?.running || pod.world.isWithin(MINUTE + lastRun, timeOf(state.running.startedAt))));
+    if (!isLooping) continue;
+    const text = `Container ${name} exited with code ${exit?.exitCode ?? "unknown"}${exit?.reason ? ` (${exit.reason})` : ""} and has restarted ${restartCount} times.`;
+    return { ...container, exit, evidence: statusEvidence(pod.object, text) };
+  }
+  return undefined;
+}
+
+/** A line without the time and level that a logger puts before it. */
+export function headlineOf(line: string): string {
+  const [, message, error] =
+    /\b(?:msg|message)"?[=:]"((?:[^"\\]|\\.)+)"(?:.*?\berr(?:or)?"?[=:]"((?:[^"\\]|\\.)+)")?/.exec(line) ?? [];
+  const bare = line.replace(/^[EFIW]\d{4} [^\]]*\] |^\[?\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,+Z-]+\]? +/, "");
+  return firstLineOf(message ? [message, error].filter(Boolean).join(": ") : bare);
+}
+
+export function verbOf({ object }: TroubledPod, { exit }: Crash): string {
+  if (object.status?.phase === "Failed") return "failed";
+  return exit?.exitCode === 0 ? "keeps exiting" : "keeps crashing";
+}
