@@ -54,6 +54,7 @@ import { podUnschedulable } from "./rules/pod/pod-unschedulable";
 import { waitingForNetwork } from "./rules/pod/waiting-for-network";
 import { deleteStuck } from "./rules/release/delete-stuck";
 import { helmFailed } from "./rules/release/helm-failed";
+import { loadBalancerPending } from "./rules/release/load-balancer-pending";
 import { reinstallRisk } from "./rules/release/reinstall-risk";
 import { releaseMissing } from "./rules/release/release-missing";
 import { releaseReinstalled } from "./rules/release/release-reinstalled";
@@ -121,6 +122,7 @@ export const RULES: readonly Rule[] = [
   controllerAbsent,
   releaseMissing,
   workloadUnready,
+  loadBalancerPending,
   runStalled,
   rerunLoop,
   deleteStuck,

@@ -1,4 +1,4 @@
-import { firstOf } from "./collections";
+import { firstOf, unique } from "./collections";
 import { annotationOf, labelOf } from "./marks";
 import type { Addon, Condition, KubeNode } from "./types";
 
@@ -63,6 +63,11 @@ export function disabledComponentsOf(node: KubeNode): string[] {
 
 export function isServer(node: KubeNode): boolean {
   return nodeArgsOf(node)[0] === "server" || labelOf(node, CONTROL_PLANE_LABEL) !== undefined;
+}
+
+/** More than one while the servers are being upgraded. */
+export function serverVersionsOf(nodes: readonly KubeNode[]): string[] {
+  return unique(nodes.filter(isServer).flatMap((node) => node.status?.nodeInfo?.kubeletVersion ?? []));
 }
 
 /** For each minor release, the first that has `helm-controller-arg`. Later minors all do. */

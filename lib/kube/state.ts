@@ -5,7 +5,7 @@ import type { HelmChart, KubeEvent, KubeObject, Role } from "./types";
 
 /** Names under which objects can be found without a scan. */
 export const INDEX = {
-  /** Records and workloads of a release, and the HelmChart that declares it. */
+  /** Records, workloads and services of a release, and the HelmChart that declares it. */
   release: ({ namespace, name }: NamespacedName): string => `release:${namespace}/${name}`,
   /** Jobs and pods that helm-controller made for a chart. */
   chart: ({ namespace, name }: NamespacedName): string => `chart:${namespace}/${name}`,
@@ -62,7 +62,7 @@ function indexesOf(object: KubeObject): string[] {
   }
   if (kind === "HelmChart")
     indexes.push(INDEX.release({ namespace: (object as HelmChart).spec?.targetNamespace || namespace, name }));
-  const release = isWorkloadKind(kind) ? releaseOf(object) : undefined;
+  const release = isWorkloadKind(kind) || kind === "Service" || kind === "APIService" ? releaseOf(object) : undefined;
   if (release) indexes.push(INDEX.release(release));
   return indexes;
 }

@@ -38,6 +38,7 @@ export type Code =
   | "job-image-unrunnable"
   | "kube-version-incompatible"
   | "kubelet-patch-ignored"
+  | "load-balancer-pending"
   | "manifest-never-applied"
   | "manifest-rejected"
   | "manifest-unparsable"

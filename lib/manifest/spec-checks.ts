@@ -84,7 +84,7 @@ const contentTooLarge: SpecCheck = ({ facts }) => {
   return {
     path: ["spec", "chartContent"],
     summary: `chartContent does not fit the ${formatBytes(MAX_CHART_CONTENT_BYTES)} ConfigMap that the controller copies it into`,
-    suggestion: "Serve the chart from a repository, or from the server's static folder.",
+    suggestion: "Serve the chart from a repository or an OCI registry, or on k3s from the server's static folder.",
   };
 };
 

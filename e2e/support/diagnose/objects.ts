@@ -156,6 +156,17 @@ export function workload(kind: string, name: string, isReady: boolean, ...more: 
   return object("apps/v1", kind, name, { spec, status: { ...status, observedGeneration: 1 } }, ...more);
 }
 
+/** It selects the pods of the workload of the same name. */
+export function service(path: string, ...more: JsonMap[]): Raw {
+  const spec = { selector: { app: path.split("/").at(-1) ?? "" }, ports: [{ port: 443 }] };
+  return object("v1", "Service", path, { spec }, ...more);
+}
+
+/** A ready pod of the workload of this name, on a node. */
+export function readyPod(app: string, nodeName: string, minutes = 20): Raw {
+  return pod(app, { spec: { nodeName } }, condition("Ready", "True", { lastTransitionTime: ago(minutes) }));
+}
+
 /** Patches that put a pod into a state. */
 export const POD = {
   unscheduled: (message = "0/1 nodes are available: 1 node(s) had untolerated taint(s)."): JsonMap => ({

@@ -6,6 +6,7 @@ import { annotationOf, MARKS } from "@/lib/kube/marks";
 import { INDEX } from "@/lib/kube/state";
 import { createdAt, eventTime } from "@/lib/kube/time";
 import type { Addon, KubeEvent, Workload } from "@/lib/kube/types";
+import { SERVICE_KINDS, serviceWaitOf } from "./services";
 import { Subject } from "./subject";
 import { PATIENCE, type Wait } from "./wait";
 import { rolloutWaitOf } from "./workloads";
@@ -20,6 +21,7 @@ export function fileNameOf(addon: Addon): string {
 }
 
 export class AddonSubject extends Subject<Addon> {
+  readonly index = INDEX.addon(this.ref.name);
   readonly path: string;
   readonly fileName: string;
 
@@ -44,7 +46,7 @@ export class AddonSubject extends Subject<Addon> {
   });
 
   workloads(): Workload[] {
-    return WORKLOAD_KINDS.flatMap((kind) => this.world.view.find(kind, INDEX.addon(this.ref.name)));
+    return WORKLOAD_KINDS.flatMap((kind) => this.world.view.find(kind, this.index));
   }
 
   protected findWait(): Wait | "hidden" | undefined {
@@ -55,6 +57,8 @@ export class AddonSubject extends Subject<Addon> {
     const seesWorkloads = WORKLOAD_KINDS.every(
       (kind) => !addonApplies(object, kind) || world.canSee(kind, this.workloads()[0]?.metadata.namespace),
     );
-    return rolloutWaitOf(world, this.workloads()) ?? (seesEvents && seesWorkloads ? undefined : "hidden");
+    for (const kind of SERVICE_KINDS) if (addonApplies(object, kind)) world.canSee(kind);
+    const wait = rolloutWaitOf(world, this.workloads()) ?? serviceWaitOf(world, this.index, this.workloads());
+    return wait ?? (seesEvents && seesWorkloads ? undefined : "hidden");
   }
 }

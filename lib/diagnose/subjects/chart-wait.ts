@@ -13,6 +13,7 @@ import type { Job } from "@/lib/kube/types";
 import { MASK } from "@/lib/redact/text";
 import type { ChartSubject } from "./chart";
 import { helmContainerOf, jobEventsOf, podsOf, runsCompletedSince } from "./run";
+import { serviceWaitOf } from "./services";
 import { DEFAULT_HELM_TIMEOUT, MAX_BACK_OFF, PATIENCE, type Wait } from "./wait";
 import { rolloutWaitOf } from "./workloads";
 
@@ -32,7 +33,7 @@ export function chartWaitOf(chart: ChartSubject): Outcome {
     const wait = runWait(chart, job);
     return typeof wait === "object" && mayLoopUnseen(chart) ? { ...wait, isBlind: true } : wait;
   }
-  const wait = releaseWait(chart, job) ?? workloadWait(chart);
+  const wait = releaseWait(chart, job) ?? workloadWait(chart) ?? serviceWaitOf(world, chart.index, chart.workloads());
   // Health is proven without these, but a warning could hide in them, so their absence is noted.
   if (!wait) for (const kind of ["HelmChartConfig", "Pod"] as const) world.canSee(kind, chart.ref.namespace);
   return wait;

@@ -26,6 +26,7 @@ export class ChartSubject extends Subject<HelmChart> {
   readonly config?: HelmChartConfig;
   readonly sourceType: SourceType;
   readonly release: NamespacedName;
+  readonly index: string;
   /** As it is written, to show. What it leads to is in `nextRun`. */
   readonly policy: string;
   readonly isDeleting: boolean;
@@ -48,6 +49,7 @@ export class ChartSubject extends Subject<HelmChart> {
     this.config = view.get("HelmChartConfig", this.ref);
     this.sourceType = sourceTypeOf(chart);
     this.release = releaseNameOf(chart);
+    this.index = INDEX.release(this.release);
     this.policy = failurePolicyOf(chart, this.config);
     this.isDeleting = Boolean(chart.metadata.deletionTimestamp);
     this.isIgnored = isUnmanaged(chart) || this.sourceType === "none";
@@ -90,9 +92,7 @@ export class ChartSubject extends Subject<HelmChart> {
     (): ReleaseFacts | undefined => this.newest && this.world.fetch(releaseWant(this.newest)),
   );
 
-  readonly workloads = once((): Workload[] =>
-    WORKLOAD_KINDS.flatMap((kind) => this.world.view.find(kind, INDEX.release(this.release))),
-  );
+  readonly workloads = once((): Workload[] => WORKLOAD_KINDS.flatMap((kind) => this.world.view.find(kind, this.index)));
 
   /** From its archive or workloads where those can be read, and else from its name. */
   readonly roles = once((): Role[] => {

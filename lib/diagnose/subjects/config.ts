@@ -1,8 +1,10 @@
 import type { World } from "@/lib/diagnose/world";
+import { INDEX } from "@/lib/kube/state";
 import type { HelmChart, HelmChartConfig, Workload } from "@/lib/kube/types";
 import { Subject } from "./subject";
 
 export class ConfigSubject extends Subject<HelmChartConfig> {
+  readonly index = INDEX.chart(this.ref);
   readonly chart?: HelmChart;
 
   constructor(config: HelmChartConfig, world: World) {

@@ -26,6 +26,8 @@ export abstract class Subject<Own extends KubeObject = KubeObject> {
       distributionOf(this.world.view.list("Node")) ?? distributionOf([], this.world.view.list("Addon")) ?? "k3s",
   );
 
+  /** The index under which its objects are found. */
+  abstract readonly index: string;
   abstract workloads(): Workload[];
   protected abstract findWait(): Wait | "hidden" | undefined;
 

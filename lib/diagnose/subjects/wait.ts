@@ -9,7 +9,7 @@ export const MAX_BACK_OFF = 5 * MINUTE;
 
 /** The link of the chain that has not delivered yet. */
 export interface Wait {
-  on: "file" | "job" | "pod" | "node" | "start" | "helm" | "release" | "workloads" | "deletion";
+  on: "file" | "job" | "pod" | "node" | "start" | "helm" | "release" | "workloads" | "api" | "address" | "deletion";
   since: number;
   limit: number;
   /** Completes "Waiting for …". */

@@ -46,6 +46,8 @@ const LINK_OF_WAIT: Record<Wait["on"], LinkName> = {
   helm: "Pod",
   release: "Release",
   workloads: "Workloads",
+  api: "Workloads",
+  address: "Workloads",
 };
 const STATUS_OF_STATE = {
   healthy: "ok",

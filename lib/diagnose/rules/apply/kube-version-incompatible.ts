@@ -1,8 +1,7 @@
 import type { Step } from "@/lib/diagnose/finding";
 import { archiveFix, versionFixes } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { unique } from "@/lib/kube/collections";
-import { isServer } from "@/lib/kube/nodes";
+import { serverVersionsOf } from "@/lib/kube/nodes";
 import { listOf } from "@/lib/kube/text";
 import { onHelmError } from "./helm-error";
 
@@ -16,12 +15,7 @@ export const kubeVersionIncompatible: Rule = {
   chart: onHelmError(
     /^chart requires kubeVersion: (.*) which is incompatible with Kubernetes (\S+)/,
     ([, range = "", version = ""], chart) => {
-      const versions = unique(
-        chart.world.view
-          .list("Node")
-          .filter(isServer)
-          .map((node) => node.status?.nodeInfo?.kubeletVersion ?? ""),
-      );
+      const versions = serverVersionsOf(chart.world.view.list("Node"));
       const steps: Step[] =
         versions.length > 1
           ? [

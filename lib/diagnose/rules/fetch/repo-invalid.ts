@@ -30,6 +30,13 @@ export const repoInvalid: Rule = {
         ...(chart.spec.repo ? [fieldEvidence(chart.object, ["spec", "repo"], `repo: ${chart.spec.repo}`)] : []),
         ...(logged ? [logged] : []),
       ],
+      steps: /^https:\/\/(github\.com|artifacthub\.io)\//.test(chart.spec.repo ?? "")
+        ? [
+            {
+              text: "That is the project's web page. Its README gives the repository's address after helm repo add, often https://OWNER.github.io/NAME.",
+            },
+          ]
+        : [],
       fixes: [
         ...(oci
           ? [simpleFix("oci", "Put the OCI address in chart", patchSpec(chart, { repo: null, chart: oci }))]

@@ -52,9 +52,10 @@ export const repoUnauthorized: Rule = {
   chart(chart) {
     const evidence = fetchErrorOf(
       chart,
-      /(: |code:? )40[13]\b|basic credential not found|pull access denied|failed to authorize|authentication required|no basic auth credentials|\bunauthorized:|\bdenied: |remote error: tls: (bad )?certificate/,
+      /(: |code:? )40[13]\b|basic credential not found|pull access denied|authentication required|no basic auth credentials|\bunauthorized:|\bdenied: |remote error: tls: (bad )?certificate/,
     );
-    if (!evidence) return;
+    // No login makes an API server serve a folder that it does not have.
+    if (!evidence || chart.spec.chart?.includes("KUBERNETES_API")) return;
     const host = failingHostOf(chart);
     // A registry's token server is another host too, but it takes the registry's login.
     if (chart.sourceType === "repo" && host !== hostOf(chart) && !getIn(chart.spec, ["authPassCredentials"])) {

@@ -1,6 +1,9 @@
+import type { Step } from "@/lib/diagnose/finding";
 import type { FixOffer } from "@/lib/diagnose/fix";
+import { configFileOf } from "@/lib/diagnose/network";
 import { archiveFix, sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { failingHostOf, fetchErrorOf, hostOf } from "./fetch-error";
 
 export const UNKNOWN_NAME = /lookup ([\w.-]+)(?: on \S+)?: /;
@@ -19,6 +22,13 @@ function hostFix(name: string): FixOffer {
     label: `Add a host entry for ${name}`,
     questions: [{ id: "address", label: `IP address of ${name}`, input: "text" }],
     actions: ({ address = "" }) => [{ type: "host", name, address }, { type: "rerun" }],
+  };
+}
+
+/** CoreDNS answered SERVFAIL: it is reached, and its own upstream is not. */
+function upstreamStep(chart: ChartSubject): Step {
+  return {
+    text: `CoreDNS gets no answer from the resolver that it forwards to. Where the node's resolv.conf names only a loopback one, that is 8.8.8.8. Put a nameserver that pods can reach in a file, name it as resolv-conf in ${configFileOf(chart.distribution())}, and restart the node's service and CoreDNS.`,
   };
 }
 
@@ -47,6 +57,7 @@ export const repoUnreachable: Rule = {
     }
     const name = UNKNOWN_NAME.exec(evidence.text)?.[1];
     if (name) {
+      const isFailing = /server misbehaving/.test(evidence.text);
       const text = chart.spec.bootstrap
         ? `A bootstrap pod uses the node's resolver, so add ${name} to /etc/hosts on each server.`
         : "See and change the cluster's host entries.";
@@ -56,7 +67,7 @@ export const repoUnreachable: Rule = {
             ? `The repository's name ${name} does not resolve`
             : `The chart needs a download from ${name}, and that name does not resolve`,
         evidence: [evidence],
-        steps: [{ text, tool: "hosts" }],
+        steps: [...(isFailing && !chart.spec.bootstrap ? [upstreamStep(chart)] : []), { text, tool: "hosts" }],
         fixes: chart.spec.bootstrap ? otherSources : [hostFix(name), ...otherSources],
       };
     }

@@ -22,6 +22,13 @@ function caFix(chart: ChartSubject): FixOffer {
   };
 }
 
+function adviceOn(error: string): string {
+  if (/current time \S+ is before/.test(error)) return "The node's clock is behind. Set it, and the next try succeeds.";
+  if (!/valid for [^ ]*(traefik\.default|ingress\.local)\b/.test(error))
+    return "No CA fixes this. Renew the certificate, or use the name that it is for.";
+  return "That is an ingress controller's stand-in certificate. If the repository is not behind one, its name resolved to your own ingress: pods try the node's search domain first, and a wildcard record there answers every name. Remove the search domain or the wildcard, or give the nodes a resolv-conf without it.";
+}
+
 export const repoUntrusted: Rule = {
   code: "repo-untrusted",
   stage: "fetch",
@@ -40,7 +47,7 @@ export const repoUntrusted: Rule = {
     return {
       summary: `The certificate of ${failingHostOf(chart)} ${fault ?? "comes from a CA that the install pod does not trust"}`,
       evidence: [evidence],
-      steps: fault ? [{ text: "No CA mends this. Renew the certificate, or use the name that it is for." }] : [],
+      steps: fault ? [{ text: adviceOn(evidence.text) }] : [],
       fixes: fault || !chart.supports("repoCA") ? [sourceFix(chart)] : [caFix(chart)],
     };
   },

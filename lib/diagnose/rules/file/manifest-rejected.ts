@@ -8,7 +8,7 @@ import { MAX_BACK_OFF, PATIENCE } from "@/lib/diagnose/subjects/wait";
 import { failedWebhookOf } from "@/lib/diagnose/webhooks";
 import { revisionsOf } from "@/lib/helm/revisions";
 import { annotationOf, MARKS } from "@/lib/kube/marks";
-import { isServer } from "@/lib/kube/nodes";
+import { serverVersionsOf } from "@/lib/kube/nodes";
 import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { firstLineOf, sh } from "@/lib/kube/text";
@@ -40,10 +40,7 @@ const REMOVED: [RegExp, number][] = [
 
 /** `policy/v1beta1 PodSecurityPolicy`, if the Addon remembers a kind that the servers are too new for. */
 function removedKindOf({ object, world }: AddonSubject): string | undefined {
-  const versions = world.view
-    .list("Node")
-    .filter(isServer)
-    .map((node) => node.status?.nodeInfo?.kubeletVersion ?? "");
+  const versions = serverVersionsOf(world.view.list("Node"));
   const minor = Math.max(0, ...versions.map((version) => Number(version.split(".")[1]) || 0));
   return (annotationOf(object, MARKS.addonKinds) ?? "")
     .split(";")

@@ -1,10 +1,25 @@
-import { chart, failing, LOST, POD, run, testRule } from "@/e2e/support/diagnose";
+import { chart, failing, LOST, POD, run, startedWith, testRule } from "@/e2e/support/diagnose";
 import { jobImageUnrunnable } from "./job-image-unrunnable";
 
 const custom = chart({ jobImage: "registry.example.test/tools:1" });
 
 testRule(jobImageUnrunnable, {
   fires: {
+    "a snapshotter that loses the home folder's owner": [
+      [
+        failing(
+          "Error: error initializing: Could not create /home/klipper-helm/.helm: mkdir /home/klipper-helm/.helm: permission denied",
+        ),
+        startedWith("server-1", "server --snapshotter native"),
+      ],
+      "home folder",
+      { mentions: "Remove snapshotter", fixes: [] },
+    ],
+    "a user with no home": [
+      failing("Error: mkdir /.config: read-only file system", chart({ podSecurityContext: { runAsUser: 65534 } })),
+      "podSecurityContext",
+      { fixes: ["default-user"] },
+    ],
     "another CPU": [run(custom, POD.crashing(), "exec /usr/bin/entry: exec format error"), "another CPU"],
     root: [
       run(custom, POD.waiting("CreateContainerConfigError", "container has runAsNonRoot and image will run as root")),

@@ -1,4 +1,8 @@
 import {
+  type Scene,
+  ago,
+  oldCrd,
+  UNMANAGED,
   chart,
   COMPLETE,
   earlierRuns,
@@ -16,8 +20,24 @@ import { releaseWedged } from "./release-wedged";
 
 const pending = [record(1, "deployed"), record(2, "pending-upgrade", { minutes: 10 })];
 
+const justMismatched = (): Scene => [
+  run(chart(), POD.done("Current release revision 2 does not match expected revision 1"), undefined, {
+    status: { completionTime: ago(0.5), conditions: [{ type: "Complete", status: "True" }] },
+  }),
+  pending,
+];
+
 testRule(releaseWedged, {
   fires: {
+    "a mismatch under a controller that does not repair": [
+      [justMismatched(), oldCrd("failurePolicy")],
+      "pending-upgrade",
+    ],
+    "a chart marked unmanaged while Helm ran": [
+      [chart({}, UNMANAGED), pending],
+      "while the chart is unmanaged",
+      { outcome: "release-wedged chart-unmanaged" },
+    ],
     "an upgrade in progress for ever": [
       [failing("Error: UPGRADE FAILED: another operation (install/upgrade/rollback) is in progress"), pending],
       "stuck in pending-upgrade",
@@ -50,6 +70,11 @@ testRule(releaseWedged, {
     ],
   },
   silent: {
+    "a release that the controller is about to repair": [justMismatched(), "working"],
+    "Helm run by hand on an unmanaged chart": [
+      [chart({}, UNMANAGED), record(2, "pending-upgrade", { minutes: 1 })],
+      "chart-unmanaged",
+    ],
     "an upgrade under way": [
       [run(chart(), POD.running(1)), record(2, "pending-upgrade", { minutes: 1 }), earlierRuns(15, 10)],
       "working",

@@ -5,7 +5,9 @@ import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { BLOCKED_BY_RECORD, crashOf } from "@/lib/diagnose/subjects/helm-failure";
 import { lastExitOf, runsCompletedSince } from "@/lib/diagnose/subjects/run";
-import { recordKindOf } from "@/lib/helm/revisions";
+import { DEFAULT_HELM_TIMEOUT, PATIENCE } from "@/lib/diagnose/subjects/wait";
+import { recordKindOf, type Revision } from "@/lib/helm/revisions";
+import { isUnmanaged } from "@/lib/kube/marks";
 import { isTrue } from "@/lib/kube/nodes";
 import { sh } from "@/lib/kube/text";
 import { MINUTE, timeOf } from "@/lib/kube/time";
@@ -52,6 +54,18 @@ function historyInTheWay(chart: ChartSubject): Detection | undefined {
   };
 }
 
+/** Marking a chart unmanaged deletes its Job, and cuts off a Helm that is running. */
+function detectAbandoned(chart: ChartSubject, newest: Revision): Detection | undefined {
+  // Someone may be running Helm by hand, which is what the mark is for.
+  if (!isUnmanaged(chart.object) || chart.world.isWithin(DEFAULT_HELM_TIMEOUT, newest.changedAt)) return undefined;
+  return {
+    summary: `The release is stuck in ${newest.status}, and no run will clear it while the chart is unmanaged`,
+    evidence: [{ source: `Release record ${newest.record.name}`, text: `status: ${newest.status}` }],
+    steps: [...stepsFor(chart).slice(0, -1), { text: "Helm can then be run by hand, or the chart be managed again." }],
+    fixes: [simpleFix("free-release", "Free the release and keep its workloads", { type: "free-release" })],
+  };
+}
+
 export const releaseWedged: Rule = {
   code: "release-wedged",
   stage: "release",
@@ -62,7 +76,8 @@ export const releaseWedged: Rule = {
   remedy: "Back up the records and settle the unfinished one. The workloads stay as they are.",
   chart(chart) {
     const { newest, job, pod } = chart;
-    if (!newest || !chart.isToInstall || chart.isIgnored || chart.loop()) return;
+    if (!newest || chart.isDeleting || chart.loop()) return;
+    if (chart.isIgnored) return UNFINISHED.test(newest.status) && detectAbandoned(chart, newest);
     if (newest.status === "uninstalled") return historyInTheWay(chart);
     if (!UNFINISHED.test(newest.status)) return;
     const failure = chart.failure();
@@ -81,7 +96,12 @@ export const releaseWedged: Rule = {
     const crash = crashOf(chart);
     const isUntouched = !failure && crash?.exitCode === 1 && newest.changedAt < timeOf(crash.startedAt);
     if (!isBlocked && !mismatch && !isLeftBehind && !hasGivenUp && !isPassedOver && !isUntouched) return;
+    const mayBeRepaired =
+      chart.controller().repairsRelease && !isBlocked && !hasGivenUp && !isPassedOver && !isUntouched;
+    const endedAt = timeOf(job?.status?.completionTime ?? lastExitOf(pod)?.finishedAt);
     return {
+      awaits:
+        mayBeRepaired && chart.world.isWithin(PATIENCE, endedAt) ? "helm-controller to repair the release" : undefined,
       summary: `The release is stuck in ${newest.status}, and no run will clear it`,
       evidence: [
         { source: `Release record ${newest.record.name}`, text: `status: ${newest.status}` },

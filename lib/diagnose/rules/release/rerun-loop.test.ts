@@ -1,4 +1,4 @@
-import { chart, edited, installed, POD, revisions, run, testRule } from "@/e2e/support/diagnose";
+import { chart, edited, installed, POD, revisions, run, testRule, workload } from "@/e2e/support/diagnose";
 import { rerunLoop } from "./rerun-loop";
 
 const again = ["superseded", "superseded", "superseded", "superseded", "deployed"];
@@ -13,6 +13,22 @@ testRule(rerunLoop, {
     "an old image, during a run": [
       [run(old, POD.running(0.1)), revisions([...again, "pending-upgrade"])],
       "job image is older",
+    ],
+    "a controller that replaces sound Jobs": [
+      [installed(), revisions(again)],
+      "no change to the chart",
+      { fixes: [], mentions: "newest patch release" },
+    ],
+    "a second controller": [
+      [
+        installed(),
+        revisions(again),
+        workload("Deployment", "own", true, {
+          spec: { template: { spec: { containers: [{ name: "a", image: "rancher/helm-controller:v0.17.1" }] } } },
+        }),
+      ],
+      "no change to the chart",
+      { mentions: "kube-system/own runs a second helm-controller" },
     ],
     "a retry of a failing upgrade": [
       [retrying, revisions(failures, INVALID)],
