@@ -2,6 +2,7 @@ import { useSubjectView } from "@/components/data/queries";
 import { Section, Table } from "@/components/ui/layout";
 import { Loaded } from "@/components/ui/loaded";
 import type { SubjectRef } from "@/lib/kube/refs";
+import { countOf, listOf } from "@/lib/kube/text";
 import type { DriftView } from "@/lib/server/views/drift";
 import type { ReactNode } from "react";
 
@@ -9,37 +10,42 @@ export function Drift({ subject }: { subject: SubjectRef }): ReactNode {
   return (
     <Section
       title="Drift"
-      intro="Where a live workload differs from what the release set. Drift starts no run; the next run meets it."
+      intro="Where a live object differs from what the release set. Drift starts no run; the next run meets it."
     >
       <Loaded query={useSubjectView<DriftView>(subject, "drift")}>
-        {({ revision, workloads }) => {
-          const rows = workloads.flatMap(({ kind, name, isMissing, fields }) =>
+        {({ revision, workloads, others, unread }) => {
+          const rows = [...workloads, ...others].flatMap(({ kind, name, isMissing, fields }) =>
             (isMissing ? [{ field: "the whole object", wanted: "exists", live: "deleted" }] : fields).map((field) => ({
               ...field,
-              workload: `${kind} ${name}`,
+              object: `${kind} ${name}`,
             })),
           );
-          if (rows.length === 0)
-            return (
-              <p>
-                {revision
-                  ? `No workload differs from revision ${revision}.`
-                  : "No revision is deployed, so there is nothing to compare."}
-              </p>
-            );
+          if (!revision) return <p>No revision is deployed, so there is nothing to compare.</p>;
           return (
-            <Table label="Drift" columns={["Workload", "Field", `Revision ${revision}`, "Live"]}>
-              {rows.map(({ workload, ...cells }, i) => (
-                <tr key={i}>
-                  <th scope="row">{workload}</th>
-                  {[cells.field, cells.wanted, cells.live].map((text, column) => (
-                    <td key={column} className="font-mono text-xs leading-5">
-                      {text}
-                    </td>
+            <div className="space-y-2">
+              {rows.length === 0 ? (
+                <p>{`Of ${countOf(workloads.length + others.length, "object")} compared, none differs from revision ${revision}.`}</p>
+              ) : (
+                <Table label="Drift" columns={["Object", "Field", `Revision ${revision}`, "Live"]}>
+                  {rows.map(({ object, ...cells }, i) => (
+                    <tr key={i}>
+                      <th scope="row">{object}</th>
+                      {[cells.field, cells.wanted, cells.live].map((text, column) => (
+                        <td key={column} className="font-mono text-xs leading-5">
+                          {text}
+                        </td>
+                      ))}
+                    </tr>
                   ))}
-                </tr>
-              ))}
-            </Table>
+                </Table>
+              )}
+              {unread.length > 0 && (
+                <p className="text-soft">
+                  Not compared, since they could not be read:{" "}
+                  {listOf(unread.map(({ kind, name }) => `${kind} ${name}`))}.
+                </p>
+              )}
+            </div>
           );
         }}
       </Loaded>

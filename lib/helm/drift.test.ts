@@ -1,6 +1,6 @@
 import { formatPath } from "@/lib/kube/json";
 import { expect, test } from "vitest";
-import { driftOf } from "./drift";
+import { driftOf, storedFormOf } from "./drift";
 
 test.each([
   ["a changed field", { replicas: 1 }, { replicas: 3 }, ["replicas"]],
@@ -20,7 +20,27 @@ test.each([
     { resources: { cpu: "500m", memory: "1Gi" } },
     [],
   ],
+  [
+    "0.7 and 700m",
+    { resources: { cpu: 0.7 }, hard: { cpu: "1.1" } },
+    { resources: { cpu: "700m" }, hard: { cpu: "1100m" } },
+    [],
+  ],
+  [
+    "names under a key that elsewhere holds amounts",
+    { resources: ["pods"] },
+    { resources: ["secrets"] },
+    ["resources[0]"],
+  ],
+  ["text that only looks like an amount", { data: { a: "1.0" } }, { data: { a: "1" } }, ["data.a"]],
+  ["a list left for a controller to fill", { rules: [] }, { rules: [{ verbs: ["get"] }] }, []],
   ["empty values that the server drops", { annotations: {}, hostNetwork: false, env: null }, {}, []],
 ])("%s", (_, wanted, live, fields) => {
   expect(driftOf(wanted, live).map(({ wantedAt }) => formatPath(wantedAt))).toEqual(fields);
+});
+
+test("a Secret's stringData is held against its data", () => {
+  const wanted = storedFormOf({ kind: "Secret", metadata: { name: "a" }, stringData: { same: "a", changed: "a" } });
+  const drift = driftOf(wanted, { kind: "Secret", data: { same: "YQ==", changed: "Yg==" } });
+  expect(drift.map(({ wantedAt }) => formatPath(wantedAt))).toEqual(["data.changed"]);
 });

@@ -13,6 +13,11 @@ export interface RenderedObject {
   isKept: boolean;
 }
 
+/** These may be gone once their work is done. */
+export function isShortLived({ kind }: RenderedObject): boolean {
+  return kind === "Job" || kind === "Pod";
+}
+
 export function splitDocuments(manifest: string): string[] {
   return manifest.split(/^---[ \t]*(?:#.*)?\r?$\n?/m).filter((document) => /^[ \t]*[^#\s]/m.test(document));
 }

@@ -1,6 +1,7 @@
-import { driftOf } from "@/lib/helm/drift";
-import { identify, parseDocument, splitDocuments } from "@/lib/helm/rendered";
+import { driftOf, storedFormOf } from "@/lib/helm/drift";
+import { identify, isShortLived, parseDocument, splitDocuments } from "@/lib/helm/rendered";
 import { secretHoldersOf } from "@/lib/inspect/secrets";
+import { isFailure } from "@/lib/kube/failure";
 import { asJson, formatPath, getIn } from "@/lib/kube/json";
 import { isWorkloadKind } from "@/lib/kube/kinds";
 import type { ObjectRef } from "@/lib/kube/refs";
@@ -9,13 +10,21 @@ import type { Json } from "@/lib/kube/types";
 import { maskObject } from "@/lib/redact/object";
 import { subjectMasker } from "@/lib/redact/subject";
 import type { Call } from "@/lib/server/guard";
+import pLimit from "p-limit";
 import { findChart } from "./find";
 
+type ObjectDrift = ObjectRef & { isMissing: boolean; fields: { field: string; wanted: string; live: string }[] };
+
 export interface DriftView {
-  /** The deployed revision that the workloads are held against. */
+  /** The deployed revision that the objects are held against. */
   revision?: number;
-  workloads: (ObjectRef & { isMissing: boolean; fields: { field: string; wanted: string; live: string }[] })[];
+  workloads: ObjectDrift[];
+  others: ObjectDrift[];
+  /** Objects that could not be read, and so may differ. */
+  unread: ObjectRef[];
 }
+
+const READS_AT_ONCE = 8;
 
 function show(value: Json | undefined): string {
   return value === undefined ? "not set" : truncate(JSON.stringify(value), 300);
@@ -24,23 +33,37 @@ function show(value: Json | undefined): string {
 export async function driftView(call: Call): Promise<DriftView> {
   const { inspector, chart } = await findChart(call);
   const revision = chart.revisions.find(({ status }) => status === "deployed");
-  if (!revision) return { workloads: [] };
+  if (!revision) return { workloads: [], others: [], unread: [] };
   const release = await inspector.evidence.releases.read(revision);
   const masker = subjectMasker(await secretHoldersOf(inspector, chart.ref));
 
-  const workloads = splitDocuments(release.manifest ?? "").map(async (document): Promise<DriftView["workloads"]> => {
-    const { kind = "", name = "", namespace = chart.release.namespace } = identify(document) ?? {};
-    const wanted = isWorkloadKind(kind) ? parseDocument(document) : undefined;
-    if (!wanted || !isWorkloadKind(kind)) return [];
-    const live = await inspector.source.get(kind, { namespace, name });
+  const unread: ObjectRef[] = [];
+  const compare = async (document: string): Promise<ObjectDrift[]> => {
+    const [object, parsed] = [identify(document), parseDocument(document)];
+    if (!object || !parsed || isShortLived(object)) return [];
+    const ref = { kind: object.kind, namespace: object.namespace ?? chart.release.namespace, name: object.name };
+    const live = await inspector.source.getObject({ ...ref, apiVersion: object.apiVersion }).catch((error: unknown) => {
+      if (!isFailure(error, "forbidden", "unavailable", "not-found")) throw error;
+      return null;
+    });
+    if (live === null) return (unread.push(ref), []);
+    const wanted = storedFormOf(parsed);
+    const drift = live ? driftOf(wanted, asJson(live)) : [];
     // Compared in the clear, and shown masked.
-    const [shownWanted, shownLive] = [maskObject(wanted, masker), live && maskObject(live, masker)];
-    const fields = (live ? driftOf({ spec: wanted.spec ?? null }, asJson(live)) : []).map(({ wantedAt, liveAt }) => ({
+    const [shownWanted, shownLive] =
+      drift.length > 0 && live ? [maskObject(wanted, masker), maskObject(live, masker)] : [];
+    const fields = drift.map(({ wantedAt, liveAt }) => ({
       field: formatPath(wantedAt),
       wanted: show(getIn(shownWanted, wantedAt)),
       live: show(getIn(shownLive, liveAt)),
     }));
-    return [{ kind, namespace, name, isMissing: !live, fields }];
-  });
-  return { revision: revision.number, workloads: (await Promise.all(workloads)).flat() };
+    return [{ ...ref, isMissing: !live, fields }];
+  };
+  const objects = (await pLimit(READS_AT_ONCE).map(splitDocuments(release.manifest ?? ""), compare)).flat();
+  return {
+    revision: revision.number,
+    workloads: objects.filter(({ kind }) => isWorkloadKind(kind)),
+    others: objects.filter(({ kind }) => !isWorkloadKind(kind)),
+    unread,
+  };
 }
