@@ -26,7 +26,7 @@ function serverFlagOf(subject: Subject, flag: string): string | undefined {
   return firstOf(serversOf(subject), (node) => flagOf(node, flag));
 }
 
-function rangeOf(subject: Subject, flag: keyof typeof DEFAULT_RANGES): string {
+export function rangeOf(subject: Subject, flag: keyof typeof DEFAULT_RANGES): string {
   return serverFlagOf(subject, flag)?.split(",")[0] ?? DEFAULT_RANGES[flag];
 }
 

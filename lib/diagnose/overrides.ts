@@ -6,9 +6,9 @@ import { countOf, listOf, truncateWords } from "@/lib/kube/text";
 import type { Json } from "@/lib/kube/types";
 import { isSecretKey } from "@/lib/redact/keys";
 import { fieldEvidence } from "./evidence";
-import type { Evidence } from "./finding";
+import type { Evidence, Step } from "./finding";
 import type { FixOffer } from "./fix";
-import { simpleFix } from "./offers";
+import { serverLogCommand, simpleFix, valueFix } from "./offers";
 import type { ChartSubject } from "./subjects/chart";
 
 /** The values that the user set. A packaged chart works as it ships, so when it fails these are the first suspects. */
@@ -85,4 +85,22 @@ export function removeValuesFix(chart: ChartSubject, paths: readonly string[][])
     `Remove ${listOf(paths.map(formatPath), 3)}${isOverride ? " from the HelmChartConfig" : ""}`,
     ...paths.map((path) => ({ type: "value", path, isOverride }) as const),
   );
+}
+
+/** Offers to set the user's value that an error quotes or names, if there is one. */
+export function suspectValueFixes(chart: ChartSubject, message: string): FixOffer[] {
+  const quoted = [...message.matchAll(/(?:Invalid|Unsupported) value: (?:"([^"]+)"|(-?\d+))/g)].map((match) => match[1] ?? match[2]);
+  const [path] = [
+    ...overridesOf(chart).flatMap(({ path, value }) => (quoted.includes(String(value)) ? [path] : [])),
+    ...keysNamedIn(chart, message),
+  ];
+  return path ? [valueFix(formatPath(path))] : [];
+}
+
+/** RKE2's own charts cannot do without the values that the server writes into their files. */
+export function missingGlobalsSteps(chart: ChartSubject): Step[] {
+  const hasGlobals = Object.keys(chart.spec.set ?? {}).some((key) => key.startsWith("global."));
+  if (hasGlobals || !isPackaged(chart) || !chart.ref.name.startsWith("rke2-")) return [];
+  const text = `RKE2 writes the cluster's networks into this chart's set when it starts, as global.clusterCIDR and the like, and they are not there. So it could not rewrite its manifests folder, or a copy has replaced the file. The server's log says which; put that right and restart it.`;
+  return [{ text, command: serverLogCommand("rke2", "manifest") }];
 }

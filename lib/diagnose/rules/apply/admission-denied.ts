@@ -1,4 +1,5 @@
-import { EDIT_VALUES_STEP, RERUN_FIX, restoreFixes, valueFix } from "@/lib/diagnose/offers";
+import { EDIT_VALUES_STEP, RERUN_FIX, restoreFixes } from "@/lib/diagnose/offers";
+import { suspectValueFixes } from "@/lib/diagnose/overrides";
 import type { Rule } from "@/lib/diagnose/rule";
 import { firstLineOf } from "@/lib/kube/text";
 import { onHelmError } from "./helm-error";
@@ -16,6 +17,6 @@ export const admissionDenied: Rule = {
   chart: onHelmError(DENIED, ([, webhook, webhookSays, policy, policySays, builtInSays], chart) => ({
     summary: `${webhook ? `The webhook ${webhook}` : policy ? `The policy ${policy}` : "The API server"} says: ${firstLineOf(webhookSays ?? policySays ?? builtInSays ?? "") || "no"}`,
     steps: [EDIT_VALUES_STEP],
-    fixes: [valueFix(), ...restoreFixes(chart), RERUN_FIX],
+    fixes: [...suspectValueFixes(chart, webhookSays ?? policySays ?? builtInSays ?? ""), ...restoreFixes(chart), RERUN_FIX],
   })),
 };

@@ -1,6 +1,6 @@
 import type { Detection, Evidence } from "@/lib/diagnose/finding";
 import { abortSteps } from "@/lib/diagnose/offers";
-import { overrideEvidenceOf } from "@/lib/diagnose/overrides";
+import { missingGlobalsSteps, overrideEvidenceOf } from "@/lib/diagnose/overrides";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import type { HelmFailure } from "@/lib/diagnose/subjects/helm-failure";
 import { isPresent } from "@/lib/kube/collections";
@@ -8,13 +8,15 @@ import { groupOf } from "@/lib/kube/kinds";
 
 export type Report = Omit<Detection, "evidence"> & { evidence?: Evidence[] };
 
+const NEEDS_GLOBALS = /\.Values\.global\b|failed to allocate IP/;
+
 /** Quotes the error, after the user's overrides of a packaged chart unless something else is at fault. */
 export function withHelmError(chart: ChartSubject, failure: HelmFailure, report: Report): Detection {
   const overrides = !report.blockedBy && !report.fault && overrideEvidenceOf(chart, failure.message);
   return {
     ...report,
     evidence: [overrides, failure.evidence, ...(report.evidence ?? [])].filter(isPresent),
-    steps: [...(report.steps ?? []), ...abortSteps(chart)],
+    steps: [...(NEEDS_GLOBALS.test(failure.message) ? missingGlobalsSteps(chart) : []), ...(report.steps ?? []), ...abortSteps(chart)],
   };
 }
 

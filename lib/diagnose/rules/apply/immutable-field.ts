@@ -1,4 +1,5 @@
-import { restoreFixes, valueFix, versionFixes } from "@/lib/diagnose/offers";
+import { restoreFixes, versionFixes } from "@/lib/diagnose/offers";
+import { suspectValueFixes } from "@/lib/diagnose/overrides";
 import type { Rule } from "@/lib/diagnose/rule";
 import { listOf } from "@/lib/kube/text";
 import { onHelmError, refusedObjectOf } from "./helm-error";
@@ -25,7 +26,7 @@ export const immutableField: Rule = {
         { text: "Compare the revisions to see which value did it.", tool: "history" },
         ...(lost.length > 0 ? [{ text: `A reinstall would get past this, but would delete ${listOf(lost, 6)}.` }] : []),
       ],
-      fixes: [...restoreFixes(chart), valueFix(), ...versionFixes(chart)],
+      fixes: [...restoreFixes(chart), ...suspectValueFixes(chart, input), ...versionFixes(chart)],
     };
   }),
 };

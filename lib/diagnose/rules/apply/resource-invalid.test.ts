@@ -1,10 +1,33 @@
-import { failing, testRule } from "@/e2e/support/diagnose";
+import { failing, service, named, ofAddon, testRule } from "@/e2e/support/diagnose";
 import { resourceInvalid } from "./resource-invalid";
 
 const HELM_4 = "server-side apply failed for object apps/web /v1, Kind=Service:";
 
 testRule(resourceInvalid, {
   fires: {
+    "an address that another Service has": [
+      [
+        failing('Service "dns" is invalid: spec.clusterIPs: Invalid value: []string{"10.43.0.10"}: failed to allocate IP 10.43.0.10: provided IP is already allocated'),
+        service("apps/shop", { spec: { clusterIP: "10.43.0.10" } }),
+      ],
+      "the Service apps/shop has the address 10.43.0.10",
+    ],
+    "a node port that another Service has": [
+      [
+        failing('Service "web" is invalid: spec.ports[0].nodePort: Invalid value: 30080: provided port is already allocated', chart({ valuesContent: "http: 30080" })),
+        service("apps/shop", { spec: { ports: [{ port: 80, nodePort: 30080 }] } }),
+      ],
+      "apps/shop has the node port 30080",
+      { fixes: ["value"] },
+    ],
+    "a packaged chart that RKE2 has not given its networks": [
+      failing(
+        'Service "dns" is invalid: spec.clusterIPs: Invalid value: []string{"10.43.0.10"}: failed to allocate IP 10.43.0.10: the provided IP (10.43.0.10) is not in the valid range. The range of valid IPs is 192.168.128.0/17',
+        named("rke2-coredns", {}, ofAddon("rke2-coredns")),
+      ),
+      "outside the service network",
+      { subject: "rke2-coredns", mentions: "global.clusterCIDR" },
+    ],
     "Helm 3": [
       failing('1 error occurred:\n\t* Service "web" is invalid: [spec.ports[0].port: Invalid value: 70000]'),
       "Service web: spec.ports[0].port is not valid",

@@ -1,4 +1,4 @@
-import { addon, startedWith, testRule } from "@/e2e/support/diagnose";
+import { addon, chart, installed, ofAddon, startedWith, testRule } from "@/e2e/support/diagnose";
 import { disableMismatch } from "./disable-mismatch";
 
 const traefik = addon("traefik", ["HelmChart"]);
@@ -9,6 +9,7 @@ testRule(disableMismatch, {
   subject: "Addon/traefik",
   fires: {
     "one server of two": [[traefik, first, startedWith("server-2", "server")], "on server-1 but not on server-2"],
+    "a chart that outlived its file": [[traefik, first, installed(chart({}, ofAddon("traefik")))], "still installed"],
     "a folder": [
       [inFolder, startedWith("server-1", "server --disable edge"), startedWith("server-2", "server")],
       "edge is disabled",

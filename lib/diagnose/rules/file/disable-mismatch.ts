@@ -1,15 +1,30 @@
 import { argumentEvidence } from "@/lib/diagnose/evidence";
+import type { Detection } from "@/lib/diagnose/finding";
 import { configFileOf } from "@/lib/diagnose/network";
 import type { Rule } from "@/lib/diagnose/rule";
+import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
 import { disabledComponentsOf, flagOf, nodeArgsOf } from "@/lib/kube/nodes";
-import { listOf } from "@/lib/kube/text";
-import type { KubeNode } from "@/lib/kube/types";
+import { listOf, sh } from "@/lib/kube/text";
+import type { HelmChart, KubeNode } from "@/lib/kube/types";
 
 /** The names by which `disable` matches a file: its own without the ending, and each folder above it. */
 function namesOf(path: string): string[] {
   const parts = path.replace(/^.*?\/server\/manifests\//, "").split("/");
   const file = parts.pop() ?? "";
   return [file.replace(/\.[^.]*$/, ""), ...parts.map((_, i) => parts.slice(0, i + 1).join("/"))];
+}
+
+/** A server removes what it disables only if it finds the file. */
+function detectUnremoved({ world, index, ref }: AddonSubject, server: KubeNode): Detection | undefined {
+  const charts = world.view.find("HelmChart", index).filter(({ metadata }) => !metadata.deletionTimestamp);
+  if (charts.length === 0) return undefined;
+  const remove = ({ metadata }: HelmChart): string => sh`kubectl delete helmchart ${metadata.name} --namespace ${metadata.namespace ?? ""}`;
+  return {
+    summary: `${ref.name} is disabled on every server, but still installed`,
+    why: "A server removes a disabled addon only if its file is still in the manifests folder. Once the file is gone, the objects stay.",
+    evidence: [argumentEvidence(server, "disable")],
+    steps: [{ text: "If a restart of a server has not removed it, this uninstalls it.", command: charts.map(remove).join("\n") }],
+  };
 }
 
 export const disableMismatch: Rule = {
@@ -29,7 +44,8 @@ export const disableMismatch: Rule = {
       disabledComponentsOf(node).find((name) => namesOf(addon.path).includes(name));
     const [off, on] = [servers.filter(entryOf), servers.filter((node) => !entryOf(node))];
     const [first] = off;
-    if (!first || on.length === 0) return;
+    if (!first) return;
+    if (on.length === 0) return detectUnremoved(addon, first);
     const names = (nodes: KubeNode[]): string => listOf(nodes.map(({ metadata }) => metadata.name));
     const file = configFileOf(addon.distribution());
     return {

@@ -1,3 +1,4 @@
+import { explainAllocation } from "@/lib/diagnose/allocations";
 import { eventEvidence, fieldEvidence } from "@/lib/diagnose/evidence";
 import type { Step } from "@/lib/diagnose/finding";
 import { simpleFix } from "@/lib/diagnose/offers";
@@ -100,6 +101,9 @@ export const manifestRejected: Rule = {
         evidence: [...evidence, ...advice.evidence],
       };
     }
+    const allocation = explainAllocation(addon, error);
+    if (allocation)
+      return { ...allocation, summary: `${summary}: ${allocation.summary}`, evidence: [...evidence, ...allocation.evidence] };
     const removed = !kind && UNKNOWN_KIND.test(error) ? removedKindOf(addon) : undefined;
     if (removed) {
       const text = `If ${addon.fileName} still holds a ${removed}, take it out. The server also looks for each kind that the file ever held, to prune it, so then delete the Addon. Its objects stay, and the server makes it anew from the file.`;
