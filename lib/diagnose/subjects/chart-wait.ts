@@ -112,10 +112,6 @@ function releaseWait(chart: ChartSubject, job: Job): Outcome {
   return chart.editedAt > createdAt(job) && hasUnappliedValues(chart) ? jobWait(chart) : undefined;
 }
 
-export function readsRelease({ newest }: ChartSubject): boolean {
-  return newest !== undefined;
-}
-
 /** A Job does not show its values, but the release does. */
 function hasUnappliedValues(chart: ChartSubject): boolean {
   const usesSecrets = [chart.object, chart.config].some((object) => object?.spec?.valuesSecrets?.length);

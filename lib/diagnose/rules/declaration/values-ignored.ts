@@ -1,6 +1,5 @@
 import { EDIT_VALUES_STEP, simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
-import { readsRelease } from "@/lib/diagnose/subjects/chart-wait";
 import { ignoredSettingsOf } from "@/lib/helm/ignored-settings";
 import { layerOf, mergeLayers } from "@/lib/helm/layers";
 import { uniqueBy } from "@/lib/kube/collections";
@@ -24,7 +23,7 @@ export const valuesIgnored: Rule = {
   chart(chart) {
     // Only a release made from the current spec is sure to hold the same chart.
     const use =
-      chart.isToInstall && chart.isInstalled && chart.layers().length > 0 && readsRelease(chart)
+      chart.isToInstall && chart.isInstalled && chart.layers().length > 0
         ? chart.releaseFacts()?.valueUse
         : undefined;
     if (!use) return;
