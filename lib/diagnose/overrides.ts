@@ -89,7 +89,9 @@ export function removeValuesFix(chart: ChartSubject, paths: readonly string[][])
 
 /** Offers to set the user's value that an error quotes or names, if there is one. */
 export function suspectValueFixes(chart: ChartSubject, message: string): FixOffer[] {
-  const quoted = [...message.matchAll(/(?:Invalid|Unsupported) value: (?:"([^"]+)"|(-?\d+))/g)].map((match) => match[1] ?? match[2]);
+  const quoted = [...message.matchAll(/(?:Invalid|Unsupported) value: (?:"([^"]+)"|(-?\d+))/g)].map(
+    (match) => match[1] ?? match[2],
+  );
   const [path] = [
     ...overridesOf(chart).flatMap(({ path, value }) => (quoted.includes(String(value)) ? [path] : [])),
     ...keysNamedIn(chart, message),

@@ -371,7 +371,7 @@ export interface Service extends KubeObject {
     externalIPs?: string[];
     loadBalancerIP?: string;
     loadBalancerClass?: string;
-    ports?: { name?: string; port: number; protocol?: string; targetPort?: number | string }[];
+    ports?: { name?: string; port: number; protocol?: string; targetPort?: number | string; nodePort?: number }[];
   };
   status?: { loadBalancer?: { ingress?: { ip?: string; hostname?: string }[] }; conditions?: Condition[] };
 }

@@ -17,6 +17,10 @@ export const admissionDenied: Rule = {
   chart: onHelmError(DENIED, ([, webhook, webhookSays, policy, policySays, builtInSays], chart) => ({
     summary: `${webhook ? `The webhook ${webhook}` : policy ? `The policy ${policy}` : "The API server"} says: ${firstLineOf(webhookSays ?? policySays ?? builtInSays ?? "") || "no"}`,
     steps: [EDIT_VALUES_STEP],
-    fixes: [...suspectValueFixes(chart, webhookSays ?? policySays ?? builtInSays ?? ""), ...restoreFixes(chart), RERUN_FIX],
+    fixes: [
+      ...suspectValueFixes(chart, webhookSays ?? policySays ?? builtInSays ?? ""),
+      ...restoreFixes(chart),
+      RERUN_FIX,
+    ],
   })),
 };

@@ -16,7 +16,11 @@ export function withHelmError(chart: ChartSubject, failure: HelmFailure, report:
   return {
     ...report,
     evidence: [overrides, failure.evidence, ...(report.evidence ?? [])].filter(isPresent),
-    steps: [...(NEEDS_GLOBALS.test(failure.message) ? missingGlobalsSteps(chart) : []), ...(report.steps ?? []), ...abortSteps(chart)],
+    steps: [
+      ...(NEEDS_GLOBALS.test(failure.message) ? missingGlobalsSteps(chart) : []),
+      ...(report.steps ?? []),
+      ...abortSteps(chart),
+    ],
   };
 }
 

@@ -7,14 +7,19 @@ testRule(resourceInvalid, {
   fires: {
     "an address that another Service has": [
       [
-        failing('Service "dns" is invalid: spec.clusterIPs: Invalid value: []string{"10.43.0.10"}: failed to allocate IP 10.43.0.10: provided IP is already allocated'),
+        failing(
+          'Service "dns" is invalid: spec.clusterIPs: Invalid value: []string{"10.43.0.10"}: failed to allocate IP 10.43.0.10: provided IP is already allocated',
+        ),
         service("apps/shop", { spec: { clusterIP: "10.43.0.10" } }),
       ],
       "the Service apps/shop has the address 10.43.0.10",
     ],
     "a node port that another Service has": [
       [
-        failing('Service "web" is invalid: spec.ports[0].nodePort: Invalid value: 30080: provided port is already allocated', chart({ valuesContent: "http: 30080" })),
+        failing(
+          'Service "web" is invalid: spec.ports[0].nodePort: Invalid value: 30080: provided port is already allocated',
+          chart({ valuesContent: "http: 30080" }),
+        ),
         service("apps/shop", { spec: { ports: [{ port: 80, nodePort: 30080 }] } }),
       ],
       "apps/shop has the node port 30080",

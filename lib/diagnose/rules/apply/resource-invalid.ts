@@ -9,7 +9,9 @@ const REFUSED =
 const FIELD = /\): \.([\w.[\]-]+): |Go struct field \w*\.([\w.]+)|unknown field "([\w.[\]-]+)"/;
 
 const WANTS_TEXT = /cannot unmarshal (bool|number) into .* of type string|expected string, got/;
-const QUOTE_STEP = { text: 'A number or boolean stands where text must. Put quotes around it in the values, as in "true".' };
+const QUOTE_STEP = {
+  text: 'A number or boolean stands where text must. Put quotes around it in the values, as in "true".',
+};
 
 export const resourceInvalid: Rule = {
   code: "resource-invalid",

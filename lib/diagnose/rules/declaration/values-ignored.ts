@@ -23,9 +23,7 @@ export const valuesIgnored: Rule = {
   chart(chart) {
     // Only a release made from the current spec is sure to hold the same chart.
     const use =
-      chart.isToInstall && chart.isInstalled && chart.layers().length > 0
-        ? chart.releaseFacts()?.valueUse
-        : undefined;
+      chart.isToInstall && chart.isInstalled && chart.layers().length > 0 ? chart.releaseFacts()?.valueUse : undefined;
     if (!use) return;
     const values = mergeLayers(chart.layers());
     // The values that k3s ships with its own charts are not the operator's to fix.

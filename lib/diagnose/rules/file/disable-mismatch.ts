@@ -18,12 +18,18 @@ function namesOf(path: string): string[] {
 function detectUnremoved({ world, index, ref }: AddonSubject, server: KubeNode): Detection | undefined {
   const charts = world.view.find("HelmChart", index).filter(({ metadata }) => !metadata.deletionTimestamp);
   if (charts.length === 0) return undefined;
-  const remove = ({ metadata }: HelmChart): string => sh`kubectl delete helmchart ${metadata.name} --namespace ${metadata.namespace ?? ""}`;
+  const remove = ({ metadata }: HelmChart): string =>
+    sh`kubectl delete helmchart ${metadata.name} --namespace ${metadata.namespace ?? ""}`;
   return {
     summary: `${ref.name} is disabled on every server, but still installed`,
     why: "A server removes a disabled addon only if its file is still in the manifests folder. Once the file is gone, the objects stay.",
     evidence: [argumentEvidence(server, "disable")],
-    steps: [{ text: "If a restart of a server has not removed it, this uninstalls it.", command: charts.map(remove).join("\n") }],
+    steps: [
+      {
+        text: "If a restart of a server has not removed it, this uninstalls it.",
+        command: charts.map(remove).join("\n"),
+      },
+    ],
   };
 }
 

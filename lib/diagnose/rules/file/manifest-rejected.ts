@@ -103,7 +103,11 @@ export const manifestRejected: Rule = {
     }
     const allocation = explainAllocation(addon, error);
     if (allocation)
-      return { ...allocation, summary: `${summary}: ${allocation.summary}`, evidence: [...evidence, ...allocation.evidence] };
+      return {
+        ...allocation,
+        summary: `${summary}: ${allocation.summary}`,
+        evidence: [...evidence, ...allocation.evidence],
+      };
     const removed = !kind && UNKNOWN_KIND.test(error) ? removedKindOf(addon) : undefined;
     if (removed) {
       const text = `If ${addon.fileName} still holds a ${removed}, take it out. The server also looks for each kind that the file ever held, to prune it, so then delete the Addon. Its objects stay, and the server makes it anew from the file.`;
