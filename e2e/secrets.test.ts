@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import {
@@ -13,12 +13,62 @@ import {
 } from "./sandbox";
 import { runRefloat } from "./support/cli";
 import { type Dashboard, startDashboard } from "./support/dashboard";
-import { holdsAtAnyLayer } from "./support/diagnose/layers";
+import { archive, holdsAtAnyLayer } from "./support/diagnose";
 import { manifestOf } from "./support/manifests";
 import { appEntries, fillPath } from "./support/routes";
 
 const MARK = "planted";
-const CHARTS = ["valued", "filed", "linked", "mounted", "garbled", "failing"];
+const CHARTS = ["valued", "filed", "linked", "mounted", "garbled", "failing", "formed", "generated"];
+
+/** Each form holds another password, so that knowing one hides no other. */
+const formsOf = (mark: string) => `extraEnv: |
+  - name: DB_PASSWORD
+    value: ${mark}-in-a-string
+extraObjects:
+  - {apiVersion: v1, kind: Secret, metadata: {name: formed-extra}, data: {motd: ${btoa(`${mark}-in-data`)}}}
+files:
+  users: "bob:$2y$10$${mark.padEnd(53, "a")}"
+  rootpw: ${mark}-root
+  dbpass: ${mark}-db
+  SERVICE_KEY_name: ${mark}-service
+  go: app:${mark}-go@tcp(db:3306)/app
+  dotnet: Server=db;Uid=app;Pwd=${mark} dotnet;
+  redis.conf: |
+    port 6379
+    requirepass ${mark}-redis
+  app.xml: <db><password>${mark}-xml</password></db>
+  bucket: readable-bucket
+`;
+const FORMED = archive("formed", {
+  "templates/all.yaml": `apiVersion: v1
+kind: ConfigMap
+metadata: {name: formed}
+data: {{ merge (dict "env" .Values.extraEnv "list" (join "," .Values.users)) .Values.files | toJson }}
+{{- range .Values.extraObjects }}
+---
+{{ toYaml . }}
+{{- end }}
+`,
+});
+/** Only its Secret holds the password, and the API server quotes the label that it refuses. */
+const GENERATED = archive("generated", {
+  "templates/all.yaml": `{{- $made := printf "%s-%s" (print "${MARK.slice(0, 3)}" "${MARK.slice(3)}") (randAlphaNum 8) }}
+apiVersion: v1
+kind: Secret
+metadata: {name: generated}
+stringData: {motd: "{{ $made }}"}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: generated, labels: {a: "{{ $made }} !"}}
+`,
+});
+const formed = (mark: string) => ({
+  chartContent: FORMED,
+  targetNamespace: "apps",
+  valuesContent: formsOf(mark),
+  set: { "users[0]": `${mark}-in-a-list` },
+});
 
 let sandbox: Sandbox;
 let dashboard: Dashboard;
@@ -56,12 +106,19 @@ beforeAll(async () => {
   await addChart("garbled", { ...web, valuesContent: `auth:\n  password: "${MARK}-unclosed\n` });
   await addChart("failing", { ...web, failurePolicy: "abort", set: { "auth.password": `${MARK}-first` } });
 
-  for (const name of ["valued", "filed", "mounted", "failing"]) await waitFor(name, () => isInstalled(api, name));
+  await addChart("formed", formed(MARK));
+  await addChart("generated", { chartContent: GENERATED, targetNamespace: "apps", failurePolicy: "abort" });
+
+  for (const name of ["valued", "filed", "mounted", "failing", "formed"])
+    await waitFor(name, () => isInstalled(api, name));
   await api.patch(paths.helmCharts("kube-system", "failing"), {
     spec: { set: { "auth.password": `${MARK}-second`, component: `${MARK}-in-an-error` } },
   });
+  await api.patch(paths.helmCharts("kube-system", "formed"), { spec: formed(`${MARK}2`) });
+  await waitFor("a second revision", () => api.get("/api/v1/namespaces/apps/secrets/sh.helm.release.v1.formed.v2"));
+  await waitFor("formed", () => isInstalled(api, "formed"));
   await waitFor("a failed release", async () => (await releaseStatus(api, "failing")) === "failed");
-  for (const name of ["linked", "garbled", "failing"])
+  for (const name of ["linked", "garbled", "failing", "generated"])
     await waitFor(name, async () => (await waitingReason(api, name)) === "CrashLoopBackOff");
   dashboard = await startDashboard(["--kubeconfig", sandbox.kubeconfig]);
 });
@@ -131,6 +188,37 @@ test("previews, commands and the server's log show no password", async () => {
   expect(leaksIn([...outputs, dashboard.log()].join("\n"))).toEqual([]);
 });
 
+test("a finding quotes Helm's error without the generated password in it", async () => {
+  const record = await sandbox.kubectl(["get", "secrets", "-n", "apps", "-l", "name=generated", "-o", "json"]);
+  expect(leaksIn(record.stdout)).not.toEqual([]);
+  const { subjects } = JSON.parse((await runRefloat(["check", "--json", "--kubeconfig", sandbox.kubeconfig])).stdout);
+  expect(subjects.find(({ name }) => name === "generated").findings[0].evidence[0].text).toContain('"******** !"');
+});
+
+test("what shows a draft or a file masks each form, and leaves the rest readable", async () => {
+  const theirs = (await (await dashboard.fetch("/api/editor?name=formed")).json()).text;
+  const text = theirs.replaceAll(`${MARK}2`, `${MARK}3`).replace(btoa(`${MARK}2-in-data`), btoa(`${MARK}3-in-data`));
+  const file = join(sandbox.dir, "formed.yaml");
+  const posted = async (path: string, body: object) => (await dashboard.fetch(path, { body })).text();
+  const printed = async (...args: string[]) => (await runRefloat([...args, "--kubeconfig", sandbox.kubeconfig])).stdout;
+  for (const output of [
+    await posted("/api/editor/compare", { theirs, mine: text }),
+    await posted("/api/editor/values", { text }),
+    await posted("/api/preview", { intent: { type: "edit", text, base: theirs } }),
+  ]) {
+    expect(leaksIn(output)).toEqual([]);
+    expect(output).toContain("readable-bucket");
+  }
+  expect(await printed("logs", "kube-system/formed")).toContain("'users[0]=********'");
+
+  // lint quotes each line that has a fault, and here the chart ignores every key.
+  const ignoring = archive("formed", { "templates/a.yaml": "{{ .Values.files.other }}" });
+  writeFileSync(file, manifestOf("HelmChart", "formed", { ...formed(MARK), chartContent: ignoring }));
+  const linted = (await runRefloat(["lint", file])).stdout;
+  expect(linted).toContain("The chart ignores files.dotnet.");
+  expect(leaksIn(linted)).toEqual([]);
+});
+
 test.each(["saved.tar.gz", "saved"])(
   "a snapshot in %s holds no password, and gives the live cluster's verdicts",
   async (name) => {
@@ -147,7 +235,7 @@ test.each(["saved.tar.gz", "saved"])(
     expect((await runRefloat(["snapshot", out, "--kubeconfig", sandbox.kubeconfig])).code).toBe(0);
     expect(leaksIn(readFileSync(name.endsWith(".gz") ? out : join(out, "objects.json")))).toEqual([]);
     const live = await verdictsOf("--kubeconfig", sandbox.kubeconfig);
-    expect(live.filter(([, , state]) => state === "stuck")).toHaveLength(3);
+    expect(live.filter(([, , state]) => state === "stuck")).toHaveLength(4);
     expect(await verdictsOf("--snapshot", out)).toEqual(live);
   },
 );

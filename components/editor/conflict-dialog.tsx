@@ -1,4 +1,4 @@
-import { useView } from "@/components/data/queries";
+import { usePostedView, useView } from "@/components/data/queries";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Loaded } from "@/components/ui/loaded";
@@ -7,6 +7,7 @@ import { Snippet } from "@/components/ui/snippet";
 import type { ObjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { EditorView } from "@/lib/server/views/editor";
+import type { SidesView } from "@/lib/server/views/sides";
 import type { ReactNode } from "react";
 import type { Draft } from "./draft";
 import { rebase } from "./rebase";
@@ -18,14 +19,31 @@ interface Props {
   onClose(): void;
 }
 
-function withoutArchive(text: string): string {
-  return text.replace(/(chartContent: ).{80,}/, "$1…");
+function Sides({ theirs = "# It has been deleted.", mine }: SidesView): ReactNode {
+  return (
+    <div className="grid gap-3 md:grid-cols-2">
+      {[
+        ["In the cluster now", theirs],
+        ["Your text", mine],
+      ].map(([title = "", text = ""]) => (
+        <section key={title} aria-label={title} className="min-w-0 space-y-1">
+          <h3 className="font-medium">{title}</h3>
+          <Snippet text={text} />
+        </section>
+      ))}
+    </div>
+  );
 }
 
-/** Shows the cluster's version beside the user's, and never drops the user's. */
+/** Shows the cluster's version beside the user's, both masked, and never drops the user's. */
 export function ConflictDialog({ object, draft, onResolve, onClose }: Props): ReactNode {
   const query = useView<EditorView>("/editor", { query: { ...object, fresh: 1 }, gcTime: 0 });
   const theirs = query.data?.text;
+  const sides = usePostedView<SidesView>(
+    "/editor/compare",
+    { theirs, mine: draft.text },
+    { enabled: Boolean(query.data) },
+  );
   const { text, clashes } =
     draft.base === undefined || theirs === undefined
       ? { text: draft.text, clashes: [] }
@@ -49,21 +67,7 @@ export function ConflictDialog({ object, draft, onResolve, onClose }: Props): Re
           <p>Keeping your changes replaces theirs there. All their other changes stay.</p>
         </Notice>
       )}
-      <Loaded query={query}>
-        {() => (
-          <div className="grid gap-3 md:grid-cols-2">
-            {[
-              ["In the cluster now", theirs ?? "# It has been deleted."],
-              ["Your text", draft.text],
-            ].map(([title = "", text = ""]) => (
-              <section key={title} aria-label={title} className="min-w-0 space-y-1">
-                <h3 className="font-medium">{title}</h3>
-                <Snippet text={withoutArchive(text)} />
-              </section>
-            ))}
-          </div>
-        )}
-      </Loaded>
+      <Loaded query={query}>{() => <Loaded query={sides}>{(view) => <Sides {...view} />}</Loaded>}</Loaded>
     </Dialog>
   );
 }

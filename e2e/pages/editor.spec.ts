@@ -30,7 +30,7 @@ test.beforeAll(async () => {
   await addChart("fluxed", web, {
     labels: { "kustomize.toolkit.fluxcd.io/name": "apps", "kustomize.toolkit.fluxcd.io/namespace": "flux-system" },
   });
-  await addChart("shared", web);
+  await addChart("shared", { ...web, set: { "podAnnotations.motd": `${PASSWORD}-in-set` } });
   await addChart("secretive", { ...web, valuesContent: `# keep me\nauth:\n  password: ${PASSWORD}\nreplicas: 1\n` });
   await addChart("fragile", { ...web, failurePolicy: "abort" });
   for (const name of ["filed", "fluxed", "shared", "secretive", "fragile"])
@@ -144,7 +144,7 @@ test("two people edit at once: the second sees both, and keeps their text", asyn
   expectedErrors.push(/409 \(Conflict\)/);
   const other = await context.newPage();
   for (const one of [page, other]) await one.goto(dashboard.url(chartPage("shared", "/edit")));
-  await field(page, "valuesContent").fill("message: mine");
+  await field(page, "valuesContent").fill(`message: mine\nauth: {password: ${PASSWORD}}`);
   await field(other, "version").fill("1.1.0");
   await review(other);
   await applyReview(other);
@@ -154,10 +154,23 @@ test("two people edit at once: the second sees both, and keeps their text", asyn
   await dialog.getByRole("button", { name: "Compare the two" }).click();
   await expect(dialog.getByRole("region", { name: "In the cluster now" })).toContainText("version: 1.1.0");
   await expect(dialog.getByRole("region", { name: "Your text" })).toContainText("message: mine");
+  await expect(dialog).not.toContainText(PASSWORD);
   await dialog.getByRole("button", { name: "Keep my changes on top of theirs" }).click();
   await review(page);
   await applyReview(page);
-  expect(await specOf("shared")).toMatchObject({ version: "1.1.0", valuesContent: "message: mine" });
+  expect(await specOf("shared")).toMatchObject({
+    version: "1.1.0",
+    valuesContent: `message: mine\nauth: {password: ${PASSWORD}}`,
+  });
+});
+
+test("a typo in the values is marked at its line while typing", async ({ page }) => {
+  await page.goto(dashboard.url(chartPage("secretive", "/edit")));
+  await field(page, "valuesContent").fill("replicas: two\nservice:\n  prot: 81\n");
+  await expect(page.getByText("The chart's schema refuses replicas. It must be integer.").first()).toBeVisible();
+  await expect(page.getByText("Did you mean service.port?").first()).toBeVisible();
+  await field(page, "valuesContent").fill("replicas: 2\n");
+  await expect(page.getByText("No problems found")).toBeVisible();
 });
 
 test("a password is masked in the diff, and survives a reload, an unrelated edit and its undo", async ({ page }) => {

@@ -1,7 +1,7 @@
 import { clusterIdOf, whoAmI } from "@/lib/cluster/identity";
-import { type FailureInfo, failureInfoOf } from "@/lib/kube/failure";
+import type { FailureInfo } from "@/lib/kube/failure";
 import { describeRef, type ObjectRef, type SubjectRef } from "@/lib/kube/refs";
-import { maskText } from "@/lib/redact/text";
+import { safeFailureOf } from "@/lib/redact/text";
 import type { Draft } from "./draft";
 import { changedPathsOf } from "./durability";
 import { otherCluster } from "./fingerprint";
@@ -76,13 +76,13 @@ export async function carryOut(draft: Draft, plan: Plan, gate: Gate): Promise<Ap
     // A mark that stays is only a warning too many.
     await journal.close(true).catch(() => undefined);
   } catch (error) {
-    const info = failureInfoOf(context.signal?.aborted ? context.signal.reason : error);
+    const info = safeFailureOf(context.signal?.aborted ? context.signal.reason : error);
     if (done.length === 0) {
       // After a broken connection, the first write may have arrived.
       if (info.code !== "unreachable") await journal.close(false).catch(() => undefined);
       throw error;
     }
-    failure = { ...info, message: maskText(info.message) };
+    failure = info;
   }
   return {
     done: done.map((write) => ({ operation: operationOf(write), object: write.ref })),

@@ -1,13 +1,14 @@
-import { layersOf, mergeLayers } from "@/lib/helm/layers";
 import { isWithheld } from "@/lib/helm/values";
 import { unreadable } from "@/lib/inspect/chart-values";
+import { secretHoldersOf } from "@/lib/inspect/secrets";
+import { once } from "@/lib/kube/collections";
 import { asJson, getIn } from "@/lib/kube/json";
 import { ADDON_NAMESPACE, addonOf, releaseOf } from "@/lib/kube/marks";
 import { createMergePatch } from "@/lib/kube/merge-patch";
 import { describeRef, type ObjectRef, pathOf, type SubjectRef } from "@/lib/kube/refs";
 import { plainText } from "@/lib/kube/text";
 import type { HelmChart, KubeObject } from "@/lib/kube/types";
-import { type SecretHolders, secretsAtSetKeys, secretsOf, subjectMasker } from "@/lib/redact/subject";
+import { type SecretHolders, subjectMasker } from "@/lib/redact/subject";
 import { toYaml } from "@/lib/yaml/write";
 import { valuesProblemsOf, writeProblemsOf } from "./checks";
 import { chartsAffectedBy, declarationsOf } from "./declarations";
@@ -60,12 +61,10 @@ export function ownerOfWrite({ before, after, expectedOwner }: Write): Owner | u
 }
 
 /** A chart and its config can repeat each other's secrets, both as they are and as the plan leaves them. */
-async function holdersOf(draft: Draft, ref: ObjectRef): Promise<SecretHolders> {
-  if (ref.kind !== "HelmChart" && ref.kind !== "HelmChartConfig") return {};
-  const [was, { chart, config }] = await declarationsOf(draft, ref);
-  // A value that the plan moves out of `set` is as secret as it was there.
-  const moved = chart ? secretsAtSetKeys(was.chart, mergeLayers(layersOf(chart, config))) : [];
-  return { chart: chart ?? was.chart, config, others: [...secretsOf(was), ...moved] };
+async function holdersOf(draft: Draft, ref: ObjectRef | undefined): Promise<SecretHolders> {
+  if (ref?.kind !== "HelmChart" && ref?.kind !== "HelmChartConfig") return {};
+  const versions = await declarationsOf(draft, ref);
+  return secretHoldersOf(await draft.context.inspector(), { ...ref, kind: ref.kind }, { versions });
 }
 
 /** Values that do not parse show only as their error, which can be the same before and after. */
@@ -120,19 +119,21 @@ async function previewWrite(draft: Draft, write: Write, holders: SecretHolders):
 async function problemsOf(draft: Draft, write: Write, holders: SecretHolders): Promise<string[]> {
   const own = await writeProblemsOf(draft, write);
   const refusal = own.length > 0 ? undefined : await dryRun(draft.context.client, write);
-  const { text } = subjectMasker(holders);
+  const { text, sentence } = subjectMasker(holders);
   return [
-    ...own,
-    ...(refusal ? [`The API server refuses the change to ${describeRef(write.ref)}: ${refusal}`] : []),
-  ].map((problem) => text(plainText(problem)));
+    ...own.map((problem) => sentence(plainText(problem))),
+    ...(refusal ? [`The API server refuses the change to ${describeRef(write.ref)}: ${text(plainText(refusal))}`] : []),
+  ];
 }
 
 export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
   const charts = chartsAffectedBy(draft);
   const [writes, outcomes, problems] = [[], [], []] as [WritePreview[], Outcome[], string[]];
+  // An adopted object can hold the secrets of the chart that takes it.
+  const ofSubject = once(() => holdersOf(draft, plan.subject));
   // One at a time: a plan can hold hundreds of objects, and the API server may be struggling.
   for (const write of plan.writes) {
-    const holders = await holdersOf(draft, write.ref);
+    const holders = write.ref.kind.startsWith("HelmChart") ? await holdersOf(draft, write.ref) : await ofSubject();
     writes.push(await previewWrite(draft, write, holders));
     problems.push(...(await problemsOf(draft, write, holders)));
   }

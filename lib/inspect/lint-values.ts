@@ -1,42 +1,15 @@
 import { layersOf } from "@/lib/helm/layers";
-import { isPresent } from "@/lib/kube/collections";
-import { getIn, isMap, jsonEqual } from "@/lib/kube/json";
-import { ADDON_NAMESPACE } from "@/lib/kube/marks";
+import { getIn, jsonEqual } from "@/lib/kube/json";
 import { type NamespacedName, pathOf } from "@/lib/kube/refs";
 import type { HelmChart } from "@/lib/kube/types";
-import { asHelmEntry, entriesOf, type HelmEntry, textAt } from "@/lib/manifest/objects";
+import { type Declaration, declarationsIn } from "@/lib/manifest/declarations-in";
+import type { HelmEntry } from "@/lib/manifest/objects";
 import { placeFault, type Problem, problemsOf } from "@/lib/manifest/problem";
 import { type GivenValues, type KnownChart, valuesFaults } from "@/lib/manifest/values-check";
-import { parseYaml } from "@/lib/yaml/parse";
 import { allLayersOf, chartDefaultsOf, defaultsInArchive, unreadable } from "./chart-values";
 import type { Inspector } from "./inspector";
 
 /** Finds the chart that a manifest's values are for, in `chartContent` or in the cluster, and checks them against it. */
-
-interface Declaration {
-  entry: HelmEntry;
-  name: NamespacedName;
-  /** Only the fields that have the right type: lint reports the others. */
-  object: HelmChart;
-}
-
-const TEXT_FIELDS = ["repo", "chart", "version", "chartContent", "valuesContent", "targetNamespace", "driver"];
-
-function declarationOf(entry: HelmEntry): Declaration {
-  const { value, kind } = entry;
-  const name = {
-    name: textAt(value, "metadata", "name"),
-    namespace: textAt(value, "metadata", "namespace") || ADDON_NAMESPACE,
-  };
-  const isSound = ([field, given]: [string, unknown]): boolean =>
-    TEXT_FIELDS.includes(field)
-      ? typeof given === "string"
-      : field === "valuesSecrets"
-        ? Array.isArray(given) && given.every((one) => isMap(one) && Array.isArray(one.keys))
-        : (field === "values" || field === "set") && isMap(given);
-  const spec = Object.fromEntries(Object.entries(isMap(value.spec) ? value.spec : {}).filter(isSound));
-  return { entry, name, object: { apiVersion: textAt(value, "apiVersion"), kind, metadata: name, spec } };
-}
 
 /** A release tells of this chart only if it was made from the same source. */
 async function releasedChartOf(
@@ -93,10 +66,7 @@ async function problemsIn(
 /** For each text, the problems of its values. A chart and its config may stand in different texts. */
 export async function valuesProblemsIn(sources: string[], inspector?: Inspector): Promise<Problem[][]> {
   if (!inspector && !sources.some((source) => source.includes("chartContent"))) return [];
-  const files = sources.map((source) => {
-    const { text, documents } = parseYaml(source.includes("HelmChart") ? source : "");
-    return { text, declarations: entriesOf(documents).map(asHelmEntry).filter(isPresent).map(declarationOf) };
-  });
+  const files = sources.map(declarationsIn);
   const all = files.flatMap(({ declarations }) => declarations);
   const problems: Problem[][] = [];
   for (const { text, declarations } of files) problems.push(await problemsIn(text, declarations, all, inspector));

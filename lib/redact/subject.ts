@@ -27,8 +27,6 @@ export interface SecretHolders extends Declared {
   releases?: StoredSecrets[];
   /** The Secrets that the spec names. */
   referenced?: SecretData[];
-  /** Secrets known in some other way. */
-  others?: string[];
 }
 
 function valuesOf({ chart, config }: Declared): JsonMap[] {
@@ -37,7 +35,7 @@ function valuesOf({ chart, config }: Declared): JsonMap[] {
 }
 
 /** What other values, such as an older revision's, hold at the chart's secret `set` keys. */
-export function secretsAtSetKeys(chart: HelmChart | undefined, values: JsonMap): string[] {
+function secretsAtSetKeys(chart: HelmChart | undefined, values: JsonMap): string[] {
   return Object.keys(chart?.spec?.set ?? {}).flatMap((key) =>
     stringsIn(getIn(values, parseSetKey(key)) ?? null).filter((text) => isSecretSetting(key, text)),
   );
@@ -65,8 +63,8 @@ function maskRendered(data: SecretData, masker: Masker): void {
 }
 
 /** The one collector of a chart's secrets. */
-export function secretsOf(holders: SecretHolders): string[] {
-  const { versions = [], jobs = [], releases = [], referenced = [], others = [] } = holders;
+function secretsOf(holders: SecretHolders): string[] {
+  const { versions = [], jobs = [], releases = [], referenced = [] } = holders;
   const declared = [holders, ...versions];
   const allValues = [...declared.flatMap(valuesOf), ...releases.map(({ config }) => config)];
   const byName = collectSecrets((masker) => {
@@ -87,7 +85,7 @@ export function secretsOf(holders: SecretHolders): string[] {
   const inSecrets = referenced
     .flatMap((data) => Object.entries(data))
     .flatMap(([key, text]) => stringsIn((/^(username|password)$/.test(key) ? text : parseValues(text).values) ?? text));
-  return unique([...byName, ...storedFromSecrets(holders), ...atSetKeys, ...inSecrets, ...others]);
+  return unique([...byName, ...storedFromSecrets(holders), ...atSetKeys, ...inSecrets]);
 }
 
 /** A masker for any text about this chart: its findings, logs, Events and manifests. */

@@ -1,0 +1,42 @@
+import { displayOf, maskBoth } from "@/lib/change/diff";
+import { editableOf } from "@/lib/change/editable";
+import { secretHoldersOf } from "@/lib/inspect/secrets";
+import { Failure } from "@/lib/kube/failure";
+import { getIn, isMap } from "@/lib/kube/json";
+import type { HelmChart } from "@/lib/kube/types";
+import { declarationsIn } from "@/lib/manifest/declarations-in";
+import type { Call } from "@/lib/server/guard";
+import { toYaml } from "@/lib/yaml/write";
+import * as z from "zod/mini";
+import { inspectorOf } from "./find";
+
+/** Two versions of an object, masked and in one layout. A secret that differs is marked as new in `mine`. */
+export interface SidesView {
+  /** Absent if it has been deleted. */
+  theirs?: string;
+  mine?: string;
+}
+
+/** For "Compare the two". Only the editor itself shows real text. */
+export async function sidesView(call: Call): Promise<SidesView> {
+  const texts = await call.body(z.object({ theirs: z.optional(z.string()), mine: z.string() }));
+  const sides = [texts.theirs ?? "", texts.mine].map((text) => declarationsIn(text).declarations[0]);
+  const [, own] = sides;
+  if (!own) throw new Failure("invalid", "The text holds no HelmChart or HelmChartConfig.");
+  const versions = sides.map((side) => ({ [side?.entry.kind === "HelmChart" ? "chart" : "config"]: side?.object }));
+  const holders = await secretHoldersOf(await inspectorOf(call), { kind: own.entry.kind, ...own.name }, { versions });
+
+  const [before, after] = sides.map((side): HelmChart | undefined => {
+    const metadata = getIn(side?.entry.value, ["metadata"]);
+    return (
+      side && { ...side.object, ...side.entry.value, metadata: { ...(isMap(metadata) && metadata), ...side.name } }
+    );
+  });
+  const [theirs, mine] = maskBoth(
+    before,
+    after,
+    holders,
+    (object, masker) => object && toYaml(editableOf(displayOf(object, masker))),
+  );
+  return { theirs, mine };
+}
