@@ -12,7 +12,7 @@ import { Fragment, type ReactNode } from "react";
 import { PULL_CAUSES } from "./causes";
 import { SubjectLinks } from "@/components/ui/subject-links";
 
-const USES = { job: "Job image", workload: "Workload or hook", sandbox: "Pause image" };
+const USES = { job: "Job image", workload: "Workload or hook", sandbox: "Pause image", inferred: "Inferred" };
 
 function ImageRow({ image, pulls }: { image: NeededImage; pulls: SharedPull[] }): ReactNode {
   return (
@@ -86,7 +86,8 @@ export function ImageList({ view: { images, pulls, partial }, onBuild }: { view:
         </p>
       )}
       <p className="text-soft">
-        The pause image shows only where an Event names it, and images that an operator starts later do not show at all.
+        An inferred image is named in an argument, a variable or a ConfigMap, and may never be pulled. The pause image
+        shows only where an Event names it, and an image that is built into an operator does not show at all.
       </p>
     </Section>
   );

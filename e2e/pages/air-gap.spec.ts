@@ -7,6 +7,7 @@ import { lintRegistries } from "@/lib/site/registries/lint";
 import { expect, expectAccessible, test } from "./fixtures";
 
 const HELM = "rancher/klipper-helm:v0.13.3-build20260727";
+const HELPER = "quay.example.test/site/helper:v1.2";
 const FAILING = { backup: "unreachable", vault: "untrusted", wiki: "locked" };
 
 let sandbox: Sandbox;
@@ -17,7 +18,7 @@ test.beforeAll(async () => {
   const { api, charts, addChart } = sandbox;
   const web = { chart: "web", targetNamespace: "apps" };
   const repo = charts.privateUrl.replace("//", `//${charts.username}:${charts.password}@`);
-  await addChart("shop", { ...web, repo });
+  await addChart("shop", { ...web, repo, valuesContent: `message: ${HELPER}` });
   await addChart("ingress", { chartContent: charts.archive("ingress").toString("base64") });
   for (const [name, host] of Object.entries(FAILING))
     await addChart(name, { ...web, repo: charts.url, jobImage: `${host}.example.test/${HELM}` });
@@ -44,12 +45,14 @@ test("lists the images and charts that come from outside, failures first", async
   const rows = page.getByRole("group", { name: "Images" }).getByRole("row");
   await expect(rows.nth(2)).toContainText("Login needed");
   await expect(rows.filter({ hasText: "Certificate not trusted" }).getByRole("link")).toHaveText("vault");
+  await expect(rows.filter({ hasText: HELPER })).toContainText("Inferred");
   await expect(page.getByText("Not listed yet")).toContainText("backup, vault, wiki");
   await expectAccessible(page);
 
   const list = (await download(page, "Download images.txt")).trimEnd().split("\n");
   expect(list).toContain(`unreachable.example.test/${HELM}`);
   expect(list).toContain(`docker.io/${HELM}`);
+  expect(list).toContain(HELPER);
   expect(list.filter((image) => /\/(?:web|ingress):/.test(image))).toHaveLength(2);
 
   await page.getByRole("button", { name: "Charts" }).click();
@@ -146,5 +149,12 @@ test("finds the faults of a pasted file, and shows what it would try", async ({ 
   ]);
   await page.getByRole("checkbox", { name: "disable-default-registry-endpoint" }).check();
   await expect(tries).toHaveCount(1);
+
+  await file.fill('mirrors:\n  "*": { endpoint: [m.test] }\nconfigs:\n  docker.io: { tls: { ca_file: /ca.crt } }\n');
+  await expect(problems).toContainText(/Line 4:.*does not use the "\*" mirror/);
+  await expect(tries).toHaveText([/^https:\/\/registry-1\.docker\.io\/.*CA \/ca\.crt/]);
+
+  await file.fill("mirrors:\n  unreachable.example.test:5000: { endpoint: [m.test] }\n");
+  await expect(problems).toContainText(/Line 2:.*port included/);
   await expectAccessible(page);
 });

@@ -1,6 +1,7 @@
 import { unique } from "@/lib/kube/collections";
 import type { ChartContents, JsonMap } from "@/lib/kube/types";
 import { contentsOf } from "./contents";
+import { inferredImagesIn } from "./inferred-images";
 import { fromBase64, type Release } from "./record";
 import { identify, imagesIn, type RenderedObject, renderedObjectsOf } from "./rendered";
 import { type SecretData, secretsIn } from "./secret-data";
@@ -40,12 +41,15 @@ export interface ReleaseFacts extends StoredSecrets {
   objects: RenderedObject[];
   hooks: Hook[];
   images: string[];
+  /** Those that it only mentions, and some of the above. */
+  inferredImages: string[];
   valueUse: ValueUse;
 }
 
 export function releaseFactsOf(release: Release): ReleaseFacts {
   const manifest = release.manifest ?? "";
   const hooks = (release.hooks ?? []).filter(({ events }) => !events?.every((event) => event.startsWith("test")));
+  const manifests = [manifest, ...hooks.map((hook) => hook.manifest ?? "")];
   const plainCrds = (release.chart?.files ?? []).filter(({ name }) => name.startsWith("crds/"));
   const facts: Omit<ReleaseFacts, "valueUse"> = {
     description: release.info?.description ?? "",
@@ -63,7 +67,8 @@ export function releaseFactsOf(release: Release): ReleaseFacts {
       events: hook.events ?? [],
       phase: hook.last_run?.phase ?? "",
     })),
-    images: unique([manifest, ...hooks.map((hook) => hook.manifest ?? "")].flatMap(imagesIn)),
+    images: unique(manifests.flatMap(imagesIn)),
+    inferredImages: unique(manifests.flatMap(inferredImagesIn)),
     ...storedSecretsOf(release),
   };
   // A substring keeps its whole parent alive; the copy lets the manifest go.

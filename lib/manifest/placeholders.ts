@@ -75,7 +75,7 @@ const isUnfilledElsewhere: Judge = (placeholder, { path }) => {
 
 /** The same text, with a plain word for each placeholder and a blank for each line that is only a directive. */
 function neutralized(text: string): string {
-  const blanked = text.replace(/^[ \t]*(?:\{[{%][^\n]*[}%]\}|%\{[~ ][^\n]*\})[ \t]*$/gm, (line) =>
+  const blanked = text.replace(/^[ \t]*(?:\{[{%][^\n]*[}%]\}|%\{[~ ][^\n]*\})[ \t]*(?:#.*)?$/gm, (line) =>
     " ".repeat(line.length),
   );
   return replacePlaceholders(blanked, (match) => "x".repeat(match.length));

@@ -5,8 +5,7 @@ import { lintParsedManifest, type LintOptions } from "@/lib/manifest/lint";
 import { type Problem, problemsOf } from "@/lib/manifest/problem";
 import { holdsObject, isSomeToolsFile, otherPurposeOf } from "@/lib/manifest/purpose";
 import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
-import { isKindCluster } from "./kubelet/kind-file";
-import { lintKindFile } from "./kubelet/kind-lint";
+import { isKindFile, lintKindFile } from "./kubelet/kind-lint";
 import { lintParsedRegistries } from "./registries/lint";
 
 /** Lints a manifest, a registries.yaml or a kind Cluster file, whichever the text is. */
@@ -37,12 +36,6 @@ export function lintUnlessForeign(text: string, options: LintOptions): Problem[]
       suggestion: "Keep it out of a server's manifests folder, where it would be refused.",
     },
   ]);
-}
-
-function isKindFile({ text, documents, problem }: ParsedYaml): boolean {
-  return problem
-    ? /^apiVersion: *["']?kind\.x-k8s\.io\//m.test(text)
-    : documents.some(({ value }) => isKindCluster(value));
 }
 
 function isRegistries(path: string, parsed: ParsedYaml, isFound: boolean): boolean {

@@ -15,7 +15,8 @@ import { hostInPullError } from "@/lib/site/registries/form";
 
 export interface ImageUse {
   image: string;
-  use: "job" | "workload" | "sandbox";
+  /** `inferred` is named in an argument, a variable or a ConfigMap, for pods that start later. */
+  use: "job" | "workload" | "sandbox" | "inferred";
 }
 
 export interface FailedPull {
@@ -96,11 +97,14 @@ function findNeeds(inspector: Inspector, subject: AnySubject, { findings }: Judg
   const chart = isChart(subject) && !subject.isIgnored ? subject : undefined;
   const pulls = failingPullsOf(subject);
   const jobImage = chart && (chart.spec.jobImage || imageOfJob(chart.job));
+  const inferred = (isChart(subject) && subject.releaseFacts()?.inferredImages) || [];
   const uses: ImageUse[] = [
     ...(jobImage ? [{ image: jobImage, use: "job" as const }] : []),
     ...workloadImagesOf(subject).map((image) => ({ image, use: "workload" as const })),
     // A webhook may have given the pod another image than its template has.
     ...pulls.map(({ image, isSandbox }) => ({ image, use: isSandbox ? ("sandbox" as const) : ("workload" as const) })),
+    // A guess that the masker would hide is a secret of the same form.
+    ...inferred.filter((image) => clean(image) === image).map((image) => ({ image, use: "inferred" as const })),
   ];
   const address = chart && !chart.isDeleting && outsideAddressOf(chart);
   const fault = findings.find(({ code }) => DOWNLOAD_FAULT.test(code));

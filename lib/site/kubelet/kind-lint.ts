@@ -1,7 +1,8 @@
 import { groupBy } from "@/lib/kube/collections";
-import { formatPath } from "@/lib/kube/json";
+import { formatPath, isMap } from "@/lib/kube/json";
 import { listOf } from "@/lib/kube/text";
 import type { JsonMap } from "@/lib/kube/types";
+import { textAt } from "@/lib/manifest/objects";
 import { placeholdersIn } from "@/lib/manifest/placeholder-forms";
 import { placeholderRemark, syntaxRemarks } from "@/lib/manifest/placeholders";
 import { type Fault, fieldNameOf, placeFault, type Problem, problemsOf } from "@/lib/manifest/problem";
@@ -10,7 +11,6 @@ import { checkSchema, type Explain } from "@/lib/manifest/schema-check";
 import type { ParsedYaml } from "@/lib/yaml/parse";
 import type { Declaration } from "./declaration";
 import {
-  isKindCluster,
   JOIN_IGNORES_PATCH,
   type KindPatch,
   kubeletSettingsOf,
@@ -21,10 +21,26 @@ import { KIND_SCHEMA } from "./kind-schema";
 import { satisfies } from "./same-value";
 import { flagOfSetting } from "./settings";
 
+const KIND_API = /^["']?kind\.(?:x-k8s|sigs\.k8s)\.io\//;
+
+/** Also a file whose kind or apiVersion is wrong or absent. */
+function isMeantForKind(value: unknown): value is JsonMap {
+  if (!isMap(value)) return false;
+  return (
+    KIND_API.test(textAt(value, "apiVersion")) ||
+    (value.kind === "Cluster" && !value.metadata && Array.isArray(value.nodes))
+  );
+}
+
+export function isKindFile({ text, documents, problem }: ParsedYaml): boolean {
+  if (problem) return KIND_API.test(/^apiVersion: *(.*)/m.exec(text)?.[1] ?? "");
+  return documents.some(({ value }) => isMeantForKind(value));
+}
+
 export function lintKindFile(parsed: ParsedYaml): Problem[] {
   const { text, documents } = parsed;
   const remarks = documents.flatMap(({ document, value }) => {
-    if (!isKindCluster(value)) return [];
+    if (!isMeantForKind(value)) return [];
     const faults = [...checkSchema(value, KIND_SCHEMA, explain), ...patchFaults(value)];
     const repeats = repeatedKeys(document).map((repeat) => ({
       ...repeat,

@@ -32,8 +32,8 @@ const NODE = fields({
   ...KUBEADM_PATCHES,
 });
 
-export const KIND_SCHEMA = fields({
-  kind: TEXT,
+const CLUSTER = fields({
+  kind: { enum: ["Cluster"] },
   apiVersion: { enum: ["kind.x-k8s.io/v1alpha4"] },
   name: TEXT,
   nodes: listOf(NODE),
@@ -53,3 +53,5 @@ export const KIND_SCHEMA = fields({
   containerdConfigPatchesJSON6902: PATCHES,
   ...KUBEADM_PATCHES,
 });
+
+export const KIND_SCHEMA: Schema = { ...CLUSTER, required: ["kind", "apiVersion"] };

@@ -76,6 +76,9 @@ function loginFaults(path: Path, auth: NonNullable<HostConfig["auth"]>, written:
       password &&
       !used &&
       error(at("username"), "A password is not used without a username.", "Add username."),
+    ...AUTH_FIELDS.filter((field) => /^[“‘„].*[”’“]$/.test(auth[field] ?? "")).map((field) =>
+      error(at(field), `These curly quotes become part of ${field}.`, "Type straight quotes in their place."),
+    ),
     blank && error(at(blank), "This login is empty.", quoting),
     ...ignored.map((field) =>
       warning([...path, field], `${used} wins, so ${field} is not used.`, "Keep only one login."),

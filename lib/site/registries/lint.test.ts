@@ -47,6 +47,7 @@ test.each([
   [config("r.test", "tls: {insecure_skip_verify: yes}"), "info field-invalid:3"],
   [config("r.test", "auth:\n      username: me\n      password: #x"), "error field-invalid:5"],
   [config("r.test", "auth: {username: me}"), "error field-invalid:3"],
+  [config("r.test", "auth: {username: me, password: “p”}"), "error field-invalid:3"],
   [config("r.test", "auth: {password: p}"), "error field-invalid:3"],
   [config("r.test", "auth:\n      identity_token: #x"), "error field-invalid:4"],
   [config("r.test", "auth: {username: me, pasword: p}"), "error field-unknown:3"],
