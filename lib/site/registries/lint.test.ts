@@ -18,6 +18,7 @@ test.each([
   mirror("m.test") + config("other.test"),
   config("r.test", "auth: {username: 1000, password: 0123}"),
   config("r.test", "auth: {auth: YTpi}"),
+  "auths: {}\n",
   config("r.test", "auth: {username: robot$ci, password: '#pa$SWORD'}"),
   mirror("m.test").replace("docker.io", '"*"') + config("m.test"),
   mirror("docker.io") + config("registry-1.docker.io"),

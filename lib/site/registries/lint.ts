@@ -61,7 +61,7 @@ export function lintParsedRegistries(
     ...registries.mirrors.flatMap((mirror) => mirrorFaults(mirror, value, site)),
     ...registries.configs.flatMap((config) => configFaults(config, loginKeysOf(config.host), site)),
     ...[...new Set(site.plainHosts)].map((host) => site.failing.includes(host) && plainRegistryFault(host, site)),
-    isMap(getIn(value, ["auths"])) &&
+    Object.keys(getIn(value, ["auths"]) ?? {}).length > 0 &&
       warning(["auths"], "The node passes nothing under auths to containerd.", "Move each login to configs.HOST.auth."),
   ].filter(isPresent);
   const unread = rest
