@@ -4,7 +4,9 @@ import { runRefloat } from "@/e2e/support/cli";
 import { WATCHED } from "@/lib/cluster/watched";
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { rootCertificates } from "node:tls";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { parse } from "yaml";
 import { type Exchange, startTunnel } from "./proxy";
 import { PATIENCE, Rig, untilPhase, verdictOn, watching } from "./rig";
 
@@ -284,6 +286,54 @@ printf '{"kind":"ExecCredential","status":{"token":"%s","expirationTimestamp":"2
     writeFileSync(join(rig.plane.dir, "token"), `${rig.plane.adminToken}\n`);
     const inspector = await rig.watch(rig.plane.writeKubeconfig({ token: undefined, user: { tokenFile: "token" } }));
     expect(verdictOn(inspector, "sound")?.state).toBe("healthy");
+  });
+});
+
+describe("what kubectl reads from a kubeconfig", () => {
+  it("trusts the system's roots only where it names no CA", async () => {
+    const env = { SSL_CERT_FILE: join(rig.plane.dir, "system-roots.pem") };
+    const { clusters } = parse(readFileSync(rig.plane.kubeconfig, "utf8"));
+    writeFileSync(env.SSL_CERT_FILE, atob(clusters[0].cluster["certificate-authority-data"]));
+    const check = (ca: string | undefined, options = {}): ReturnType<typeof runRefloat> => {
+      const kubeconfig = rig.plane.writeKubeconfig({ cluster: { "certificate-authority-data": ca } });
+      return runRefloat(["check", "--kubeconfig", kubeconfig], options);
+    };
+    const refused = { code: 2, stderr: expect.stringContaining("certificate") };
+    expect(await check(undefined, { env })).toMatchObject({ code: 1, stderr: "" });
+    expect(await check(undefined)).toMatchObject(refused);
+    expect(await check(btoa(rootCertificates[0]!), { env })).toMatchObject(refused);
+  });
+
+  it("acts as the user, groups and uid that it names", async () => {
+    const user = { as: "ada", "as-uid": "7", "as-groups": ["a", "b"], "as-user-extra": { "site.test/team": ["ops"] } };
+    const { source } = watching(rig.plane.writeKubeconfig({ user }));
+    const review = await source.client?.json({
+      method: "POST",
+      path: "/apis/authentication.k8s.io/v1/selfsubjectreviews",
+      body: { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" },
+    });
+    const groups = ["a", "b", "system:authenticated"];
+    expect(review).toMatchObject({
+      status: { userInfo: { username: "ada", uid: "7", groups, extra: user["as-user-extra"] } },
+    });
+  });
+
+  it.each([true, false])("tells a plugin of the cluster: %s", async (provideClusterInfo) => {
+    const told = join(rig.plane.dir, "plugin-info");
+    const answer = JSON.stringify({ status: { token: rig.plane.adminToken } });
+    const args = ["-c", `echo "$KUBERNETES_EXEC_INFO" > '${told}'; echo '${answer}'`];
+    const extensions = [{ name: "client.authentication.k8s.io/exec", extension: { audience: "site" } }];
+    const user = { exec: { command: "sh", args, provideClusterInfo } };
+    await rig.watch(rig.plane.writeKubeconfig({ token: undefined, user, cluster: { extensions } }));
+    const cluster = {
+      server: rig.plane.server,
+      "certificate-authority-data": expect.any(String),
+      config: { audience: "site" },
+    };
+    expect(JSON.parse(readFileSync(told, "utf8")).spec).toEqual({
+      interactive: false,
+      ...(provideClusterInfo && { cluster }),
+    });
   });
 });
 

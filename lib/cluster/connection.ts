@@ -10,6 +10,8 @@ import { listOf } from "@/lib/kube/text";
 import { MINUTE, SECOND } from "@/lib/kube/time";
 import { maskText } from "@/lib/redact/text";
 import { loadKubeconfig, stampOf } from "./kubeconfig";
+import { impersonationHeadersOf, informPlugin } from "./kubectl-parity";
+import { systemRoots } from "./system-roots";
 
 /** Where a cluster is, and as whom to call it. */
 export type Access = { kubeconfigs: string[]; context: string } | { server: string; caFile?: string; token: string };
@@ -31,6 +33,7 @@ export interface Endpoint {
 
 const REFRESH_INTERVAL = MINUTE;
 const PLUGIN_TIMEOUT = 30 * SECOND;
+const roots = once(systemRoots);
 
 export function isLoopback(hostname: string): boolean {
   return /^(localhost|127\.\d+\.\d+\.\d+|\[?::1\]?)$/.test(hostname);
@@ -74,7 +77,7 @@ export class Connection {
 
   private async connect(stamp: string): Promise<Endpoint> {
     const config = (this.config ??= { value: this.load(), stamp }).value;
-    const options: RequestOptions = { headers: {} };
+    const options: RequestOptions = { headers: impersonationHeadersOf(config) };
     await authenticate(config, options);
     const cluster = config.getCurrentCluster();
     const identity = JSON.stringify([cluster, String(options.ca), String(options.cert)]);
@@ -90,7 +93,9 @@ export class Connection {
       server: new URL(cluster?.server ?? ""),
       identity: JSON.stringify([cluster?.server, String(options.ca)]),
       agent: this.transport.agent,
-      secureContext: once(() => createSecureContext({ ca: options.ca, cert: options.cert, key: options.key })),
+      secureContext: once(() =>
+        createSecureContext({ ca: options.ca ?? roots(), cert: options.cert, key: options.key }),
+      ),
       headers,
       auth: options.auth,
       namespace: config.getContextObject(config.currentContext)?.namespace,
@@ -143,6 +148,7 @@ async function authenticate(config: KubeConfig, options: RequestOptions): Promis
     timer = setTimeout(() => reject(new Error("it did not answer")), PLUGIN_TIMEOUT).unref();
   });
   try {
+    informPlugin(config);
     await Promise.race([config.applyToHTTPSOptions(options), timeout]);
   } catch (error) {
     if (isFailure(error)) throw error;

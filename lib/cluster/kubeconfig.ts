@@ -2,13 +2,12 @@ import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
-import type { User } from "@kubernetes/client-node/dist/config_types.js";
 import { uniqueBy } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
-import { getIn } from "@/lib/kube/json";
 import { sh } from "@/lib/kube/text";
 import { decodeText } from "@/lib/yaml/decode";
 import { parseYaml } from "@/lib/yaml/parse";
+import { completeEntries } from "./kubectl-parity";
 
 const DISTRIBUTION_KUBECONFIGS = ["/etc/rancher/k3s/k3s.yaml", "/etc/rancher/rke2/rke2.yaml"];
 
@@ -67,32 +66,13 @@ function readKubeconfigText(path: string): string {
   }
 }
 
-interface Plugin {
-  command?: string;
-  apiVersion?: string;
-  env?: { name: string; value: string }[] | null;
-}
-
-/** Adds what kubectl does for a user and the library leaves out. */
-function completeUser(user: User, folder: string, tokenFile: unknown): void {
-  if (typeof tokenFile === "string")
-    Object.assign(user, { authProvider: { config: { tokenFile: resolve(folder, tokenFile) } } });
-  const plugin = user.exec as Plugin | undefined;
-  if (!plugin) return;
-  if (plugin.command?.includes("/")) plugin.command = resolve(folder, plugin.command);
-  const info = { apiVersion: plugin.apiVersion, kind: "ExecCredential", spec: { interactive: false } };
-  plugin.env = [...(plugin.env ?? []), { name: "KUBERNETES_EXEC_INFO", value: JSON.stringify(info) }];
-}
-
 function readKubeconfig(path: string): KubeConfig {
   const text = readKubeconfigText(path);
   const config = new KubeConfig();
   try {
     if (text.trim()) config.loadFromString(text);
     config.makePathsAbsolute(dirname(path));
-    const raw = text.includes("tokenFile") ? parseYaml(text).documents[0]?.value : undefined;
-    for (const [index, user] of config.users.entries())
-      completeUser(user, dirname(path), getIn(raw, ["users", index, "user", "tokenFile"]));
+    completeEntries(config, parseYaml(text).documents[0]?.value, dirname(path));
     return config;
   } catch {
     // The library's own message quotes the file, which holds keys.
@@ -101,7 +81,7 @@ function readKubeconfig(path: string): KubeConfig {
       ? `line ${problem.line}: ${problem.message}`
       : "a cluster, user or context lacks a required field";
     throw new Failure("invalid", `The kubeconfig ${path} is not valid (${reason}).`, {
-      cure: "Mend the file, or copy it again from a server.",
+      cure: "Fix the file, or copy it again from a server.",
     });
   }
 }
