@@ -1,6 +1,8 @@
 import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
+import { store, useStored } from "@/components/data/tab-storage";
 import { useNow } from "@/components/data/time";
+import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { countOf } from "@/lib/kube/text";
 import { formatAge } from "@/lib/kube/time";
@@ -8,10 +10,12 @@ import type { ReactNode } from "react";
 
 /** Says, on every page, when what is shown is not the cluster as it is now. */
 export function SourceNotices({ lostAt }: { lostAt?: number }): ReactNode {
-  const { mode } = useCluster();
+  const { mode, context } = useCluster();
   const { data, error } = useOverview();
   const now = useNow();
-  const { phase, asOf = now, failure, hidden = [], skipped } = data?.status ?? {};
+  const { phase, asOf = now, failure, hidden = [], skipped, serverChange } = data?.status ?? {};
+  const seenKey = `refloat/server-change/${context ?? ""}`;
+  const seen = useStored<{ at: number }>(seenKey);
   const staleSince = phase === "stale" ? asOf : data && lostAt;
   const notes = [...hidden, ...(skipped ? [`${countOf(skipped, "damaged object")} could not be read.`] : [])];
   return (
@@ -26,6 +30,19 @@ export function SourceNotices({ lostAt }: { lostAt?: number }): ReactNode {
       )}
       {mode === "snapshot" && data && (
         <Notice>This is a read-only snapshot, taken {new Date(asOf).toLocaleString()}.</Notice>
+      )}
+      {serverChange && serverChange.at !== seen?.at && (
+        <Notice
+          tone="warning"
+          title={`The server has changed: ${context} may now be another cluster.`}
+          action={<Button onClick={() => store(seenKey, { at: serverChange.at })}>Understood</Button>}
+        >
+          <p>
+            The kubeconfig was replaced {formatAge(now - serverChange.at)} ago. It names another address or certificate
+            authority, and these pages now show {serverChange.to}. A review or Undo that was made on another cluster is
+            refused.
+          </p>
+        </Notice>
       )}
       {staleSince !== undefined && (
         <Notice

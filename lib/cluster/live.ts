@@ -61,6 +61,8 @@ export class LiveSource implements Source {
   private endFirstRead = (): void => undefined;
   private contextNamespace?: string;
   private serverVersion?: string;
+  private identity?: string;
+  private serverChange?: SourceStatus["serverChange"];
   private silence?: FailureInfo;
   private currentAt?: number;
   private hasProbed = false;
@@ -109,7 +111,7 @@ export class LiveSource implements Source {
   status(): SourceStatus {
     const feeds = this.cache.feeds();
     const hidden = WATCHED.filter(({ isOptional }) => !isOptional).flatMap(({ kind }) => this.state.gapOf(kind) ?? []);
-    const base = { hidden, serverVersion: this.serverVersion };
+    const base = { hidden, serverVersion: this.serverVersion, serverChange: this.serverChange };
     if (this.closer.signal.aborted && !this.currentAt) return { ...base, phase: "failed", failure: CLOSED };
     const charts = feeds.filter(({ watched }) => watched.kind === "HelmChart");
     // A kind that has never been readable is a gap in the evidence, not an outage.
@@ -200,7 +202,9 @@ export class LiveSource implements Source {
     this.isProbing = true;
     const startedAt = Date.now();
     try {
-      this.contextNamespace = (await this.client.connection.endpoint()).namespace;
+      const { namespace, identity, server } = await this.client.connection.endpoint();
+      if (this.identity && this.identity !== identity) this.serverChange = { to: server.origin, at: Date.now() };
+      [this.contextNamespace, this.identity] = [namespace, identity];
       const request = { path: "/version", timeoutMs: this.timing.grace, signal: this.closer.signal };
       const version = await this.client
         .json<{ gitVersion?: string }>(request)

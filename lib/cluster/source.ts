@@ -15,6 +15,8 @@ export interface SourceStatus {
   /** What could not be read, as sentences. */
   hidden: string[];
   serverVersion?: string;
+  /** The kubeconfig has come to name another address or authority since Refloat connected. */
+  serverChange?: { to: string; at: number };
   /** Objects of a snapshot that were too damaged to read. */
   skipped?: number;
 }
