@@ -23,7 +23,7 @@ function durability(file: string, kind: "HelmChart" | "HelmChartConfig", declare
     after: { ...before, spec: { ...before.spec, ...change } },
   };
   const addon = { metadata: { name }, spec: { source: `/var/lib/rancher/rke2/server/manifests/${file}` } };
-  return durabilityOf(write, undefined, addon, { spec: change });
+  return durabilityOf(write, undefined, addon, { patch: { spec: change }, after: write.after });
 }
 
 test("Rancher reverts the values that it sets, and nothing else", () => {
@@ -38,6 +38,13 @@ test("Rancher reverts the values that it sets, and nothing else", () => {
     { field: "spec.failurePolicy", fate: "lasts" },
   ]);
   expect(lastingWay.text).toContain("spec.rkeConfig.chartValues.web");
+});
+
+test("Rancher is given a config's bare values, all of them, without the id that it adds itself", () => {
+  const values = (more: object) => JSON.stringify({ global: { cattle: { clusterId: "c-1" } }, kept: 1, ...more });
+  const [before, after] = [{ valuesContent: values({}) }, { valuesContent: values({ added: { on: true } }) }];
+  const { lastingWay } = durability("rancher/managed-chart-config.yaml", "HelmChartConfig", before, after);
+  expect(lastingWay.command).toBe('kept: 1\nadded:\n  "on": true\n');
 });
 
 test("a packaged file is never offered for editing", () => {

@@ -1,6 +1,7 @@
 import type { KubeObject } from "@/lib/kube/types";
 import { expect, test } from "vitest";
 import { ownerOf } from "./ownership";
+import { ownerOfWrite } from "./preview";
 
 type Marks = Partial<KubeObject["metadata"]>;
 
@@ -65,4 +66,28 @@ test.each<[string, Marks]>([
   ],
 ])("sees no owner in %s", (_, marks) => {
   expect(ownerOf(marked(marks))).toBeUndefined();
+});
+
+test.each<[string, Marks]>([
+  [
+    "the controller of the Prometheus main",
+    { ownerReferences: [{ kind: "Prometheus", name: "main", controller: true }] },
+  ],
+  ["Terraform", by("Terraform")],
+  ["Terraform", by("terraform-provider-kubernetes_v2.38.0_x5")],
+  ["Terraform", by("HashiCorp")],
+  ["Pulumi", by("pulumi-kubernetes-0a1b2c3d")],
+])("%s only warns of an edit, and refuses an adoption", (description, marks) => {
+  const before = marked(marks);
+  const adoption = {
+    before,
+    after: marked({ ...marks, annotations: HELM }),
+    expectedOwner: { namespace: "apps", name: "web" },
+  };
+  expect(ownerOfWrite({ before, after: before })).toMatchObject({ description, stance: "warn" });
+  expect(ownerOfWrite(adoption)).toMatchObject({ description, stance: "refuse" });
+});
+
+test("an owner that is not the controller manages nothing", () => {
+  expect(ownerOf(marked({ ownerReferences: [{ kind: "Prometheus", name: "main" }] }))).toBeUndefined();
 });

@@ -69,7 +69,10 @@ export async function exitingOnRefusal(run: () => Promise<number>): Promise<numb
 function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const name of ["SIGINT", "SIGTERM"])
-    process.once(name, () => controller.abort(new Failure("unavailable", "Interrupted.")));
+    process.once(name, () => {
+      controller.abort(new Failure("unavailable", "Interrupted."));
+      tell("Stopping. Press Ctrl-C again to stop at once.");
+    });
   return controller.signal;
 }
 
