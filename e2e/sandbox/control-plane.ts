@@ -36,6 +36,7 @@ export interface ControlPlane {
   api: Api;
   kubectl(args: string[], stdin?: string): Promise<Result>;
   helm(args: string[], stdin?: string): Promise<Result>;
+  helm3(args: string[]): Promise<Result>;
   /** A ServiceAccount in `default` that has only these grants. */
   createUser(name: string, grants?: Grant[]): Promise<{ token: string; kubeconfig: string }>;
   /** Writes a variation on the admin's kubeconfig, and gives its path. */
@@ -178,6 +179,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     api,
     kubectl: (args, stdin) => run(programs.kubectl, args, { env, stdin }),
     helm: (args, stdin) => run(programs.helm, args, { env, stdin }),
+    helm3: (args) => run(programs.helm3, args, { env }),
     async createUser(name, grants = []) {
       const token = await createAccount(api, name, grants);
       return { token, kubeconfig: writeKubeconfig({ token }) };

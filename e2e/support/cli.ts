@@ -14,7 +14,7 @@ export interface RunResult {
   stderr: string;
 }
 
-const ENTRY = fileURLToPath(new URL("../../bin/refloat.js", import.meta.url));
+export const ENTRY = fileURLToPath(new URL("../../bin/refloat.js", import.meta.url));
 
 /** Runs the built command to its end. It sees no cluster unless the test names one. */
 export async function runRefloat(args: string[], { stdin = "", env }: RunOptions = {}): Promise<RunResult> {

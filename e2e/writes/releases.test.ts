@@ -35,15 +35,6 @@ afterAll(async () => {
 
 const release = (name: string) => ({ namespace: "apps", name });
 const deploymentUid = (name: string): Promise<string> => workshop.uidOf(paths.deployments("apps", name));
-const reachesRevision = (name: string, number: number): Promise<unknown> =>
-  waitFor(
-    `revision ${number} of ${name}`,
-    async () => {
-      const labels = (await newestRecord(sandbox.api, release(name)))?.metadata.labels;
-      return labels?.status === "deployed" && labels.version === String(number);
-    },
-    PATIENCE,
-  );
 
 describe.concurrent("an uninstall", () => {
   it("is listed, volumes and CRDs first, and needs the chart's name", async () => {
@@ -134,7 +125,7 @@ describe.concurrent("a wedged release", () => {
 
     const { done, failure } = await later.apply(await later.fix(chartRef(status), "release-wedged"));
     expect(failure).toBeUndefined();
-    await reachesRevision(status, 2);
+    await workshop.reaches(status, 2);
     await workshop.healthy(status);
     expect(await deploymentUid(status)).toBe(uid);
     expect((await sandbox.api.get(paths.secrets("apps", done[0]?.object.name)))?.data).toEqual(wedged?.data);
@@ -207,7 +198,7 @@ describe.concurrent("a chart's own actions", () => {
     const uid = await deploymentUid("handed");
 
     expect((await workshop.apply(actionOn("handed", "rerun"))).undo).toBeUndefined();
-    await reachesRevision("handed", 2);
+    await workshop.reaches("handed", 2);
     await workshop.installed("handed");
     await workshop.apply(actionOn("handed", "unmanage"));
     await expect(workshop.preview(actionOn("handed", "rerun"))).rejects.toThrow("passes over handed");
@@ -224,7 +215,7 @@ describe.concurrent("a chart's own actions", () => {
     expect((await workshop.preview(intent)).outcomes[0]?.summary).toContain("Helm then keeps");
 
     await workshop.apply(intent);
-    await reachesRevision("sticky", 2);
+    await workshop.reaches("sticky", 2);
     expect((await sandbox.api.get(paths.configMaps("apps", "sticky")))?.data).toEqual({ message: "old" });
   });
 

@@ -107,6 +107,17 @@ describe("an RKE2 cluster that starts with no network", () => {
     expect(await releaseStatus(sandbox.api, "canal")).toBe("deployed");
   });
 
+  it("goes on past a chart that was stuck before, and keeps a chart's own image and tag", async () => {
+    await sandbox.addChart("aaa", workshop.web({ chart: "needs-value", jobImage: "old.example.test/team/helm-job:7" }));
+    await workshop.finding(chartRef("aaa"), "template-error");
+    expect(await workshop.apply(onRegistry("next.example.test", "aaa", "shop"))).toMatchObject({
+      done: [{ object: { name: "aaa" } }, { object: { name: "shop" } }],
+      failure: undefined,
+      stillStuck: [expect.stringMatching(/^aaa: .*hostname/)],
+    });
+    expect((await workshop.specOf("aaa"))?.jobImage).toBe("next.example.test/team/helm-job:7");
+  });
+
   it("runs a chart again by replacing its Job", async () => {
     const job = paths.jobs(NAMESPACE, "helm-install-wiki");
     const uid = await workshop.uidOf(job);

@@ -1,8 +1,16 @@
-import { type HelmChart, type HelmChartSpec, isInstalled, paths, type Sandbox, waitFor } from "@/e2e/sandbox";
+import {
+  type HelmChart,
+  type HelmChartSpec,
+  isInstalled,
+  newestRecord,
+  paths,
+  type Sandbox,
+  waitFor,
+} from "@/e2e/sandbox";
+import { editIntentOf } from "@/e2e/support/intents";
 import type { Applied } from "@/lib/change/apply";
 import type { Consent } from "@/lib/change/consent";
 import { applyChange, previewChange } from "@/lib/change/change";
-import { editableOf } from "@/lib/change/editable";
 import type { ChangeRequest, Intent, IntentOf } from "@/lib/change/intent";
 import type { ChangeContext } from "@/lib/change/plan";
 import type { Preview } from "@/lib/change/preview";
@@ -10,10 +18,8 @@ import { KubeClient } from "@/lib/cluster/client";
 import { LiveSource } from "@/lib/cluster/live";
 import type { Finding, Verdict } from "@/lib/diagnose/finding";
 import { Inspector } from "@/lib/inspect/inspector";
-import { applyMergePatch } from "@/lib/kube/merge-patch";
 import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
-import { toYaml } from "@/lib/yaml/write";
 
 type Declaration = "HelmChart" | "HelmChartConfig";
 
@@ -80,8 +86,7 @@ export class Workshop {
   async edit(name: string, patch: JsonMap, kind: Declaration = "HelmChart"): Promise<IntentOf<"edit">> {
     const live = await this.sandbox.api.get<KubeObject>((kind === "HelmChart" ? chartPath : configPath)(name));
     if (!live) throw new Error(`There is no ${kind} ${name}.`);
-    const opened = editableOf(live);
-    return { type: "edit", base: toYaml(opened), text: toYaml(applyMergePatch(opened, patch)) };
+    return editIntentOf(live, patch);
   }
 
   web(spec: HelmChartSpec = {}): HelmChartSpec {
@@ -95,6 +100,15 @@ export class Workshop {
 
   async installed(name: string): Promise<void> {
     await waitFor(`${name} to be installed`, () => isInstalled(this.sandbox.api, name), PATIENCE);
+  }
+
+  /** Resolves once the release in `apps` is deployed at this revision. */
+  async reaches(name: string, revision: number): Promise<void> {
+    const isThere = async (): Promise<boolean> => {
+      const labels = (await newestRecord(this.sandbox.api, { namespace: "apps", name }))?.metadata.labels;
+      return labels?.status === "deployed" && labels.version === String(revision);
+    };
+    await waitFor(`revision ${revision} of ${name}`, isThere, PATIENCE);
   }
 
   async specOf(name: string, kind: Declaration = "HelmChart"): Promise<HelmChartSpec | undefined> {

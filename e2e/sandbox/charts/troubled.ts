@@ -85,5 +85,11 @@ export const TROUBLED_CHARTS: Chart[] = [
     values: { ...plain.values, image: imageValues("migrate"), hook: { fail: false } },
     templates: { ...plain.templates, "hook.yaml": HOOK },
   },
+  {
+    name: "clinging",
+    version: "1.0.0",
+    values: { ...plain.values, image: imageValues("migrate"), hook: { fail: true } },
+    templates: { ...plain.templates, "hook.yaml": HOOK.replace("pre-install,pre-upgrade", "pre-delete") },
+  },
   { name: "rbac", version: "1.0.0", values: plain.values, templates: { ...plain.templates, "role.yaml": ROLE } },
 ];
