@@ -98,6 +98,8 @@ class Player {
   private async makePlayable(): Promise<void> {
     const { site, user } = this;
     const [chart, [newest]] = [await site.chart(), await site.revisions()];
+    // The oldest job images never get past this one, and the first fix on offer may not have been chosen.
+    if (newest?.info.status === "uninstalling" && !this.policies().includes("retry")) await site.markNewest("failed");
     if (chart && !chart.metadata.annotations?.[UNMANAGED]) {
       const [job, isDestructive] = [await site.job(), (chart.spec?.failurePolicy ?? "reinstall") === "reinstall"];
       const isAtRest = job && isTrue(job, "Complete") && (await user.values()).port !== BAD_PORT;
