@@ -1,4 +1,4 @@
-// npm run bench [-- SIZE...]: fills a real API server with charts, and measures Refloat beside its peers.
+// npm run bench [-- SIZE... | rehearsal]: fills a real API server with charts, and measures Refloat beside its peers.
 import { loadavg } from "node:os";
 import { type ControlPlane, paths, startControlPlane } from "@/e2e/sandbox";
 import { launchOptions } from "@/e2e/support/chromium";
@@ -8,7 +8,8 @@ import { longestTask, timeToScreen, visit } from "./browser";
 import { addChart, forEach, prepareCluster, setPod, setValues } from "./charts";
 import { countRequests, type Expected, timeCheck, timePeers } from "./commands";
 import { writeFleet } from "./fleet-kubeconfig";
-import { type Figures, type Fleet, REFERENCE, report } from "./report";
+import { measureRehearsal } from "./rehearsal";
+import { type Figures, type Fleet, REFERENCE, rehearsalReport, report } from "./report";
 import { churn, measureFleetPage, measureTabs, readSubjects, residentMegabytes, timeSubjects } from "./server";
 import { followEvents } from "./stream";
 import { percentile } from "./timing";
@@ -116,10 +117,22 @@ async function measureCrowded(plane: ControlPlane, size: number): Promise<Figure
   return { uncrowdedCheck, crowdedCheck, crowdedRequests: (await countRequests(plane, expectedOf(size)))[0] };
 }
 
-const asked = process.argv.slice(2).map(Number);
+async function benchRehearsal(): Promise<void> {
+  const plane = await startControlPlane({ controllers: false });
+  try {
+    console.log(`${rehearsalReport([await measureRehearsal(plane, 3), await measureRehearsal(plane, 4)])}\n`);
+  } finally {
+    await plane.stop();
+  }
+}
+
+const isRehearsalOnly = process.argv[2] === "rehearsal";
+const asked = process.argv.slice(isRehearsalOnly ? 3 : 2).map(Number);
 if (asked.some((size) => !(size >= 100 && size % 10 === 0))) throw new Error("Each size must be 100 or more, in tens.");
 const sizes = asked.length > 0 ? asked.sort((a, b) => a - b) : [100, REFERENCE];
 const [loadAtStart = 0] = loadavg();
+await benchRehearsal();
+if (isRehearsalOnly) process.exit(0);
 const plane = await startControlPlane({ controllers: false });
 const kubelet = await prepareCluster(plane);
 try {

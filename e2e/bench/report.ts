@@ -1,4 +1,5 @@
 import { cpus, totalmem } from "node:os";
+import type { RehearsalFigures } from "./rehearsal";
 
 /** Each figure's label and unit, in the order of the table. */
 const FIGURES = {
@@ -78,6 +79,23 @@ function targetsOf(results: Map<number, Figures>): Target[] {
     ["Overview's JavaScript, KB", at("scriptKilobytes"), 200],
   ];
   return targets.filter(([, measured]) => !Number.isNaN(measured));
+}
+
+export function rehearsalReport(results: RehearsalFigures[]): string {
+  const row = (label: string, figure: (one: RehearsalFigures) => number, atMost?: number): string[] => {
+    const verdict = results.every((one) => figure(one) <= (atMost ?? 0)) ? "met" : "**missed**";
+    return [label, ...results.map((one) => format(figure(one))), ...(atMost ? [String(atMost), verdict] : ["", ""])];
+  };
+  return table(
+    ["A chart of 100 objects", ...results.map(({ helm }) => `Helm ${helm}`), "At most", "Target"],
+    [
+      row("`helm upgrade --dry-run=server`, ms", (one) => one.helmDryRun),
+      row("Preview with rehearsal, no object changes, ms", (one) => one.unchanged),
+      row("Preview with rehearsal, 20 objects change, ms", (one) => one.changed),
+      row("… ÷ Helm's dry run", (one) => one.changed / one.helmDryRun, 2),
+      row("Longest stall of the server, ms", (one) => one.stall, 100),
+    ],
+  );
 }
 
 export function report(results: Map<number, Figures>, fleet: Fleet, loadAtStart: number): string {
