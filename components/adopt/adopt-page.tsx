@@ -18,12 +18,15 @@ const OBJECTS_HELP =
 
 function AdoptForm({ charts }: { charts: Adoptable[] }): ReactNode {
   const { readOnly } = useCluster();
-  const wanted = useSearchParams().get("chart");
+  const parameters = useSearchParams();
+  const wanted = parameters.get("chart");
+  // A rehearsal names the release, and every object that is in its way.
+  const [namespace, name] = parameters.get("release")?.split("/") ?? [];
   const initial = charts.find(({ chart }) => keyOf(chart) === wanted) ?? charts.find(({ conflict }) => conflict);
   const [form, setForm] = useState({
-    namespace: initial?.release.namespace ?? "",
-    name: initial?.release.name ?? "",
-    objects: initial?.conflict ?? "",
+    namespace: namespace ?? initial?.release.namespace ?? "",
+    name: name ?? initial?.release.name ?? "",
+    objects: parameters.get("objects") ?? initial?.conflict ?? "",
     detach: false,
     rerun: true,
   });

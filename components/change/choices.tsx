@@ -13,6 +13,8 @@ export interface Chosen {
   clusterId?: string;
   keepOnChart?: boolean;
   overrideOwner?: boolean;
+  /** Write although the rehearsal fails. */
+  force?: boolean;
   /** By chart: what was typed to allow its uninstall. */
   typed?: Record<string, string>;
 }
@@ -25,8 +27,14 @@ export function endangeredBy({ outcomes }: Preview): string[] {
   return outcomes.filter(({ mayUninstall }) => mayUninstall).map(({ chart }) => chart.name);
 }
 
-export function isAgreed(preview: Preview, { overrideOwner = false, typed = {} }: Chosen): boolean {
+/** Where a failure is a loss, the chart's name confirms it. */
+function failsHarmlessly({ outcomes }: Preview): boolean {
+  return outcomes.some(({ rehearsal, mayUninstall }) => rehearsal?.status === "fails" && !mayUninstall);
+}
+
+export function isAgreed(preview: Preview, { overrideOwner = false, force = false, typed = {} }: Chosen): boolean {
   return (
+    (!failsHarmlessly(preview) || force) &&
     (refusingToolsOf(preview).length === 0 || overrideOwner) &&
     endangeredBy(preview).every((name) => typed[name]?.trim() === name)
   );
@@ -90,14 +98,24 @@ export function Choices({
           onChange={(isOn) => onChange({ overrideOwner: isOn })}
         />
       )}
-      {endangeredBy(preview).map((name) => (
-        <TextField
-          key={name}
-          label={`Type ${name} to allow the uninstall`}
-          value={typed[name] ?? ""}
-          onChange={(value) => onChange({ typed: { ...typed, [name]: value } })}
+      {failsHarmlessly(preview) && (
+        <Checkbox
+          label="Apply although Helm will fail"
+          help="The chart is then stuck until that is fixed."
+          checked={chosen.force ?? false}
+          onChange={(isOn) => onChange({ force: isOn })}
         />
-      ))}
+      )}
+      {outcomes
+        .filter(({ mayUninstall }) => mayUninstall)
+        .map(({ chart: { name }, isDeletionOnly }) => (
+          <TextField
+            key={name}
+            label={`Type ${name} to allow the ${isDeletionOnly ? "deletion" : "uninstall"}`}
+            value={typed[name] ?? ""}
+            onChange={(value) => onChange({ typed: { ...typed, [name]: value } })}
+          />
+        ))}
     </div>
   );
 }

@@ -108,7 +108,7 @@ function Next({ outcome }: { outcome: Outcome }): ReactNode {
         <HeldFields heading="Helm overwrites:" fields={outcome.overwrites} />
         {deletes.length > 0 && (
           <>
-            <p>The uninstall deletes:</p>
+            <p>The {outcome.isDeletionOnly ? "upgrade" : "uninstall"} deletes:</p>
             <ul className="list-disc pl-5">
               {deletes.map(({ kind, name, isVital }, i) => (
                 <li key={i} className={isVital ? "font-semibold" : ""}>
@@ -129,7 +129,13 @@ function Next({ outcome }: { outcome: Outcome }): ReactNode {
 }
 
 /** The diff, and the three questions that every preview answers. */
-export function PreviewDetails({ preview: { writes, outcomes, notes, subject } }: { preview: Preview }): ReactNode {
+export function PreviewDetails({
+  preview: { writes, outcomes, notes, subject },
+  children,
+}: {
+  preview: Preview;
+  children?: ReactNode;
+}): ReactNode {
   return (
     <>
       {writes.map(({ operation, object, diff }, i) => (
@@ -159,6 +165,7 @@ export function PreviewDetails({ preview: { writes, outcomes, notes, subject } }
           ))}
         </Question>
       </div>
+      {children}
       {notes.map((note, i) => (
         <Notice key={i} tone={note.isWarning ? "warning" : "info"}>
           <StepText step={note} subject={subject} />

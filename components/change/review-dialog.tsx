@@ -5,17 +5,21 @@ import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Empty, Loading } from "@/components/ui/loaded";
 import { FailureNotice, Notice } from "@/components/ui/notice";
+import { StateBadge } from "@/components/ui/state";
 import type { Applied } from "@/lib/change/apply";
 import type { ChangeRequest, Intent } from "@/lib/change/intent";
 import type { Preview } from "@/lib/change/preview";
+import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
 import { isFailure } from "@/lib/kube/failure";
 import { keepPreviousData, useQueryClient } from "@tanstack/react-query";
 import { usePathname, useRouter } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Choices, type Chosen, endangeredBy, isAgreed } from "./choices";
 import { PreviewDetails } from "./preview-details";
+import { RehearsalDetails } from "./rehearsal-details";
 import { RunProgress } from "./run-progress";
 import { useApply } from "./use-apply";
+import { useRehearsal } from "./use-rehearsal";
 
 interface Props {
   intent: Intent;
@@ -25,10 +29,21 @@ interface Props {
   onApplied?(applied: Applied): void;
   /** Takes over when the object has changed under an edit. */
   onConflict?(): void;
+  /** Told of what the rehearsal found, and asked to show the value behind one failure. */
+  onFailures?(failures: RehearsedFailure[]): void;
+  onShowValue?(failure: RehearsedFailure): void;
 }
 
 /** The one review that every write passes: preview, consent, apply. */
-export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }: Props): ReactNode {
+export function ReviewDialog({
+  intent,
+  onClose,
+  onBack,
+  onApplied,
+  onConflict,
+  onFailures,
+  onShowValue,
+}: Props): ReactNode {
   const [cluster, router, pathname, client] = [useCluster(), useRouter(), usePathname(), useQueryClient()];
   const [chosen, setChosen] = useState<Chosen>({});
   const { keepOnChart, overrideOwner, forceConflicts, interrupt, clusterId } = chosen;
@@ -39,8 +54,18 @@ export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }:
     interrupt,
     clusterId,
   };
-  const query = usePostedView<Preview>("/preview", request, { placeholderData: keepPreviousData, staleTime: Infinity });
-  const preview = query.error ? undefined : query.data;
+  const query = usePostedView<Preview>(
+    "/preview",
+    { ...request, rehearsal: false },
+    { placeholderData: keepPreviousData, staleTime: Infinity },
+  );
+  const quick = query.error ? undefined : query.data;
+  const rehearsing = useRehearsal(request, quick, query.isFetching ? 0 : query.dataUpdatedAt);
+  const preview = rehearsing.preview ?? quick;
+  const tellFailures = useEffectEvent(({ outcomes }: Preview) =>
+    onFailures?.(outcomes.flatMap(({ rehearsal }) => rehearsal?.failures ?? [])),
+  );
+  useEffect(() => void (rehearsing.preview && tellFailures(rehearsing.preview)), [rehearsing.preview]);
   // Every later preview of this review is held to the cluster of the first.
   const choose = (change: Chosen): void =>
     setChosen({ ...chosen, ...change, clusterId: clusterId ?? query.data?.clusterId });
@@ -64,28 +89,50 @@ export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }:
 
   const endangered = preview ? endangeredBy(preview) : [];
   const isPossible = preview && preview.writes.length > 0 && preview.problems.length === 0;
+  const isAwaited = rehearsing.state === "running" || rehearsing.state === "failed";
+  const loss = preview?.outcomes.some((one) => one.mayUninstall && !one.isDeletionOnly) ? "Uninstall" : "Delete";
+  // A failure that is new at Apply has not been confirmed.
+  const mustPass = !preview?.outcomes.some(({ rehearsal }) => rehearsal?.status === "fails");
   const error = query.error ?? apply.error;
 
   const footer = (
     <>
       {/* Beside the button that they unlock, however long the preview is. A choice that led to a problem can be taken back. */}
       {query.data && (isPossible || keepOnChart || forceConflicts || chosen.saferPolicy || query.data.saferPolicy) && (
-        <Choices preview={query.data} chosen={chosen} onChange={choose} />
+        <Choices preview={preview ?? query.data} chosen={chosen} onChange={choose} />
+      )}
+      {/* The rehearsal's own section may be out of sight, and Apply must not be off for no reason. */}
+      {isAwaited && (
+        <>
+          {rehearsing.state === "running" && (
+            <p className="mr-auto self-center">
+              <StateBadge state="working">Rehearsing…</StateBadge>
+            </p>
+          )}
+          <Button onClick={rehearsing.skip}>Skip the rehearsal</Button>
+        </>
       )}
       <Button onClick={onBack ?? onClose}>{onBack ? "Back" : "Cancel"}</Button>
       <Button
         look={endangered.length > 0 ? "danger" : "primary"}
-        disabled={!isPossible || !isAgreed(preview, chosen) || query.isFetching || apply.isPending}
+        disabled={!isPossible || !isAgreed(preview, chosen) || query.isFetching || isAwaited || apply.isPending}
         onClick={() =>
           preview &&
-          apply.mutate({ ...request, fingerprint: preview.fingerprint, overrideOwner, allowUninstall: endangered })
+          apply.mutate({
+            ...request,
+            ...rehearsing.fields,
+            mustPass,
+            fingerprint: preview.fingerprint,
+            overrideOwner,
+            allowUninstall: endangered,
+          })
         }
       >
         {apply.isPending
           ? preview?.outcomes.some(({ running }) => running?.isAwaited)
             ? "Waiting for Helm…"
             : "Applying…"
-          : `${endangered.length > 0 ? "Uninstall and apply" : "Apply"}${preview ? ` to ${preview.cluster}` : ""}`}
+          : `${endangered.length > 0 ? `${loss} and apply` : "Apply"}${preview ? ` to ${preview.cluster}` : ""}`}
       </Button>
     </>
   );
@@ -116,7 +163,11 @@ export function ReviewDialog({ intent, onClose, onBack, onApplied, onConflict }:
           {preview.notes.map(({ text }) => text).join(" ") || "The cluster already is as this asks."}
         </Empty>
       )}
-      {preview && preview.writes.length > 0 && <PreviewDetails preview={preview} />}
+      {preview && preview.writes.length > 0 && (
+        <PreviewDetails preview={preview}>
+          <RehearsalDetails outcomes={preview.outcomes} {...{ rehearsing, onShowValue }} />
+        </PreviewDetails>
+      )}
     </Dialog>
   );
 }

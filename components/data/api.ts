@@ -47,6 +47,17 @@ export async function requestJson<Result>(url: string, options?: Parameters<type
   return (await request(url, options)).json() as Promise<Result>;
 }
 
+/** Yields each line of a stream of JSON lines as it arrives. */
+export async function* readJsonLines<Line>(url: string, options?: Parameters<typeof request>[1]): AsyncGenerator<Line> {
+  const reader = (await request(url, options)).body?.pipeThrough(new TextDecoderStream()).getReader();
+  let partial = "";
+  for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
+    const lines = (partial + next.value).split("\n");
+    partial = lines.pop() ?? "";
+    for (const line of lines.filter(Boolean)) yield JSON.parse(line) as Line;
+  }
+}
+
 export function saveFile(fileName: string, content: string | Blob): void {
   const url = URL.createObjectURL(new Blob([content]));
   Object.assign(document.createElement("a"), { href: url, download: fileName }).click();

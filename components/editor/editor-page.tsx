@@ -10,6 +10,7 @@ import { Page } from "@/components/ui/layout";
 import { Link } from "@/components/ui/link";
 import { Loaded } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
+import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
 import { getIn } from "@/lib/kube/json";
 import { resourceOf } from "@/lib/kube/kinds";
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
@@ -89,6 +90,11 @@ export function EditorPage({ subject }: { subject?: SubjectRef }): ReactNode {
   const key = draftKey(context, subject ?? (isPaste ? "paste" : "new"));
   const stored = useStored<Draft>(key);
   const [dialog, setDialog] = useState<"review" | "conflict" | "download">();
+  const [rehearsed, setRehearsed] = useState<{
+    text: string;
+    failures: RehearsedFailure[];
+    shown?: RehearsedFailure;
+  }>();
 
   const opened = query.data?.text;
   const start = opened ?? (isPaste ? "" : templateOf(subject));
@@ -115,7 +121,13 @@ export function EditorPage({ subject }: { subject?: SubjectRef }): ReactNode {
         {(view) => (
           <>
             <Cautions view={view} draft={draft} isVolatile={isOnlyInMemory(key)} />
-            <Editor text={draft.text} view={view} isNew={draft.base === undefined} onChange={setText} />
+            <Editor
+              text={draft.text}
+              view={view}
+              isNew={draft.base === undefined}
+              onChange={setText}
+              {...(rehearsed?.text === draft.text && rehearsed)}
+            />
             <div className="sticky bottom-0 z-10 -mx-3 flex flex-wrap items-center justify-end gap-2 border-t bg-page px-3 py-3 sm:-mx-6 sm:px-6">
               <p className="mr-auto text-soft max-sm:hidden">
                 {stored ? "Your draft is kept in this tab until you apply it." : "No changes yet."}
@@ -145,6 +157,8 @@ export function EditorPage({ subject }: { subject?: SubjectRef }): ReactNode {
           onClose={close}
           onApplied={({ failure }) => failure ?? store(key, undefined)}
           onConflict={() => setDialog("conflict")}
+          onFailures={(failures) => setRehearsed({ text: draft.text, failures })}
+          onShowValue={(shown) => (setRehearsed(rehearsed && { ...rehearsed, shown }), close())}
         />
       )}
       {dialog === "conflict" && (

@@ -13,6 +13,7 @@ import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
 import type { Json } from "@/lib/kube/types";
 import type { Problem } from "@/lib/manifest/problem";
+import { withFailures } from "@/lib/manifest/rehearsed";
 import type { EditorView } from "@/lib/server/views/editor";
 import type { ValuesView } from "@/lib/server/views/values";
 import { spanOf } from "@/lib/yaml/locate";
@@ -23,7 +24,6 @@ import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { ChartLookup, useChartLookup } from "./chart-lookup";
 import { ProblemList } from "./problem-list";
-import { withFailures } from "./rehearsed";
 import { SpecForm } from "./spec-form";
 import { YamlEditor, type YamlEditorHandle } from "./yaml-editor";
 
@@ -33,6 +33,8 @@ interface Props {
   isNew: boolean;
   /** What the rehearsal of this very text found. */
   failures?: RehearsedFailure[];
+  /** The one whose line is to be shown. */
+  shown?: RehearsedFailure;
   onChange(text: string): void;
 }
 
@@ -77,7 +79,7 @@ function NoForm({
 }
 
 /** The form and the YAML, as two views of one text. */
-export function Editor({ text, view, isNew, failures, onChange }: Props): ReactNode {
+export function Editor({ text, view, isNew, failures, shown, onChange }: Props): ReactNode {
   const cluster = useCluster();
   const editor = useRef<YamlEditorHandle>(null);
   const [tab, setTab] = useState<"yaml" | "values">("yaml");
@@ -118,6 +120,12 @@ export function Editor({ text, view, isNew, failures, onChange }: Props): ReactN
       editor.current?.select(spanOf(parsed.documents[0].document, field.split(".")).from),
   );
   useEffect(() => void showField(), []);
+
+  const showFailure = useEffectEvent((failure: RehearsedFailure) => {
+    const [problem] = withFailures([], parsed, [failure]);
+    if (problem) editor.current?.select(problem.from, problem.to);
+  });
+  useEffect(() => void (shown && showFailure(shown)), [shown]);
 
   const setField = (path: string[], next: Json | undefined): void => onChange(setInYaml(text, path, next) ?? text);
   const takeFile = async (file: File): Promise<void> => {

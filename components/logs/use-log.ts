@@ -1,4 +1,4 @@
-import { request } from "@/components/data/api";
+import { readJsonLines } from "@/components/data/api";
 import { Failure } from "@/lib/kube/failure";
 import type { LogChunk } from "@/lib/server/views/logs";
 import { useEffect, useState } from "react";
@@ -10,15 +10,10 @@ export interface Log {
 }
 
 async function readLog(url: string, signal: AbortSignal, onLines: (lines: string[]) => void): Promise<void> {
-  const reader = (await request(url, { signal })).body?.pipeThrough(new TextDecoderStream()).getReader();
-  let [lines, partial]: [string[], string] = [[], ""];
-  for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
-    const parts = (partial + next.value).split("\n");
-    partial = parts.pop() ?? "";
-    for (const chunk of parts.filter(Boolean).map((part) => JSON.parse(part) as LogChunk)) {
-      if ("error" in chunk) throw new Failure(chunk.error.code, chunk.error.message);
-      onLines((lines = lines.concat(chunk.lines)));
-    }
+  let lines: string[] = [];
+  for await (const chunk of readJsonLines<LogChunk>(url, { signal })) {
+    if ("error" in chunk) throw new Failure(chunk.error.code, chunk.error.message);
+    onLines((lines = lines.concat(chunk.lines)));
   }
 }
 

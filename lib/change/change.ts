@@ -21,6 +21,7 @@ import { planJobImage, warnOfPinnedImages } from "./plans/job-image";
 import { planUndo } from "./plans/undo";
 import { type Preview, previewOf } from "./preview";
 import { dropReceipt, keepReceipt, receiptOf } from "./receipts";
+import { withRehearsals } from "./rehearsal/outcomes";
 import { awaitHelm } from "./running-helm";
 import { addSafeguards } from "./safeguards";
 
@@ -45,14 +46,14 @@ function planIntent(draft: Draft, intent: Intent): Promise<void> {
   }
 }
 
-interface Prepared {
+export interface Prepared {
   draft: Draft;
   plan: Plan;
   preview: Preview;
 }
 
 /** `boundTo` begins with the id of the cluster that the user saw, if they have seen one. */
-async function prepare(
+export async function prepare(
   context: ChangeContext,
   request: ChangeRequest,
   boundTo?: string,
@@ -65,7 +66,7 @@ async function prepare(
   await addSafeguards(draft, request);
   await warnOfPinnedImages(draft);
   const plan = draft.finish();
-  return { draft, plan, preview: await previewOf(draft, plan) };
+  return { draft, plan, preview: await withRehearsals(draft, await previewOf(draft, plan), request) };
 }
 
 export async function previewChange(context: ChangeContext, request: ChangeRequest): Promise<Preview> {

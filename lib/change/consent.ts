@@ -5,14 +5,17 @@ import type { ApplyRequest } from "./intent";
 import type { Outcome } from "./outcome";
 import type { Preview } from "./preview";
 
-export type Consent = Pick<ApplyRequest, "overrideOwner" | "allowUninstall">;
+export type Consent = Pick<ApplyRequest, "overrideOwner" | "allowUninstall" | "mustPass">;
 
 /** The ways that avoid the loss come first. */
-function cureOf({ chart, canForceConflicts, saferPolicy }: Outcome): string {
+function cureOf({ chart, canForceConflicts, saferPolicy, isDeletionOnly }: Outcome): string {
+  const naming = `confirm with the chart's name (${sh`--allow-uninstall ${chart.name}`}).`;
+  if (isDeletionOnly)
+    return `To keep an object, annotate it with helm.sh/resource-policy=keep first. To allow the deletion, ${naming}`;
   return [
     canForceConflicts && "To keep the release and let the chart's values win, force the conflicts (--force-conflicts).",
     saferPolicy && !canForceConflicts && "To keep the release, choose the safer policy (--safer-policy).",
-    `To allow the uninstall, confirm with the chart's name (${sh`--allow-uninstall ${chart.name}`}).`,
+    `To allow the uninstall, ${naming}`,
   ]
     .filter(Boolean)
     .join(" ");
@@ -33,10 +36,18 @@ export function refusalOf(
   const unconfirmed = outcomes.find(
     ({ mayUninstall, chart }) => mayUninstall && !consent.allowUninstall?.includes(chart.name),
   );
-  return (
-    unconfirmed &&
-    new Failure("refused", `This can uninstall ${unconfirmed.chart.name}. ${unconfirmed.summary}`, {
-      cure: cureOf(unconfirmed),
-    })
+  if (unconfirmed) {
+    const { chart, summary, isDeletionOnly } = unconfirmed;
+    const loss = isDeletionOnly ? `This deletes data of ${chart.name}.` : `This can uninstall ${chart.name}.`;
+    return new Failure("refused", `${loss} ${summary}`, { cure: cureOf(unconfirmed) });
+  }
+  const failing = consent.mustPass && outcomes.find(({ rehearsal }) => rehearsal?.status === "fails");
+  if (!failing) return undefined;
+  return new Failure(
+    "refused",
+    `Helm would fail for ${failing.chart.name}. ${failing.rehearsal?.failures[0]?.summary}`,
+    {
+      cure: "Fix what the rehearsal found, or confirm that you want to write anyway (--force).",
+    },
   );
 }

@@ -50,6 +50,8 @@ export class Draft {
   readonly adopting: NamespacedName[] = [];
   /** Charts that are to run again, whether or not their spec changes. */
   readonly reruns: NamespacedName[] = [];
+  /** The keys of objects that the API server has taken in a rehearsal, and that so have no conflict. */
+  readonly accepted = new Set<string>();
   /** In the order of planning. */
   readonly writes: Write[] = [];
   private readonly reads = new Map<string, Promise<unknown>>();

@@ -65,12 +65,18 @@ export const changeRequestSchema = z.object({
   interrupt: flag,
   /** From an earlier preview of the same review, which is refused on any other cluster. */
   clusterId: z.optional(z.string()),
+  /** False skips the rehearsal. */
+  rehearsal: flag,
+  /** A .tgz to rehearse with, as base64. */
+  chartArchive: z.optional(z.string()),
 });
 
 export const applyRequestSchema = z.extend(changeRequestSchema, {
   /** From the preview that the user saw. */
   fingerprint: z.string(),
   overrideOwner: flag,
+  /** Refuse if a rehearsal fails, even where nothing would be lost. */
+  mustPass: flag,
   /** The names of the charts that may be uninstalled. */
   allowUninstall: z.optional(z.array(z.string())),
 });

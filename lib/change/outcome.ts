@@ -5,12 +5,13 @@ import { contentsOf } from "@/lib/helm/contents";
 import { failurePolicyOf, type Policy } from "@/lib/helm/controller";
 import { releaseNameOf } from "@/lib/helm/source";
 import { isUnmanaged } from "@/lib/kube/marks";
-import { describeRef, type NamespacedName, pathOf } from "@/lib/kube/refs";
+import { describeRef, keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { HelmChart } from "@/lib/kube/types";
 import { hasValues, isActedOn } from "./declarations";
 import type { Draft } from "./draft";
 import { type Forecast, forecastOf } from "./forecast";
+import type { Rehearsal } from "./rehearsal/report";
 import { adoptedBy, type Doomed, doomedBy, heldFieldsOf } from "./stakes";
 
 /** What the controller and Helm will do about a plan, for the person who is to allow it. */
@@ -39,6 +40,10 @@ export interface Outcome {
   running?: { isAwaited: boolean; text: string };
   /** What could not be looked at, and so could make this wrong. */
   unchecked?: string[];
+  /** Present wherever the Job starts Helm. */
+  rehearsal?: Rehearsal;
+  /** The loss is not an uninstall: the upgrade itself deletes something vital. */
+  isDeletionOnly?: boolean;
 }
 
 type Prediction = Pick<Outcome, "action" | "summary"> & Partial<Outcome>;
@@ -119,7 +124,8 @@ async function upgrading(draft: Draft, forecast: Forecast, chart: HelmChart): Pr
   const summary = `A Job upgrades the release ${pathOf(releaseNameOf(chart))}${from}.${reuseOf(forecast)}`;
   if (applyMethod === "client-side") return { action: "upgrade", summary };
 
-  const { held, unread } = await heldFieldsOf(draft, forecast);
+  const { held: all, unread } = await heldFieldsOf(draft, forecast);
+  const held = all.filter(({ object }) => !draft.accepted.has(keyOf(object)));
   const hidden = revisions[0] && !release ? "the release's record" : listOf(unread.map(describeRef));
   const unchecked = hidden ? [`Whether someone else holds a field that the chart sets: ${hidden} cannot be read.`] : [];
   if (held.length === 0) return { action: "upgrade", summary, unchecked };

@@ -7,6 +7,7 @@ import { labelOf, MARKS } from "@/lib/kube/marks";
 import { createMergePatch } from "@/lib/kube/merge-patch";
 import type { NamespacedName, ObjectRef, SubjectRef } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
+import type { RehearsalSettings } from "./rehearsal/forecast-run";
 
 /** What planning, previewing and applying need. */
 export interface ChangeContext {
@@ -21,6 +22,7 @@ export interface ChangeContext {
   audit(line: string): void;
   /** Stops an apply before its next write. Its reason is a Failure. */
   signal?: AbortSignal;
+  rehearsal?: RehearsalSettings;
 }
 
 /**

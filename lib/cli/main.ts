@@ -37,8 +37,14 @@ function withSource(command: Command): Command {
     );
 }
 
+function withHelm(command: Command): Command {
+  return command
+    .option("--helm <path>", "the Helm that rehearses a change (default: the one on PATH)")
+    .addOption(new Option("--fetch-charts", "allow downloading a chart from its repository").conflicts("inCluster"));
+}
+
 function withWrites(command: Command): Command {
-  return withSource(command)
+  return withHelm(withSource(command))
     .option("-y, --yes", "apply the change; without this it is only previewed")
     .option("--dry-run", "only preview, even with --yes")
     .option("--override-owner", "write to an object that another tool manages")
@@ -47,7 +53,16 @@ function withWrites(command: Command): Command {
     .option("--no-safer-policy", "leave the failure policy as it is, also in an adoption")
     .option("--force-conflicts", "let Helm overwrite fields that others have set, under the safest policy")
     .option("--interrupt", "do not wait for a Helm that is running, but cut it off")
+    .option("--no-rehearsal", "do not rehearse the run with Helm")
+    .option("--chart <file>", "a .tgz of the chart, to rehearse with")
+    .option("--out <file>", "with --snapshot, save the commands to carry back")
     .option("--json", "print the preview and the result as JSON");
+}
+
+function withRun(command: Command): Command {
+  return withWrites(command)
+    .option("--force", "write even though the rehearsal fails; it allows no uninstall")
+    .option("--wait <duration>", "how long to follow the chart afterwards; 0 does not (default: 10m)", duration);
 }
 
 function programOf(root: URL, finish: (exitCode: number) => void): Command {
@@ -61,7 +76,9 @@ function programOf(root: URL, finish: (exitCode: number) => void): Command {
       "\nExit codes: 0 fine; 1 something is stuck, invalid or refused; 2 Refloat could not do or finish its job.",
     );
 
-  withSource(program.command("serve", { isDefault: true }).description("serve the dashboard and print its address"))
+  withHelm(
+    withSource(program.command("serve", { isDefault: true }).description("serve the dashboard and print its address")),
+  )
     .option("--port <number>", "the port; 0 takes any free one (default: 7447)", port)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--allow-host <name>", "another name under which browsers reach it (repeatable)", collect)
@@ -119,6 +136,23 @@ function programOf(root: URL, finish: (exitCode: number) => void): Command {
     .addOption(new Option("-f, --follow", "follow a running attempt to its end").conflicts("json"))
     .option("--json", "print JSON")
     .action(async (chart: string, options) => finish(await (await import("./logs")).runLogs(chart, options)));
+
+  withSource(program.command("values").description("print a chart's values, and the layer that set each"))
+    .argument("<chart>", "NAMESPACE/NAME")
+    .option("--all", "also the chart's defaults")
+    .option("--json", "print JSON, with the defaults")
+    .action(async (chart: string, options) => finish(await (await import("./values")).runValues(chart, options)));
+
+  withRun(
+    program.command("apply").description("lint, rehearse and preview a HelmChart or HelmChartConfig; --yes applies it"),
+  )
+    .argument("<file>", "a file, or - for standard input")
+    .option("--keep-on-chart", "write new values to the HelmChart, even if a file on the servers would revert them")
+    .action(async (path: string, options) => finish(await (await import("./apply")).runApply(path, options)));
+
+  withRun(program.command("rerun").description("preview running a chart's Job again; --yes does it"))
+    .argument("<chart>", "NAMESPACE/NAME")
+    .action(async (chart: string, options) => finish(await (await import("./apply")).runRerun(chart, options)));
 
   withWrites(program.command("fix").description("preview the fix for a subject's first finding; --yes applies it"))
     .argument("<subject>", "[KIND/]NAMESPACE/NAME; a HelmChart by default")

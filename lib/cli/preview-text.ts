@@ -1,4 +1,3 @@
-import type { DiffLine } from "@/lib/change/diff";
 import type { Outcome } from "@/lib/change/outcome";
 import type { Preview, WritePreview } from "@/lib/change/preview";
 import { describeHeld, type HeldField } from "@/lib/helm/conflicts";
@@ -7,13 +6,9 @@ import { describeRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import { formatSteps } from "./check-text";
 import { indent, paint } from "./output";
+import { formatDiffLine, formatRehearsal } from "./rehearsal-text";
 
 const VERBS = { create: "Create", patch: "Change", delete: "Delete" } as const;
-
-function formatDiffLine({ type, text }: DiffLine): string {
-  if (type === "added") return paint("green", `  + ${text}`);
-  return type === "removed" ? paint("red", `  - ${text}`) : paint("dim", type === "gap" ? "    …" : `    ${text}`);
-}
 
 function formatWrite({ operation, object, diff, owner, durability }: WritePreview): string[] {
   const reverting = durability.fields.filter(({ fate }) => fate !== "lasts");
@@ -38,7 +33,7 @@ function formatOutcome(outcome: Outcome): string[] {
   const { summary, ifItFails, deletes, saferPolicy, wayOut, mayUninstall, running, unchecked = [] } = outcome;
   const doomed = deletes.map(({ kind, name }) => `${kind} ${name}`);
   const lines = [
-    doomed.length > 0 && `That deletes ${listOf(doomed, 30)}.`,
+    doomed.length > 0 && !outcome.isDeletionOnly && `That deletes ${listOf(doomed, 30)}.`,
     outcome.canForceConflicts && "--force-conflicts overwrites these with the chart's values, under the safest policy.",
     ifItFails,
     saferPolicy && `--safer-policy sets the policy to ${saferPolicy} in the same write.`,
@@ -52,6 +47,7 @@ function formatOutcome(outcome: Outcome): string[] {
     ...formatHeld("Helm overwrites:", outcome.overwrites),
     ...lines.filter(isPresent).map((line) => indent(line, "  ")),
     ...formatSteps(wayOut ? [wayOut] : [], "  "),
+    ...(outcome.rehearsal ? formatRehearsal(outcome.rehearsal) : []),
   ];
 }
 

@@ -1,5 +1,5 @@
 import type { Applied } from "@/lib/change/apply";
-import { applyChange, previewChange } from "@/lib/change/change";
+import { applyChange } from "@/lib/change/change";
 import { refusalOf } from "@/lib/change/consent";
 import type { Intent } from "@/lib/change/intent";
 import type { ChangeContext } from "@/lib/change/plan";
@@ -12,13 +12,15 @@ import { Failure, isFailure } from "@/lib/kube/failure";
 import { describeRef } from "@/lib/kube/refs";
 import { randomUUID } from "node:crypto";
 import { type Aftermath, prepareAftermath } from "./aftermath";
+import { previewForCarrying, snapshotContextOf } from "./carry-back";
 import { connect } from "./connect";
 import { describeFailure, paint, print, printFailure, printJson, tell } from "./output";
 import { formatPreview } from "./preview-text";
+import { previewWithProgress, type RehearsalOptions, rehearsalRequestOf, rehearsalSettingsOf } from "./rehearse";
 
 /** What the commands that write have in common. */
 
-export interface WriteOptions extends Target {
+export interface WriteOptions extends Target, RehearsalOptions {
   yes?: boolean;
   dryRun?: boolean;
   overrideOwner?: boolean;
@@ -29,6 +31,12 @@ export interface WriteOptions extends Target {
   /** How long to follow the chart afterwards. */
   wait?: number;
   json?: boolean;
+  /** Refuse if a rehearsal fails. */
+  mustPass?: boolean;
+  /** With a snapshot, where to save the commands to carry back. */
+  out?: string;
+  /** Called with the preview, once it has been shown. What it gives joins the JSON. */
+  onPreview?(preview: Preview): object;
 }
 
 export interface Written {
@@ -38,7 +46,9 @@ export interface Written {
 }
 
 export function changeContextOf(options: WriteOptions): ChangeContext {
-  if (options.snapshot) throw new Failure("refused", "A snapshot cannot be changed. Name a cluster instead.");
+  const shared = { secret: randomUUID(), audit: tell, rehearsal: rehearsalSettingsOf(options) };
+  if (options.snapshot) return { ...shared, ...snapshotContextOf(options) };
+  if (options.out) throw new Failure("invalid", "--out goes with --snapshot.");
   const kubeconfigs = kubeconfigsOf(options);
   const context = options.context ?? listContexts(kubeconfigs).current;
   return {
@@ -49,8 +59,7 @@ export function changeContextOf(options: WriteOptions): ChangeContext {
       await inspector.started;
       return inspector;
     }),
-    secret: randomUUID(),
-    audit: tell,
+    ...shared,
   };
 }
 
@@ -94,13 +103,15 @@ function printResult(preview: Preview, applied: Applied, { report }: Aftermath, 
 
 /** Previews, and with --yes applies and tells what came of it. */
 export async function previewThenApply(base: ChangeContext, intent: Intent, options: WriteOptions): Promise<Written> {
-  const { saferPolicy, forceConflicts, interrupt, overrideOwner, allowUninstall } = options;
-  const request = { intent, saferPolicy, forceConflicts, interrupt };
-  const preview = await previewChange(base, request);
+  const { saferPolicy, forceConflicts, interrupt, overrideOwner, allowUninstall, mustPass } = options;
+  const request = { intent, saferPolicy, forceConflicts, interrupt, ...(await rehearsalRequestOf(options)) };
+  if (options.snapshot) return previewForCarrying(base, request, options);
+  const preview = await previewWithProgress(base, request);
   const refusal = refusalOf(preview, options);
   const isToApply = options.yes && !options.dryRun && !refusal && preview.writes.length > 0;
   if (!options.json) print(...formatPreview(preview));
-  else if (!isToApply) printJson({ preview });
+  const more = options.onPreview?.(preview);
+  if (options.json && !isToApply) printJson({ preview, ...more });
   if (refusal) printFailure(refusal);
   else if (!isToApply)
     tell(preview.writes.length > 0 ? "Nothing was changed. Add --yes to apply this." : "Nothing to change.");
@@ -115,6 +126,7 @@ export async function previewThenApply(base: ChangeContext, intent: Intent, opti
     fingerprint: preview.fingerprint,
     overrideOwner,
     allowUninstall,
+    mustPass,
   }).catch((error: unknown) => {
     throw context.signal.aborted
       ? new Failure("unavailable", "Interrupted before the first write. Nothing was changed.")

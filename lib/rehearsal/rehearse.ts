@@ -28,7 +28,9 @@ export interface Rehearsed {
   restarts: ObjectRef[];
   leftBehind: ObjectRef[];
   /** Objects that exist, and that the release takes in. */
-  adopted: ObjectRef[];
+  adopted: (ObjectRef & { apiVersion: string })[];
+  /** Objects that the API server took as they would be sent. */
+  accepted: ObjectRef[];
   errors: HelmError[];
   unchecked: string[];
   /** Whatever the chart could have copied a secret from: the Secrets that it looked up, rendered or replaces. */
@@ -43,7 +45,7 @@ export interface RehearsalOptions extends HelmOptions {
   onProgress?(text: string): void;
 }
 
-const NOTHING = { changes: [], regenerated: [], restarts: [], leftBehind: [], adopted: [], secrets: [] };
+const NOTHING = { changes: [], regenerated: [], restarts: [], leftBehind: [], adopted: [], accepted: [], secrets: [] };
 
 /** Marks what the uninstall deletes as gone, for all that follows. */
 async function uninstall(reader: ClusterReader, objects: readonly Located[]): Promise<Fate[]> {
@@ -157,7 +159,10 @@ async function rehearseWith(helm: Helm, run: Run, options: RehearsalOptions): Pr
     secrets: [...rendering.secrets, ...touched.filter(isPresent).filter(({ kind }) => kind === "Secret")],
     restarts: refsOf(({ change }) => change?.before && change.after && restartsPods(change.before, change.after)),
     leftBehind: refsOf(({ isLeftBehind }) => isLeftBehind),
-    adopted: refsOf(({ isAdopted }) => isAdopted),
+    adopted: fates
+      .filter(({ isAdopted }) => isAdopted)
+      .map(({ target: { ref, apiVersion } }) => ({ ...ref, apiVersion })),
+    accepted: release ? refsOf(({ error, doubt }) => !error && !doubt) : [],
     errors: uniqueBy(errors, ({ object, message }) => (object ? keyOf(object) : message)),
     unchecked: [
       ...(file.caveat ? [file.caveat] : []),

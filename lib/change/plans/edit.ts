@@ -23,19 +23,19 @@ interface Edited {
 }
 
 /** Faults that the later checks, which see the object and not the text, would miss. */
-const TEXT_FAULTS = ["manifest-unparsable", "placeholder-left", "field-unknown", "field-invalid"];
+export const TEXT_FAULTS = ["manifest-unparsable", "placeholder-left", "field-unknown", "field-invalid"];
 
-function readEdited(text: string): Edited {
+export function readEdited(text: string, defaultNamespace = ADDON_NAMESPACE): Edited {
   const { documents, problem } = parseYaml(text);
   if (problem) throw new Failure("invalid", `Line ${problem.line}: ${problem.message}.`);
   const values = documents.map(({ value }) => value).filter((value) => value !== null);
   const [value] = values;
   if (values.length > 1) {
     throw new Failure("invalid", `The text holds ${values.length} objects, and Refloat applies one at a time.`, {
-      cure: "Download it as a file for a server, or keep only one object.",
+      cure: "Keep only one object, or put the whole file in a server's manifests folder.",
     });
   }
-  const [kind, name, namespace = ADDON_NAMESPACE] = [
+  const [kind, name, namespace = defaultNamespace] = [
     getIn(value, ["kind"]),
     getIn(value, ["metadata", "name"]),
     getIn(value, ["metadata", "namespace"]),

@@ -1,12 +1,15 @@
 import type { DiffLine } from "@/lib/change/diff";
+import { type Doomed, isVitalKind, vitalFirst } from "@/lib/change/stakes";
+import type { Step } from "@/lib/diagnose/finding";
+import { releaseNameOf } from "@/lib/helm/source";
 import { explainHelmError, explainUnknownError } from "@/lib/diagnose/explain";
 import { type Layer, layerOf } from "@/lib/helm/layers";
 import { secretDataOf } from "@/lib/helm/secret-data";
 import { isPresent } from "@/lib/kube/collections";
 import type { Path } from "@/lib/kube/json";
-import { describeRef, type ObjectRef } from "@/lib/kube/refs";
+import { describeRef, type NamespacedName, type ObjectRef, pathOf } from "@/lib/kube/refs";
 import type { ClusterView } from "@/lib/kube/state";
-import { firstLineOf, listOf, plainText, truncateWords } from "@/lib/kube/text";
+import { firstLineOf, listOf, plainText, sh, truncateWords } from "@/lib/kube/text";
 import { type SecretHolders, subjectMasker } from "@/lib/redact/subject";
 import { bounded } from "@/lib/rehearsal/bounded";
 import { culpritOf } from "@/lib/rehearsal/culprit";
@@ -15,10 +18,9 @@ import type { ObjectChange, Run } from "@/lib/rehearsal/run";
 import { setImmediate as pause } from "node:timers/promises";
 import { objectDiffOf } from "./object-diff";
 
-export interface RehearsedChange extends ObjectRef {
+/** Only a deletion is vital. */
+export interface RehearsedChange extends Doomed {
   action: ObjectChange["action"];
-  /** Deleting it loses data. */
-  isVital?: boolean;
   diff: DiffLine[];
 }
 
@@ -54,9 +56,13 @@ export interface Rehearsal {
   /** Objects that leave the release, and stay in the cluster. */
   leftBehind: ObjectRef[];
   /** Objects that exist, and that the release takes in. */
-  adopted: ObjectRef[];
+  adopted: Doomed[];
   /** Fields that get a newly generated value, such as a certificate. They are not among `changes`. */
   regenerated: (ObjectRef & { fields: string[] })[];
+  /** Those four lists, as sentences. */
+  remarks: string[];
+  /** The one adoption that settles every ownership conflict. */
+  adoption?: Step & { release: NamespacedName; objects: string[] };
 }
 
 export interface ReportContext {
@@ -64,8 +70,6 @@ export interface ReportContext {
   layers: readonly Layer[];
   view: ClusterView;
   holders: SecretHolders;
-  /** The kinds whose deletion loses data, the gravest first. */
-  vitalKinds: readonly string[];
 }
 
 const MAX_ERROR_LENGTH = 2000;
@@ -73,7 +77,7 @@ const ACTIONS = ["delete", "change", "create"] as const;
 
 export function skipped(summary: string, more: Pick<Rehearsal, "cure" | "needsChart"> = {}): Rehearsal {
   const empty = { changes: [], failures: [], restarts: [], leftBehind: [], adopted: [], regenerated: [] };
-  return { status: "skipped", summary: `Not rehearsed. ${summary}`, ...more, ...empty, unchecked: [] };
+  return { status: "skipped", summary: `Not rehearsed. ${summary}`, ...more, ...empty, unchecked: [], remarks: [] };
 }
 
 function summaryOf({
@@ -93,8 +97,34 @@ function summaryOf({
   return `Helm ${listOf(counts)} object${last.length === 1 ? "" : "s"}.`;
 }
 
+function remarksOf(lists: Pick<Rehearsal, "restarts" | "leftBehind" | "adopted" | "regenerated">): string[] {
+  const sentence = (start: string, names: string[]): string[] =>
+    names.length > 0 ? [`${start} ${listOf(names, 12)}.`] : [];
+  return [
+    ...sentence("This restarts the pods of", lists.restarts.map(describeRef)),
+    ...sentence("Dropped from the release, but left in the cluster:", lists.leftBehind.map(describeRef)),
+    ...sentence("Taken into the release, and deleted with it:", lists.adopted.map(describeRef)),
+    ...sentence(
+      "The chart generates new values for",
+      lists.regenerated.map((object) => `${describeRef(object)} (${listOf(object.fields, 3)})`),
+    ),
+  ];
+}
+
+function adoptionOf(failures: readonly RehearsedFailure[], { chart }: Run): Rehearsal["adoption"] {
+  const objects = failures.flatMap(({ code, object }) => (code === "ownership-conflict" && object ? object : []));
+  if (objects.length === 0) return undefined;
+  const entries = objects.map(({ namespace, kind, name }) => [namespace, kind, name].filter(Boolean).join("/"));
+  return {
+    text: objects.length === 1 ? "Adopt that object first." : `One adoption settles all ${objects.length}.`,
+    command: `${sh`refloat adopt --release ${pathOf(releaseNameOf(chart))}`} ${entries.map((entry) => sh`${entry}`).join(" ")}`,
+    release: releaseNameOf(chart),
+    objects: entries,
+  };
+}
+
 export async function reportOf(rehearsed: Rehearsed, context: ReportContext): Promise<Rehearsal> {
-  const { run, layers, view, vitalKinds } = context;
+  const { run, layers, view } = context;
   const rendered = { config: run.values, secrets: rehearsed.secrets.map(secretDataOf) };
   const holders = { ...context.holders, releases: [...(context.holders.releases ?? []), rendered] };
   const masker = bounded("Masking", () => subjectMasker(holders));
@@ -132,22 +162,35 @@ export async function reportOf(rehearsed: Rehearsed, context: ReportContext): Pr
     }),
   );
 
-  const vitalityOf = ({ action, object }: ObjectChange): number =>
-    action === "delete" && vitalKinds.includes(object.kind) ? vitalKinds.indexOf(object.kind) : vitalKinds.length;
-  const ordered = rehearsed.changes.toSorted(
-    (a, b) => vitalityOf(a) - vitalityOf(b) || ACTIONS.indexOf(a.action) - ACTIONS.indexOf(b.action),
-  );
+  const ordered = ACTIONS.flatMap((action) => {
+    const some = rehearsed.changes
+      .filter((change) => change.action === action)
+      .map((one) => ({ ...one, kind: one.object.kind }));
+    return action === "delete" ? vitalFirst(some) : some;
+  });
   const changes: RehearsedChange[] = [];
   for (const change of ordered) {
     const { action, object, before, after } = change;
     const diff = bounded("Comparing objects", () => objectDiffOf(before, after, holders));
-    changes.push({ action, ...named(object), isVital: vitalityOf(change) < vitalKinds.length || undefined, diff });
+    changes.push({
+      action,
+      ...named(object),
+      apiVersion: plainText((before ?? after)?.apiVersion ?? ""),
+      isVital: action === "delete" && isVitalKind(object.kind),
+      diff,
+    });
     await pause();
   }
   const regenerated = rehearsed.regenerated.map(({ object, fields }) => ({
     ...named(object),
     fields: fields.map(clean),
   }));
+  const lists = {
+    restarts: rehearsed.restarts.map(named),
+    leftBehind: rehearsed.leftBehind.map(named),
+    adopted: rehearsed.adopted.map((object) => ({ ...named(object), isVital: isVitalKind(object.kind) })),
+    regenerated,
+  };
   return {
     status: failures.length > 0 ? "fails" : "passes",
     summary: summaryOf({ changes, failures, regenerated }),
@@ -160,9 +203,8 @@ export async function reportOf(rehearsed: Rehearsed, context: ReportContext): Pr
     ]
       .filter(isPresent)
       .map(clean),
-    restarts: rehearsed.restarts.map(named),
-    leftBehind: rehearsed.leftBehind.map(named),
-    adopted: rehearsed.adopted.map(named),
-    regenerated,
+    ...lists,
+    remarks: remarksOf(lists),
+    adoption: adoptionOf(failures, run),
   };
 }

@@ -3,13 +3,19 @@ import { applyChange, previewChange, resultOf } from "@/lib/change/change";
 import { applyRequestSchema, changeRequestSchema } from "@/lib/change/intent";
 import type { ChangeContext } from "@/lib/change/plan";
 import type { Preview } from "@/lib/change/preview";
-import { Failure } from "@/lib/kube/failure";
+import type { RehearsalSettings } from "@/lib/change/rehearsal/forecast-run";
+import { Failure, type FailureInfo } from "@/lib/kube/failure";
+import { safeFailureOf } from "@/lib/redact/text";
 import { readOnlyReason } from "@/lib/server/environment";
 import type { Call } from "@/lib/server/guard";
+import { streamResponse } from "@/lib/server/respond";
+import { settings } from "@/lib/server/settings";
 import { inspectorOf } from "./find";
 
 /** Even a preview is refused when read-only: its dry run is a write request, and reaches admission webhooks. */
-export function changeContextOf(call: Call): ChangeContext {
+export function changeContextOf(call: Call, rehearsal?: RehearsalSettings): ChangeContext {
+  const { helm, fetchCharts, source: origin } = settings();
+  const fetching = fetchCharts || origin.type === "in-cluster" ? "" : ", or start Refloat with --fetch-charts";
   const reason = readOnlyReason();
   const source = reason ? undefined : call.session().inspector.source;
   if (!source?.client) throw new Failure("refused", reason ?? "Nothing can be applied here.");
@@ -19,11 +25,38 @@ export function changeContextOf(call: Call): ChangeContext {
     inspector: () => inspectorOf(call),
     secret: call.token,
     audit: (line) => console.error(line),
+    rehearsal: { helm, fetchCharts, chartCure: `Give it the chart's .tgz${fetching}.`, ...rehearsal },
   };
 }
 
 export async function preview(call: Call): Promise<Preview> {
-  return previewChange(changeContextOf(call), await call.body(changeRequestSchema));
+  return previewChange(changeContextOf(call, { signal: call.request.signal }), await call.body(changeRequestSchema));
+}
+
+/** One line of a rehearsal's stream. The last is the preview, or the error. */
+export type RehearsalChunk = { progress: string } | { preview: Preview } | { error: FailureInfo };
+
+/** The same preview, with its progress on the way. A reader that falls behind gets only the newest line. */
+export async function rehearsal(call: Call): Promise<Response> {
+  const context = changeContextOf(call);
+  const request = await call.body(changeRequestSchema);
+  return streamResponse(call.request, "application/x-ndjson", async function* (signal) {
+    let newest: RehearsalChunk | undefined;
+    let wake = (): void => undefined;
+    const tell = (chunk: RehearsalChunk): void => {
+      if (!newest || "progress" in newest) newest = chunk;
+      wake();
+    };
+    const onProgress = (progress: string): void => tell({ progress });
+    previewChange({ ...context, rehearsal: { ...context.rehearsal, signal, onProgress } }, request).then(
+      (preview) => tell({ preview }),
+      (error: unknown) => tell({ error: safeFailureOf(error) }),
+    );
+    for (let sent: RehearsalChunk | undefined; !sent || "progress" in sent;) {
+      if (newest === sent) await new Promise<void>((resolve) => (wake = resolve));
+      yield `${JSON.stringify((sent = newest))}\n`;
+    }
+  });
 }
 
 export async function apply(call: Call): Promise<Applied> {

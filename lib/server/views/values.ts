@@ -1,3 +1,4 @@
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { DEFAULTS_LAYER, effectiveValuesOf, type Layer, mergeLayers, SET_LAYER } from "@/lib/helm/layers";
 import { ignoredSettingsOf } from "@/lib/helm/ignored-settings";
 import { allLayersOf, chartDefaultsOf } from "@/lib/inspect/chart-values";
@@ -84,12 +85,16 @@ async function valuesOf(
   return { rows, origin: defaults?.origin, unread };
 }
 
-export async function valuesView(call: Call): Promise<ValuesView> {
-  const { inspector, chart } = await findChart(call);
+export async function chartValuesOf(inspector: Inspector, chart: ChartSubject): Promise<ValuesView> {
   // The cache holds no archive, and without a release only the archive has the defaults.
   const whole =
     chart.sourceType === "inline" && !chart.newest ? await inspector.source.get("HelmChart", chart.ref) : undefined;
   return valuesOf(inspector, whole ?? chart.object, chart.config);
+}
+
+export async function valuesView(call: Call): Promise<ValuesView> {
+  const { inspector, chart } = await findChart(call);
+  return chartValuesOf(inspector, chart);
 }
 
 /** The values that the editor's text would give, together with the other object as it is in the cluster. */

@@ -1,15 +1,14 @@
-import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
-import { isMap } from "@/lib/kube/json";
-import type { Code } from "@/lib/manifest/code";
-import { placeFault, type Problem, problemsOf } from "@/lib/manifest/problem";
-import { locatorOf } from "@/lib/manifest/value-location";
+import { isMap, type Path } from "@/lib/kube/json";
+import type { Code } from "./code";
+import { placeFault, type Problem, problemsOf } from "./problem";
+import { locatorOf } from "./value-location";
 import type { ParsedYaml } from "@/lib/yaml/parse";
 
 /** Adds a rehearsal's failures to the text's problems: at the value that causes each, or else at `spec`. */
 export function withFailures(
   known: Problem[],
   { text, documents }: ParsedYaml,
-  failures: readonly RehearsedFailure[] = [],
+  failures: readonly { code: string; summary: string; value?: { path: Path } }[] = [],
 ): Problem[] {
   const parsed = documents.find(({ value }) => isMap(value));
   if (!parsed || !isMap(parsed.value) || failures.length === 0) return known;
