@@ -1,4 +1,5 @@
-import { chartOf, Rig } from "@/e2e/rehearsal/rig";
+import { chartOf } from "@/e2e/rehearsal/charts";
+import { Rig } from "@/e2e/rehearsal/rig";
 import type { ControlPlane } from "@/e2e/sandbox";
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
 import type { Preview } from "@/lib/change/preview";

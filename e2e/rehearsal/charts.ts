@@ -1,4 +1,15 @@
-import { chartOf } from "./rig";
+import { writeChartArchive } from "@/lib/helm/archive";
+import { mapValues } from "@/lib/kube/json";
+import { toYaml } from "@/lib/yaml/write";
+
+/** A packed chart. A file named without a folder is a template. */
+export function chartOf(files: Record<string, string | Buffer>, { name = "app", version = "1.0.0" } = {}): Buffer {
+  const all = { "Chart.yaml": toYaml({ apiVersion: "v2", name, version }), ...files };
+  const placed = Object.entries(mapValues(all, (body) => Buffer.from(body))).map(
+    ([path, body]) => [/^(Chart|values)\.|\//.test(path) ? path : `templates/${path}`, body] as const,
+  );
+  return writeChartArchive({ name, files: new Map(placed) });
+}
 
 const VALUES = `replicas: 1
 port: 80

@@ -1,9 +1,9 @@
 import { type ControlPlane, paths, setReleaseStatus, startControlPlane } from "@/e2e/sandbox";
 import { toYaml } from "@/lib/yaml/write";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { APP, APP_FILES, crdOf, settingsOf } from "./charts";
+import { APP, APP_FILES, chartOf, crdOf, settingsOf } from "./charts";
 import { effectsOf } from "./effects";
-import { chartOf, Rig } from "./rig";
+import { Rig } from "./rig";
 
 /** Each rehearsal here is held to what real Helm then does. */
 

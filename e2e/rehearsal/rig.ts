@@ -9,9 +9,8 @@ import type { RehearsalSettings } from "@/lib/change/rehearsal/forecast-run";
 import type { Rehearsal } from "@/lib/change/rehearsal/report";
 import { KubeClient } from "@/lib/cluster/client";
 import { LiveSource } from "@/lib/cluster/live";
-import { writeChartArchive } from "@/lib/helm/archive";
 import { Inspector } from "@/lib/inspect/inspector";
-import { asJson, mapValues } from "@/lib/kube/json";
+import { asJson } from "@/lib/kube/json";
 import { applyMergePatch } from "@/lib/kube/merge-patch";
 import type { HelmChart, HelmChartSpec, JsonMap } from "@/lib/kube/types";
 import { toYaml } from "@/lib/yaml/write";
@@ -23,15 +22,6 @@ import { effectsBetween, type Seen } from "./effects";
 
 export type Major = 3 | 4;
 const JOB_IMAGES = { 3: "rancher/klipper-helm:v0.9.8-build20250709", 4: "rancher/klipper-helm:v0.13.3-build20260727" };
-
-/** A packed chart. A file named without a folder is a template. */
-export function chartOf(files: Record<string, string | Buffer>, { name = "app", version = "1.0.0" } = {}): Buffer {
-  const all = { "Chart.yaml": toYaml({ apiVersion: "v2", name, version }), ...files };
-  const placed = Object.entries(mapValues(all, (body) => Buffer.from(body))).map(
-    ([path, body]) => [/^(Chart|values)\.|\//.test(path) ? path : `templates/${path}`, body] as const,
-  );
-  return writeChartArchive({ name, files: new Map(placed) });
-}
 
 export class Rig {
   readonly inspector: Inspector;

@@ -8,8 +8,8 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { create } from "tar";
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
-import { APP, APP_FILES, crdOf, settingsOf } from "./charts";
-import { chartOf, Rig } from "./rig";
+import { APP, APP_FILES, chartOf, crdOf, settingsOf } from "./charts";
+import { Rig } from "./rig";
 
 /** A chart is someone else's program. Every file and address that these charts aim at is made here. */
 
