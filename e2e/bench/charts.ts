@@ -1,11 +1,12 @@
 import { createServer } from "node:https";
 import { type Api, type ControlPlane, type HelmChart, type Job, paths } from "@/e2e/sandbox";
+import { ignoreStatus } from "@/e2e/sandbox/api";
 import { buildDesired } from "@/e2e/sandbox/helm-controller/desired";
 import { jobConditions } from "@/e2e/sandbox/helm-controller/status";
 import { NODE_NAME, timestamp } from "@/e2e/sandbox/support/objects";
 import { listen, LOOPBACK } from "@/e2e/sandbox/support/ports";
 import pLimit from "p-limit";
-import { releaseRecord, VALUES } from "./release";
+import { releaseRecord, SHARED_CONFIG_MAPS, VALUES } from "./release";
 
 /** Writes charts straight into a bare API server, with all that their controllers would have made. */
 
@@ -34,6 +35,10 @@ export async function forEach<Item>(items: Iterable<Item>, act: (item: Item) => 
   await pLimit(WRITES_AT_ONCE).map(items, act);
 }
 
+function addConfigMaps(api: Api, namespace: string): Promise<void> {
+  return forEach(SHARED_CONFIG_MAPS, (one) => api.create(paths.configMaps(namespace), one).catch(ignoreStatus(409)));
+}
+
 /** Adds the target namespace, and a ready Node whose kubelet serves logs. */
 export async function prepareCluster({ api, certPem, keyPem }: ControlPlane): Promise<Kubelet> {
   const server = createServer({ cert: certPem, key: keyPem }, ({ url = "" }, response) => {
@@ -42,6 +47,7 @@ export async function prepareCluster({ api, certPem, keyPem }: ControlPlane): Pr
   const { port, close } = await listen(server);
   const kubelet: Kubelet = { isHanging: false, close };
   await api.create(paths.namespaces, { metadata: { name: TARGET } });
+  await addConfigMaps(api, TARGET);
   await api.create(paths.nodes, {
     metadata: { name: NODE_NAME, labels: { "kubernetes.io/os": "linux" } },
     status: {
@@ -165,5 +171,6 @@ export async function addChart(
   const status = { jobName, conditions: jobConditions(`${namespace}/${jobName}`, false) };
   await api.patch(paths.helmCharts(namespace, name), { status }, "status");
   await addRun(api, chart, condition);
+  if (targetNamespace !== TARGET) await addConfigMaps(api, targetNamespace);
   await addRelease(api, name, targetNamespace);
 }

@@ -54,7 +54,7 @@ const CHART = {
       file(
         feature,
         configMap(
-          `{{ .Release.Name }}-${feature}`,
+          feature,
           settingsOf(feature).map(([key]) => `${key}: {{ .Values.${feature}.${key} | quote }}`),
         ),
       ),
@@ -68,10 +68,16 @@ const CHART = {
   ],
 };
 
+/** The releases of a namespace share these, so that ten thousand charts need no more of them than one. */
+export const SHARED_CONFIG_MAPS = features.map((feature) => ({
+  metadata: { name: feature, labels: { "app.kubernetes.io/managed-by": "Helm" } },
+  data: Object.fromEntries(settingsOf(feature)),
+}));
+
 export function releaseRecord(namespace: string, name: string, version: number, status: string): object {
   const rendered = features.map((feature) =>
     configMap(
-      `${name}-${feature}`,
+      feature,
       settingsOf(feature).map(([key, value]) => `${key}: "${value}"`),
     ),
   );

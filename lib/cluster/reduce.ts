@@ -1,4 +1,5 @@
 import { MAX_CHART_CONTENT_BYTES, readChartContent } from "@/lib/helm/archive";
+import { rivalsOf } from "@/lib/helm/conflicts";
 import { archiveContentsOf, guessedRolesOf, wellKnownRolesOf, workloadRolesOf } from "@/lib/helm/contents";
 import { messageOf } from "@/lib/kube/failure";
 import { getIn, isMap, mapValues } from "@/lib/kube/json";
@@ -102,7 +103,7 @@ function reduceBody(object: types.KubeObject, previous?: types.KubeObject): obje
       };
     default: {
       const { metadata: _, ...body } = object;
-      return body;
+      return { ...body, facts: { rivalry: rivalryOf(object.metadata) } };
     }
   }
 }
@@ -206,6 +207,7 @@ function reduceWorkload({ kind, metadata, spec, status }: types.Workload): Parti
     status,
     facts: {
       roles: workloadRolesOf(metadata.name, kind, template),
+      rivalry: rivalryOf(metadata),
       specChangedAt: specChangedAtOf(metadata),
       secretNames,
     },
@@ -257,6 +259,11 @@ function archiveFactsOf(content: string): types.Facts["archive"] {
   } catch (failure) {
     return { encodedBytes, error: messageOf(failure) };
   }
+}
+
+function rivalryOf(metadata: types.ObjectMeta): string | undefined {
+  const times = rivalsOf({ metadata }).map(({ time }) => time);
+  return times.length > 0 ? `${metadata.generation}:${times.join()}` : undefined;
 }
 
 function specChangedAtOf({ managedFields = [] }: types.ObjectMeta): number | undefined {

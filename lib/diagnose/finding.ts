@@ -54,6 +54,9 @@ export interface Detection {
   awaits?: string;
 }
 
+/** A detection to which its caller adds the main evidence. */
+export type DetectionDraft = Omit<Detection, "evidence"> & { evidence?: Evidence[] };
+
 export interface Finding extends Omit<Detection, "awaits"> {
   code: Code;
   severity: Severity;

@@ -55,6 +55,7 @@ import { waitingForNetwork } from "./rules/pod/waiting-for-network";
 import { deleteStuck } from "./rules/release/delete-stuck";
 import { helmFailed } from "./rules/release/helm-failed";
 import { loadBalancerPending } from "./rules/release/load-balancer-pending";
+import { objectMissing } from "./rules/release/object-missing";
 import { reinstallRisk } from "./rules/release/reinstall-risk";
 import { releaseMissing } from "./rules/release/release-missing";
 import { releaseReinstalled } from "./rules/release/release-reinstalled";
@@ -62,6 +63,7 @@ import { releaseWedged } from "./rules/release/release-wedged";
 import { replicasExceedNodes } from "./rules/release/replicas-exceed-nodes";
 import { rerunLoop } from "./rules/release/rerun-loop";
 import { runStalled } from "./rules/release/run-stalled";
+import { upgradeWouldConflict } from "./rules/release/upgrade-would-conflict";
 import { workloadUnready } from "./rules/release/workload-unready";
 
 /** In the order in which they are tried. The first error is the root cause. */
@@ -130,6 +132,8 @@ export const RULES: readonly Rule[] = [
   changeUnfinished,
   chartUnmanaged,
   releaseReinstalled,
+  objectMissing,
+  upgradeWouldConflict,
   replicasExceedNodes,
   failurePolicyOverridden,
   objectContested,

@@ -2,7 +2,7 @@ import type { ReleaseFacts } from "@/lib/helm/release-facts";
 import type { Revision } from "@/lib/helm/revisions";
 import type { SecretData } from "@/lib/helm/secret-data";
 import type { Kind } from "@/lib/kube/kinds";
-import type { NamespacedName } from "@/lib/kube/refs";
+import type { ApiRef, NamespacedName } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject, LabelSelector } from "@/lib/kube/types";
 import type { LogLocation } from "./finding";
 import type { LogDigest } from "./log-digest";
@@ -14,6 +14,9 @@ export type Want =
   | { type: "defaults"; record: Revision["record"]; version: string }
   | { type: "release"; record: Revision["record"]; version: string }
   | { type: "secret"; name: NamespacedName; version: string }
+  | { type: "members"; apiVersion: string; kind: string; version: string }
+  /** With `release`, the object is held against that manifest. */
+  | { type: "member"; ref: ApiRef; release?: Pick<Revision, "record" | "resourceVersion">; version: string }
   | { type: "object"; kind: Kind; name: NamespacedName; isProofNeeded?: boolean; version: string }
   | { type: "objects"; kind: Kind; namespace?: string; labels?: LabelSelector; whole?: boolean; version: string };
 
@@ -26,6 +29,10 @@ export interface Answer {
   release: ReleaseFacts;
   /** Read only to be masked. */
   secret: SecretData;
+  /** The objects of one kind that Helm made, by path. Those that another manager has written have their version. */
+  members: Map<string, string | undefined>;
+  /** The fields that another manager holds with another value; null if the object does not exist. */
+  member: { manager: string; field: string }[] | null;
   /** Null if it does not exist. */
   object: KubeObject | null;
   objects: KubeObject[];

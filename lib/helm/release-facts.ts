@@ -37,6 +37,8 @@ export function storedSecretsOf({
 export interface ReleaseFacts extends StoredSecrets {
   /** For a failed revision, Helm's error. */
   description: string;
+  /** Helm 4 applied it on the server, and goes on doing so. */
+  wasServerSide: boolean;
   contents: ChartContents;
   objects: RenderedObject[];
   hooks: Hook[];
@@ -53,6 +55,7 @@ export function releaseFactsOf(release: Release): ReleaseFacts {
   const plainCrds = (release.chart?.files ?? []).filter(({ name }) => name.startsWith("crds/"));
   const facts: Omit<ReleaseFacts, "valueUse"> = {
     description: release.info?.description ?? "",
+    wasServerSide: release.apply_method === "ssa",
     contents: contentsOf({
       name: release.chart?.metadata?.name ?? "",
       version: release.chart?.metadata?.version ?? "",

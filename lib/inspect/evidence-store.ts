@@ -11,6 +11,7 @@ import { MINUTE, SECOND } from "@/lib/kube/time";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { Logs } from "./logs";
+import { listMembers, readMember } from "./members";
 import { Releases } from "./releases";
 
 type AnyAnswer = Answer[Want["type"]];
@@ -143,6 +144,10 @@ export class EvidenceStore {
         return releaseFactsOf(await this.releases.read({ record: want.record, resourceVersion: want.version }));
       case "secret":
         return secretDataOf(await this.source.get("Secret", want.name));
+      case "members":
+        return listMembers(this.source, want);
+      case "member":
+        return readMember(this.source, this.releases, want);
       case "object": {
         const object = await (want.isProofNeeded
           ? this.source.getObject({ ...resourceOf(want.kind), ...want.name })

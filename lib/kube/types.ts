@@ -61,6 +61,8 @@ export interface Facts {
   formerOwners?: string[];
   archive?: { encodedBytes: number; contents?: ChartContents; error?: string };
   roles?: Role[];
+  /** Changes whenever a manager other than Helm writes to it; absent if none has. */
+  rivalry?: string;
   /** The Secrets that a workload's pods read. */
   secretNames?: string[];
   /** Its fields do not have the types that the API gives them. Only a hand-edited snapshot has such objects. */

@@ -29,7 +29,7 @@
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [pods/log, serviceaccounts, endpoints, limitranges]
-  verbs: [get]
+  verbs: [get, list]
 # The other objects of a release. A wildcard on the core group would also allow commands in pods.
 - apiGroups:
     - admissionregistration.k8s.io
@@ -42,7 +42,7 @@
     - scheduling.k8s.io
     - storage.k8s.io
   resources: ["*"]
-  verbs: [get]
+  verbs: [get, list]
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   verbs: [get, list, watch]

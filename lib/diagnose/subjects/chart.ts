@@ -15,6 +15,7 @@ import { createdAt, MINUTE } from "@/lib/kube/time";
 import type { HelmChart, HelmChartConfig, HelmChartSpec, Job, Pod, Role, Schema, Workload } from "@/lib/kube/types";
 import { chartWaitOf } from "./chart-wait";
 import { failureOf, type HelmFailure, mendedAtOf, type RunLog, runLogOf } from "./helm-failure";
+import { type Members, membersOf } from "./members";
 import { differsFromSpec, imageOfJob, jobOf, podOfJob, podsOf } from "./run";
 import { Subject } from "./subject";
 import type { Wait } from "./wait";
@@ -91,6 +92,8 @@ export class ChartSubject extends Subject<HelmChart> {
   readonly releaseFacts = once(
     (): ReleaseFacts | undefined => this.newest && this.world.fetch(releaseWant(this.newest)),
   );
+
+  readonly members = once((): Members => membersOf(this));
 
   readonly workloads = once((): Workload[] => WORKLOAD_KINDS.flatMap((kind) => this.world.view.find(kind, this.index)));
 

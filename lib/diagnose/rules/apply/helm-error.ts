@@ -1,4 +1,4 @@
-import type { Detection, Evidence } from "@/lib/diagnose/finding";
+import type { Detection, DetectionDraft } from "@/lib/diagnose/finding";
 import { abortSteps } from "@/lib/diagnose/offers";
 import { missingGlobalsSteps, overrideEvidenceOf } from "@/lib/diagnose/overrides";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
@@ -6,12 +6,10 @@ import type { HelmFailure } from "@/lib/diagnose/subjects/helm-failure";
 import { isPresent } from "@/lib/kube/collections";
 import { groupOf } from "@/lib/kube/kinds";
 
-export type Report = Omit<Detection, "evidence"> & { evidence?: Evidence[] };
-
 const NEEDS_GLOBALS = /\.Values\.global\b|failed to allocate IP/;
 
 /** Quotes the error, after the user's overrides of a packaged chart unless something else is at fault. */
-export function withHelmError(chart: ChartSubject, failure: HelmFailure, report: Report): Detection {
+export function withHelmError(chart: ChartSubject, failure: HelmFailure, report: DetectionDraft): Detection {
   const overrides = !report.blockedBy && !report.fault && overrideEvidenceOf(chart, failure.message);
   return {
     ...report,
@@ -27,7 +25,7 @@ export function withHelmError(chart: ChartSubject, failure: HelmFailure, report:
 /** A check that fires when Helm's error matches. It quotes the error, and adds the way out of `abort`. */
 export function onHelmError(
   pattern: RegExp,
-  report: (match: RegExpExecArray, chart: ChartSubject) => Report | undefined,
+  report: (match: RegExpExecArray, chart: ChartSubject) => DetectionDraft | undefined,
 ): (chart: ChartSubject) => Detection | undefined {
   return (chart) => {
     const failure = chart.failure();

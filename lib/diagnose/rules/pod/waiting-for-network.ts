@@ -1,4 +1,6 @@
-import type { Detection } from "@/lib/diagnose/finding";
+import { explainCloudTaint } from "@/lib/diagnose/cloud";
+import { argumentEvidence } from "@/lib/diagnose/evidence";
+import type { Detection, DetectionDraft } from "@/lib/diagnose/finding";
 import {
   hasBuiltInFlannel,
   type NetworkWait,
@@ -6,7 +8,13 @@ import {
   type Prerequisite,
   PREREQUISITE_NAMES,
 } from "@/lib/diagnose/placement";
-import { blockerAmong, providersOf, unreadyProvidersOf, workloadsWithRole } from "@/lib/diagnose/providers";
+import {
+  blockerAmong,
+  followsStep,
+  providersOf,
+  unreadyProvidersOf,
+  workloadsWithRole,
+} from "@/lib/diagnose/providers";
 import { explainPods, installOwnerOf, workloadOwnerOf } from "@/lib/diagnose/reasons/explain";
 import { networkSetupFailed } from "@/lib/diagnose/reasons/start-up/network-setup-failed";
 import type { PodOwner } from "@/lib/diagnose/reasons/troubled-pod";
@@ -14,9 +22,9 @@ import type { Rule } from "@/lib/diagnose/rule";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
 import { PATIENCE } from "@/lib/diagnose/subjects/wait";
 import { unreadyAmong, unreadyPodsOf } from "@/lib/diagnose/subjects/workloads";
-import type { World } from "@/lib/diagnose/world";
 import { firstOf } from "@/lib/kube/collections";
 import { isUnmanaged } from "@/lib/kube/marks";
+import { flagOf } from "@/lib/kube/nodes";
 import { keyOf, subjectRef, type SubjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { createdAt } from "@/lib/kube/time";
@@ -24,25 +32,24 @@ import type { Pod } from "@/lib/kube/types";
 
 /** No provider is stuck or at work. */
 function explainUnblocked(
-  world: World,
+  subject: Subject,
   wait: NetworkWait,
   need: Prerequisite,
   providers: readonly SubjectRef[],
-): Omit<Detection, "evidence"> {
+): DetectionDraft {
+  const { world } = subject;
   const what = PREREQUISITE_NAMES[need];
   const isProvided = providers.length > 0 || workloadsWithRole(world, need).length > 0;
   if (!isProvided && need === "cni" && hasBuiltInFlannel(world)) {
     const text = "Flannel runs inside k3s and has no pods. Look for its errors on the node.";
     return {
       summary: "Waits for the pod network: the flannel built into k3s is not working",
+      fault: "The flannel built into k3s is not working",
       steps: [{ text, command: "journalctl -u k3s -u k3s-agent | grep -i flannel" }],
     };
   }
-  if (isProvided || wait.hasPlugin) {
-    const text = `The ${what} is installed but does not work on these nodes. Check it there.`;
-    return { summary: `Waits for a ${what}, which is installed but not working`, steps: [{ text, tool: "nodes" }] };
-  }
-  const unmanaged = world.view.find("HelmChart", INDEX.role(need)).find(isUnmanaged);
+  const unmanaged =
+    isProvided || wait.hasPlugin ? undefined : world.view.find("HelmChart", INDEX.role(need)).find(isUnmanaged);
   if (unmanaged) {
     const { name } = unmanaged.metadata;
     return {
@@ -51,8 +58,26 @@ function explainUnblocked(
       steps: [{ text: `Nothing needs changing here. Remove the unmanaged annotation from ${name}.` }],
     };
   }
-  const text = `No addon installs a ${what}. Add its chart, with bootstrap: true, or check the servers for a disabled one.`;
-  return { summary: `Waits for a ${what}, and nothing provides one`, steps: [{ text, tool: "nodes" }] };
+  if (need === "cloud") return explainCloudTaint(subject);
+  if (isProvided || wait.hasPlugin) {
+    const text = `The ${what} is installed but does not work on these nodes. Check it there.`;
+    return {
+      summary: `Waits for a ${what}, which is installed but not working`,
+      fault: `The ${what} is installed, but the nodes still lack it`,
+      steps: [{ text, tool: "nodes" }],
+    };
+  }
+  const [server, flag] =
+    firstOf(world.view.list("Node"), (node) =>
+      firstOf(["cni", "flannel-backend"], (one) => (flagOf(node, one) === "none" ? ([node, one] as const) : undefined)),
+    ) ?? [];
+  const text = `No addon installs a ${what}. Add its chart, with bootstrap: true, or ${flag ? `take ${flag}: none out of the servers' config.yaml` : "check the servers for a disabled one"}.`;
+  return {
+    summary: `Waits for a ${what}, and nothing provides one`,
+    fault: `The cluster has no ${what}`,
+    evidence: server && flag ? [argumentEvidence(server, flag)] : [],
+    steps: [{ text, tool: "nodes" }],
+  };
 }
 
 function detect(owner: PodOwner, pod: Pod): Detection | undefined {
@@ -85,12 +110,15 @@ function detect(owner: PodOwner, pod: Pod): Detection | undefined {
   const onNode =
     blocker?.state === "stuck" ? undefined : explainPods([{ ...owner, pods: [pod] }], [networkSetupFailed])?.detection;
   if (onNode) return { ...onNode, summary: `Its pod gets no network: ${onNode.summary}` };
-  if (!blocker) return { ...explainUnblocked(world, wait, need, providers), evidence: wait.evidence };
+  if (!blocker) {
+    const explained = explainUnblocked(subject, wait, need, providers);
+    return { ...explained, evidence: [...(explained.evidence ?? []), ...wait.evidence] };
+  }
   return {
     summary: `Waits for the ${PREREQUISITE_NAMES[need]}, which ${blocker.ref.name} has yet to provide`,
     evidence: wait.evidence,
     blockedBy: blocker.ref,
-    steps: [{ text: `Nothing needs changing here. Mend ${blocker.ref.name}, and this follows by itself.` }],
+    steps: [followsStep(blocker.ref)],
   };
 }
 
@@ -108,7 +136,7 @@ export const waitingForNetwork: Rule = {
   title: "It waits for the pod network",
   meaning:
     "Nodes take no ordinary pods until a CNI, and on a cloud the cloud provider, has set them up. This subject is sound and waits its turn. It must not be given bootstrap.",
-  remedy: "Mend the chart that provides the network. Nothing needs changing here.",
+  remedy: "Fix the chart that provides the network. Nothing needs changing here.",
   addon: detectInWorkloads,
   chart(chart) {
     const owner = installOwnerOf(chart);

@@ -1,14 +1,13 @@
 import { apiServiceNamed, explainApiService } from "@/lib/diagnose/api-services";
-import type { Detection } from "@/lib/diagnose/finding";
+import type { Detection, DetectionDraft } from "@/lib/diagnose/finding";
 import { archiveFix, RERUN_FIX, versionFixes } from "@/lib/diagnose/offers";
-import type { Report } from "@/lib/diagnose/rules/apply/helm-error";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { isTrue } from "@/lib/kube/nodes";
 import { sh } from "@/lib/kube/text";
 
 /** Errors of Helm's that keep coming back, and that need no code of their own. */
 
-function datastoreFault(fault: string, text: string): () => Report {
+function datastoreFault(fault: string, text: string): () => DetectionDraft {
   return () => ({ summary: `Helm failed: ${fault.toLowerCase()}`, fault, steps: [{ text }] });
 }
 
@@ -16,7 +15,7 @@ function otherChartFixes(chart: ChartSubject): Detection["fixes"] {
   return chart.sourceType === "repo" || chart.sourceType === "oci" ? versionFixes(chart) : [archiveFix(chart)];
 }
 
-const KNOWN_ERRORS: [RegExp, (match: RegExpExecArray, chart: ChartSubject) => Report][] = [
+const KNOWN_ERRORS: [RegExp, (match: RegExpExecArray, chart: ChartSubject) => DetectionDraft][] = [
   [
     /unable to retrieve the complete list of server APIs: ([\w.-]+)\/(\w+)/,
     ([, group, version], chart) => {
@@ -102,7 +101,7 @@ const KNOWN_ERRORS: [RegExp, (match: RegExpExecArray, chart: ChartSubject) => Re
   ],
 ];
 
-export function explainKnownError(chart: ChartSubject, message: string): Report | undefined {
+export function explainKnownError(chart: ChartSubject, message: string): DetectionDraft | undefined {
   for (const [pattern, explain] of KNOWN_ERRORS) {
     const match = pattern.exec(message);
     if (match) return explain(match, chart);

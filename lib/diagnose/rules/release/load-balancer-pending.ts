@@ -1,11 +1,10 @@
 import { argumentEvidence, eventEvidence, eventsAbout, statusEvidence } from "@/lib/diagnose/evidence";
-import type { Detection, Step } from "@/lib/diagnose/finding";
+import type { Detection, DetectionDraft, Step } from "@/lib/diagnose/finding";
 import type { FixOffer } from "@/lib/diagnose/fix";
 import { configFileOf } from "@/lib/diagnose/network";
 import { valueFix } from "@/lib/diagnose/offers";
 import { blockerAmong, followsStep, providersOf, subjectOwning, workloadsWithRole } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
-import type { Report } from "@/lib/diagnose/rules/apply/helm-error";
 import { pendingBalancersOf } from "@/lib/diagnose/subjects/services";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
 import { mergeLayers } from "@/lib/helm/layers";
@@ -17,7 +16,7 @@ import type { KubeObject, Service } from "@/lib/kube/types";
 import { explainServiceLb } from "./service-lb";
 
 /** Its summary completes "… gets no address: …". */
-type Explanation = Report;
+type Explanation = DetectionDraft;
 
 const BALANCER = /metallb|kube-vip|purelb|openelb|loxilb/;
 

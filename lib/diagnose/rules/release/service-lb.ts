@@ -1,6 +1,7 @@
 import { statusEvidence } from "@/lib/diagnose/evidence";
 import type { Detection } from "@/lib/diagnose/finding";
 import { isUnscheduled, schedulerMessageOf } from "@/lib/diagnose/placement";
+import { explainPods, workloadOwnerOf } from "@/lib/diagnose/reasons/explain";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
 import { readinessOf, unreadyPodsOf } from "@/lib/diagnose/subjects/workloads";
 import { unique } from "@/lib/kube/collections";
@@ -75,5 +76,12 @@ export function explainServiceLb(subject: Subject, service: Service): Detection 
   const message = pod && isUnscheduled(pod) ? (schedulerMessageOf(pod) ?? "") : "";
   if (pod && /free ports/.test(message))
     return { ...explainTakenPorts(subject, service), evidence: [statusEvidence(pod, message), ...evidence] };
-  return { summary: "its ServiceLB pod is not ready", evidence };
+  const trouble = explainPods([workloadOwnerOf(subject, daemonSet)])?.detection;
+  // No value of the chart reaches this pod, so its fixes are left out.
+  return {
+    summary: `its ServiceLB pod is not ready${trouble ? `: ${trouble.summary}` : ""}`,
+    fault: trouble?.fault,
+    evidence: [...(trouble?.evidence ?? []), ...evidence],
+    steps: trouble?.steps,
+  };
 }
