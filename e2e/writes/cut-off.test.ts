@@ -67,8 +67,11 @@ describe.concurrent("freeing a wedged release", () => {
         isWrite(exchange) && (sent > 0 || exchange.method === "PATCH") && ++sent > count && exchange.refuse(403);
       await doomed.apply(intent, {}, preview).catch(() => undefined);
 
+      // The writes are the mark, the backup, the record and the Job. Until the record is settled, the wedge comes first.
+      if (count === 4) await workshop.reaches(name, 2);
       await next.finding(chartRef(name), "change-unfinished");
-      const { findings } = await next.verdict(chartRef(name), ({ state }) => state !== "working");
+      const first = count < 3 ? "release-wedged" : "change-unfinished";
+      const { findings } = await next.verdict(chartRef(name), (verdict) => verdict.findings[0]?.code === first);
       await next.apply(await next.fix(chartRef(name), findings[0].code));
       await workshop.reaches(name, count === 4 ? 3 : 2);
       await next.healthy(name);

@@ -40,7 +40,9 @@ export interface Forecast {
 }
 
 /** The status that the newest record will have once a running Helm has ended. One that has failed before fails again. */
-function statusAfter({ failures }: RunningHelm, status: string | undefined): string | undefined {
+function statusAfter({ failures }: RunningHelm, status: string | undefined, { action }: Run): string | undefined {
+  const isOwnWork = status?.startsWith("pending-");
+  if (!isOwnWork && (action === "abort" || action === "refuse")) return status;
   if (failures === 0) return "deployed";
   return status === undefined || status === "deployed" ? status : "failed";
 }
@@ -82,7 +84,7 @@ export async function forecastOf(draft: Draft, { namespace, name }: NamespacedNa
   const now = (await draft.context.inspector()).source.now();
   const awaited = typeof helm === "object" && !draft.interrupts && !protects && now < helm.overdueAt ? helm : undefined;
 
-  const run = runUnder(after, awaited && statusAfter(awaited, newest?.status));
+  const run = runUnder(after, awaited && statusAfter(awaited, newest?.status, runUnder(before)));
   const release = newest && (await readRelease(draft, newest));
   // A first install that is under way has no record yet, or one that will say so.
   const wasServerSide = release ? release.apply_method === "ssa" : capabilities.helm === 4;
