@@ -25,7 +25,7 @@ const PLAYBOOK = /^\$ANSIBLE_VAULT;|^(?:- | {2})(?:hosts|import_playbook|(?:incl
 
 /** For a text that does not parse, or that is too large to. Zero bytes hide what it is. */
 export function mentionsObject(text: string): boolean {
-  const has = (key: string): boolean => new RegExp(`(?:^[\\s\\uFEFF]*|")${key}["']?[ \\t]*:`, "im").test(text);
+  const has = (key: string): boolean => new RegExp(`(?:^[ \\t\\uFEFF]*|")${key}["']?[ \\t]*:`, "im").test(text);
   return ["apiVersion", "kind", "metadata"].filter(has).length > 1 || text.includes("\0");
 }
 
