@@ -1,7 +1,6 @@
-import { MAX_CHART_CONTENT_BYTES, readChartContent } from "@/lib/helm/archive";
+import { archiveFactsOf } from "@/lib/helm/archive";
 import { rivalsOf } from "@/lib/helm/conflicts";
-import { archiveContentsOf, guessedRolesOf, wellKnownRolesOf, workloadRolesOf } from "@/lib/helm/contents";
-import { messageOf } from "@/lib/kube/failure";
+import { guessedRolesOf, wellKnownRolesOf, workloadRolesOf } from "@/lib/helm/contents";
 import { getIn, isMap, mapValues } from "@/lib/kube/json";
 import { isWorkloadKind, specSchemaOf } from "@/lib/kube/kinds";
 import { addonOf, annotationOf, MARKS } from "@/lib/kube/marks";
@@ -245,20 +244,14 @@ function reduceChart(chart: types.HelmChart, previous?: types.KubeObject): Parti
     chart.metadata.generation !== undefined &&
     previous?.metadata.uid === chart.metadata.uid &&
     previous?.metadata.generation === chart.metadata.generation;
-  const archive = chartContent ? (isSameSpec && previous?.facts?.archive) || archiveFactsOf(chartContent) : undefined;
+  const archive = chartContent ? (isSameSpec && previous?.facts?.archive) || archiveOf(chartContent) : undefined;
   const roles = archive?.contents?.roles ?? guessedRolesOf(chart.metadata.name, archive ? undefined : spec.chart);
   return { spec, status: chart.status, facts: { ...declarationFactsOf(chart, previous), archive, roles } };
 }
 
-function archiveFactsOf(content: string): types.Facts["archive"] {
-  const encodedBytes = content.length;
+function archiveOf(content: string): types.Facts["archive"] {
   const error = withheldContentError(content);
-  if (error || encodedBytes > MAX_CHART_CONTENT_BYTES) return { encodedBytes, error };
-  try {
-    return { encodedBytes, contents: structuredClone(archiveContentsOf(readChartContent(content))) };
-  } catch (failure) {
-    return { encodedBytes, error: messageOf(failure) };
-  }
+  return error ? { encodedBytes: content.length, error } : archiveFactsOf(content);
 }
 
 function rivalryOf(metadata: types.ObjectMeta): string | undefined {
