@@ -12,11 +12,15 @@ import { Loaded } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
 import { StateBadge } from "@/components/ui/state";
 import type { SubjectRef } from "@/lib/kube/refs";
-import type { LogsView } from "@/lib/server/views/logs";
+import type { LogSource, LogsView } from "@/lib/server/views/logs";
 import type { SubjectView } from "@/lib/server/views/subject";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { LogViewer } from "./log-viewer";
+
+function idOf({ pod, container = "" }: Pick<LogSource, "pod" | "container">): string {
+  return `${pod}/${container}`;
+}
 
 function Logs({
   subject,
@@ -28,16 +32,23 @@ function Logs({
   timeline: SubjectView["timeline"];
 }): ReactNode {
   const [parameters, { url }] = [useSearchParams(), useCluster()];
-  const [pod, hook, previous] = ["pod", "hook", "previous"].map((key) => parameters.get(key));
-  const named = sources.find((one) => (pod ? one.pod === pod : hook && one.hook === hook));
+  const [pod, container, hook, previous] = ["pod", "container", "hook", "previous"].map((key) => parameters.get(key));
+  const named = sources.find((one) =>
+    pod ? one.pod === pod && (!container || one.container === container) : hook && one.hook === hook,
+  );
   // With no pod named, the page moves on to each new Job by itself.
   const source = named ?? sources[0];
   const wantsPrevious =
     named || previous ? previous === "true" : preferred?.pod === source?.pod && preferred?.previous === true;
   const attempt = source?.attempts.find(({ log }) => log.previous === wantsPrevious) ?? source?.attempts[0];
-  const choose = (values: Record<string, string | undefined>): void => {
+  const choose = (chosen: LogSource | undefined, isPrevious = false): void => {
     window.history.replaceState(null, "", window.location.href.split("#")[0]);
-    setUrlParameters({ hook: undefined, ...values });
+    setUrlParameters({
+      hook: undefined,
+      pod: chosen?.pod,
+      container: chosen?.container,
+      previous: isPrevious ? "true" : undefined,
+    });
   };
 
   return (
@@ -48,20 +59,17 @@ function Logs({
           <select
             aria-label="Pod"
             className="max-w-full control"
-            value={source.pod}
-            onChange={({ target }) => choose({ pod: target.value, previous: undefined })}
+            value={idOf(source)}
+            onChange={({ target }) => choose(sources.find((one) => idOf(one) === target.value))}
           >
             {sources.map((one) => (
-              <option key={one.pod} value={one.pod}>
+              <option key={idOf(one)} value={idOf(one)}>
                 {one.label}: {one.pod}
               </option>
             ))}
           </select>
           {source.attempts.length > 1 && (
-            <Button
-              aria-pressed={attempt?.log.previous}
-              onClick={() => choose({ pod: source.pod, previous: attempt?.log.previous ? undefined : "true" })}
-            >
+            <Button aria-pressed={attempt?.log.previous} onClick={() => choose(source, !attempt?.log.previous)}>
               Previous attempt
             </Button>
           )}
@@ -69,8 +77,12 @@ function Logs({
       )}
       {attempt ? (
         <LogViewer
-          key={`${attempt.log.pod}/${attempt.log.previous}`}
-          url={url(`/api${subjectPath(subject, "log")}`, { pod: attempt.log.pod, previous: attempt.log.previous })}
+          key={`${idOf(attempt.log)}/${attempt.log.previous}`}
+          url={url(`/api${subjectPath(subject, "log")}`, {
+            pod: attempt.log.pod,
+            container: attempt.log.container,
+            previous: attempt.log.previous,
+          })}
           version={attempt.version}
           fileName={`${attempt.log.pod}${attempt.log.previous ? ".previous" : ""}.log`}
           isRunning={attempt.isRunning}
@@ -81,7 +93,7 @@ function Logs({
             title={
               source
                 ? "This pod has not started, so it has no log. These are its Events."
-                : "There is no pod, so there is no log. These are the chart's Events."
+                : "There is no pod, so there is no log. These are its Events."
             }
           />
           <Timeline entries={timeline.filter(({ about }) => !source || about.endsWith(source.pod))} />

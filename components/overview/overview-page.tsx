@@ -5,6 +5,7 @@ import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
 import { setUrlParameters } from "@/components/data/url-state";
 import { Button, ButtonLink } from "@/components/ui/button";
+import { Checkbox } from "@/components/ui/field";
 import { Page, Section } from "@/components/ui/layout";
 import { Empty, Loading } from "@/components/ui/loaded";
 import { FailureNotice } from "@/components/ui/notice";
@@ -65,9 +66,10 @@ function Addons({ subjects, leftovers }: Pick<Overview, "subjects" | "leftovers"
 export function OverviewPage(): ReactNode {
   const { url, namespace } = useCluster();
   const { data, error } = useOverview();
+  const [appLogs, setAppLogs] = useState(false);
   const snapshot = useMutation({
     async mutationFn() {
-      const response = await request(url("/api/snapshot"));
+      const response = await request(url("/api/snapshot", { appLogs: appLogs || undefined }));
       saveFile(
         /"(.*)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1] ?? "refloat.tar.gz",
         await response.blob(),
@@ -95,6 +97,12 @@ export function OverviewPage(): ReactNode {
   }
   const actions = (
     <>
+      <div
+        className="self-center"
+        title="The last lines of containers that are not ready. They may hold your users' data."
+      >
+        <Checkbox label="With application logs" checked={appLogs} onChange={setAppLogs} />
+      </div>
       <Button
         icon={Download}
         disabled={snapshot.isPending || !data}

@@ -26,6 +26,7 @@ function addressOf({ log, field }: Evidence, subject: SubjectRef): string | unde
   if (log)
     return withQuery(`${subjectPath(subject, "logs")}#L${log.line}`, {
       pod: log.pod,
+      container: log.container,
       previous: log.previous || undefined,
     });
   const kind = field?.object.kind ?? "";

@@ -14,9 +14,13 @@ export interface LogsOptions extends Target {
   json?: boolean;
 }
 
+function nameOf({ pod, container }: LogSource): string {
+  return `${pod}/${container}`;
+}
+
 /** With no pod named, the attempt that holds the cause, and else the newest. */
 function choose({ sources, preferred }: LogsView, { pod, previous }: LogsOptions): [LogSource, Attempt] {
-  const source = pod ? sources.find((one) => one.pod === pod || one.hook === pod) : sources[0];
+  const source = pod ? sources.find((one) => [one.pod, one.hook, nameOf(one)].includes(pod)) : sources[0];
   if (!source) {
     const names = sources.map((one) => one.pod);
     throw new Failure(
@@ -41,7 +45,12 @@ export async function runLogs(text: string, options: LogsOptions): Promise<numbe
   const chart = await requireChart(inspector, ref);
   const view = await logsOf(inspector, chart);
   const [source, attempt] = choose(view, options);
-  const others = view.sources.filter((one) => one !== source).map(({ pod, label }) => `--pod ${pod}   ${label}`);
+  const others = view.sources
+    .filter((one) => one !== source)
+    .map(
+      (one) =>
+        `--pod ${view.sources.some((other) => other !== one && other.pod === one.pod) ? nameOf(one) : one.pod}   ${one.label}`,
+    );
   tell(`${source.label}: ${source.pod}${attempt.log.previous ? ", the attempt before the last restart" : ""}`);
   if (others.length > 0) tell(`Other logs:\n  ${others.join("\n  ")}`);
 

@@ -15,6 +15,11 @@ export interface Inputs {
   onRuleError?(code: string, error: unknown): void;
 }
 
+const WANT_NAMES: Partial<Record<Want["type"], string>> = {
+  output: "A container's log",
+  defaults: "The chart's values",
+};
+
 /** What rules see while one subject is judged. It notes what they could not see. */
 export class World {
   readonly view: ClusterView;
@@ -49,7 +54,10 @@ export class World {
   fetch<Wanted extends Want>(want: Wanted): Answer[Wanted["type"]] | undefined {
     const fetched = this.inputs.evidence(want);
     if (fetched.status === "ready") return fetched.value;
-    const name = "kind" in want ? `The ${want.kind}${want.type === "objects" ? "s" : ""}` : `The ${want.type}`;
+    const name =
+      "kind" in want
+        ? `The ${want.kind}${want.type === "objects" ? "s" : ""}`
+        : (WANT_NAMES[want.type] ?? `The ${want.type}`);
     this.unchecked.add(
       fetched.status === "pending" ? `${name}: still being read.` : `${name} could not be read. ${fetched.reason}`,
     );

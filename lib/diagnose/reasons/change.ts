@@ -93,7 +93,7 @@ export function adviceFor(owner: PodOwner, change: Change): Advice {
   const found = valueOf(owner, change.keys, change.container);
   // A HelmChart has no field for its install pod's spec.
   if (role === "install" || (!found && change.needsKey)) return { steps: [] };
-  const text = `${change.text}. None of the chart's values is seen to set ${change.field}, so its template may fix it.`;
+  const text = `${change.text}. Refloat found no value that sets ${change.field}: look for one, or change the chart.`;
   const advice: Advice = found
     ? byValue(change, found)
     : { steps: [chartOf(subject) ? { text, tool: "values" } : inFile(owner, change)] };

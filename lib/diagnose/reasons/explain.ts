@@ -1,11 +1,11 @@
 import type { Detection } from "@/lib/diagnose/finding";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
-import { ownPodsOf } from "@/lib/diagnose/subjects/workloads";
+import { ownPodsOf, stubOf, unreadyAmong } from "@/lib/diagnose/subjects/workloads";
 import { firstOf, isPresent, uniqueBy } from "@/lib/kube/collections";
 import { conditionOf } from "@/lib/kube/nodes";
 import type { Workload } from "@/lib/kube/types";
-import { type Advice, adviceFor } from "./change";
+import { type Advice, adviceFor, chartOf } from "./change";
 import type { Explanation, Reason } from "./reason";
 import { REASONS } from "./registry";
 import { type PodOwner, troubledPodsOf } from "./troubled-pod";
@@ -67,4 +67,24 @@ export function workloadOwnerOf(subject: Subject, object: Workload): PodOwner {
     (isObserved && conditionOf(object, "Progressing")?.reason === "ProgressDeadlineExceeded") ||
     subject.overdueOn("workloads")?.workload === object;
   return { subject, role: "workload", object, pods: ownPodsOf(subject.world, object) ?? [], isOverdue };
+}
+
+/** A Job of the release, such as a migration, is often what its workloads wait for. */
+function jobOwnersOf(subject: Subject): PodOwner[] {
+  const chart = chartOf(subject);
+  if (!chart) return [];
+  const jobs = chart.releaseFacts()?.objects.filter(({ kind }) => kind === "Job") ?? [];
+  return jobs.flatMap((job): PodOwner[] => {
+    const object = stubOf(job, chart.release);
+    const pods = ownPodsOf(subject.world, object) ?? [];
+    return pods.some(({ status }) => status?.phase === "Succeeded")
+      ? []
+      : [{ subject, role: "workload", object, pods, isOverdue: false }];
+  });
+}
+
+/** The workloads that are short of pods, and the Jobs that they may be waiting for. */
+export function failingOwnersOf(subject: Subject): PodOwner[] {
+  const owners = unreadyAmong(subject.world, subject.workloads()).map((workload) => workloadOwnerOf(subject, workload));
+  return owners.length > 0 ? [...jobOwnersOf(subject), ...owners] : [];
 }

@@ -1,6 +1,7 @@
 import { logEvidence, statusEvidence } from "@/lib/diagnose/evidence";
 import type { Evidence, Step } from "@/lib/diagnose/finding";
 import { attemptsOf, type Exit } from "@/lib/diagnose/subjects/run";
+import type { Want } from "@/lib/diagnose/wants";
 import { firstLineOf, sh, truncateWords } from "@/lib/kube/text";
 import { MINUTE, timeOf } from "@/lib/kube/time";
 import type { PodContainer, TroubledPod } from "./troubled-pod";
@@ -53,14 +54,21 @@ function outputFrom(all: readonly string[], cite: (text: string, index: number) 
   return kept.length > 0 ? { lines: kept.map(({ text }) => text), quote } : undefined;
 }
 
-/** What the container last printed: in the attempt that ended, if there is one. */
-export function outputOf({ world, object }: TroubledPod, { status }: PodContainer): Output | undefined {
-  const wants = attemptsOf(object, status)
+/** The attempt that ended comes first, if there is one. */
+function outputWantsOf({ world, object }: TroubledPod, { status }: PodContainer): Extract<Want, { type: "output" }>[] {
+  return attemptsOf(object, status)
     .sort((a, b) => Number(a.isRunning) - Number(b.isRunning))
-    .map(
-      ({ log, version, isRunning }) =>
-        ({ type: "output", log, version: isRunning ? `${version}:${world.period(2 * MINUTE)}` : version }) as const,
-    );
+    .map(({ log, version, isRunning }) => ({
+      type: "output",
+      log,
+      version: isRunning ? `${version}:${world.period(2 * MINUTE)}` : version,
+    }));
+}
+
+/** What the container last printed. */
+export function outputOf(pod: TroubledPod, container: PodContainer): Output | undefined {
+  const { world, object } = pod;
+  const wants = outputWantsOf(pod, container);
   for (const want of wants) {
     const fetched = world.peek(want);
     if (fetched.status === "pending") return undefined;
@@ -72,21 +80,21 @@ export function outputOf({ world, object }: TroubledPod, { status }: PodContaine
     if (output) return output;
   }
   // With FallbackToLogsOnError, the kubelet keeps the last lines here too.
-  const message = (status.state?.terminated ?? status.lastState?.terminated)?.message;
+  const message = (container.status.state?.terminated ?? container.status.lastState?.terminated)?.message;
   if (message) return outputFrom(message.split("\n"), (text) => statusEvidence(object, text));
   if (wants[0]) world.fetch(wants[0]);
   return undefined;
 }
 
 /** For a log that Refloat could not read. Nothing, if the log is only empty. */
-export function readLogStep({ world, object, namespace }: TroubledPod, { status }: PodContainer): Step | undefined {
-  const attempts = attemptsOf(object, status).filter(({ isRunning }, _, all) => !isRunning || all.length === 1);
-  if ([...world.unchecked].every((note) => !note.startsWith("The output"))) return undefined;
+export function readLogStep(pod: TroubledPod, container: PodContainer): Step | undefined {
+  const [want] = outputWantsOf(pod, container);
+  if (!want || outputOf(pod, container) || pod.world.peek(want).status !== "failed") return undefined;
+  const { namespace, pod: name, container: inside, previous } = want.log;
+  const hint = pod.owner.role === "workload" ? " A snapshot holds them only if it is taken with --app-logs." : "";
   return {
-    text: "Its last lines would say more, but could not be read here. A snapshot holds them only if it is taken with --app-logs.",
-    command:
-      sh`kubectl logs ${object.metadata.name} -n ${namespace} -c ${status.name} --tail 30` +
-      (attempts[0]?.log.previous ? " --previous" : ""),
+    text: `Its last lines would say more, but could not be read here.${hint}`,
+    command: sh`kubectl logs ${name} -n ${namespace} -c ${inside} --tail 30` + (previous ? " --previous" : ""),
   };
 }
 

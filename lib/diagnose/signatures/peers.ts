@@ -26,13 +26,13 @@ import { isTrue } from "@/lib/kube/nodes";
 import { pathOf, refOf } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import { MINUTE } from "@/lib/kube/time";
-import type { LabelSelector, Pod, Service } from "@/lib/kube/types";
+import type { Json, LabelSelector, Pod, Service } from "@/lib/kube/types";
 import type { Remedy, Signature } from "./signature";
 
 /** Whoever provides the network cannot count on it. */
-function withoutKubeProxy(pod: TroubledPod): Remedy | undefined {
+export function withoutKubeProxy(pod: TroubledPod): Remedy | undefined {
   const server = serverWithoutKubeProxy(pod.subject);
-  const keys = [{ key: named("k8sServiceHost") }];
+  const keys = [{ key: named("k8sServiceHost"), holds: (value: Json) => !value }];
   if (!server || !valueOf(pod.owner, keys)) return undefined;
   const host =
     pod.subject.distribution() === "rke2"

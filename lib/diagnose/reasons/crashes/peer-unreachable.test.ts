@@ -8,6 +8,7 @@ import {
   ofRelease,
   POD,
   testReason,
+  troubled,
   unready,
 } from "@/e2e/support/diagnose";
 import { peerUnreachable } from "./peer-unreachable";
@@ -29,6 +30,13 @@ testReason(peerUnreachable, {
       ],
       "kube-proxy is off",
       { mentions: "k8sServiceHost to localhost" },
+    ],
+    "the same with no log": [
+      [
+        troubled(POD.crashing(), { values: { k8sServiceHost: "" }, spec: { hostNetwork: true } }),
+        node("server-1", [], annotated({ "k3s.io/node-args": '["server","--disable-kube-proxy"]' })),
+      ],
+      "kube-proxy is off",
     ],
     "another chart's Service": [
       [

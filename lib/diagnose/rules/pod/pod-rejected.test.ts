@@ -29,7 +29,7 @@ testRule(podRejected, {
     "a quota that wants requests": [
       refused('pods "x" is forbidden: failed quota: team: must specify limits.cpu'),
       "team",
-      { mentions: "job-resources" },
+      { mentions: "LimitRange" },
     ],
     "a priority class without quota": [
       refused("insufficient quota to match these scopes: [{PriorityClass In [system-cluster-critical]}]"),

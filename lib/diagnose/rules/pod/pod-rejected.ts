@@ -1,34 +1,44 @@
 import { eventEvidence, eventsAbout, messageOfEvent } from "@/lib/diagnose/evidence";
 import type { Step } from "@/lib/diagnose/finding";
 import { RERUN_FIX } from "@/lib/diagnose/offers";
+import { podsRefused } from "@/lib/diagnose/reasons/scheduling/pods-refused";
 import type { Rule } from "@/lib/diagnose/rule";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { failedWebhookOf, mendProviderStep } from "@/lib/diagnose/webhooks";
-import { sh } from "@/lib/kube/text";
+import { serversHaveHelmControllerArg } from "@/lib/kube/nodes";
 
-function refusalOf(message: string, namespace: string): { by: string; step: Step } {
+const MOVE = "move the HelmChart to kube-system, and keep this namespace as its targetNamespace";
+
+function quotaAdvice({ world }: ChartSubject, message: string): string {
+  const setting = serversHaveHelmControllerArg(world.view.list("Node"))
+    ? " Or set helm-controller-arg: job-resources=… on the servers."
+    : "";
+  if (/must specify/.test(message))
+    return `The quota wants resource requests, and the install pod has none. Add a LimitRange with defaults to the namespace, or ${MOVE}.${setting}`;
+  const [, asked, used, limit] = /requested: (\S+), used: (\S+), limited: (\S+)/.exec(message) ?? [];
+  const numbers = asked ? `The install pod asks for ${asked}. In use is ${used}, of ${limit}. ` : "";
+  return `${numbers}The controller sets that, not the chart, so ${MOVE}, or raise the quota.${/cpu|memory/.test(asked ?? "") ? setting : ""}`;
+}
+
+function refusalOf(chart: ChartSubject, message: string): { by: string; step: Step } {
   const quota = /(?:exceeded|failed|insufficient) quota:? ([\w.-]+)/.exec(message)?.[1];
   const webhook = /webhook "([^"]+)"/.exec(message)?.[1];
-  if (quota) {
-    const text = /must specify/.test(message)
-      ? "The quota wants resource requests, and the install pod has none. Add a LimitRange with defaults to the namespace, or set helm-controller-arg: job-resources=… on the servers (1.33.13 and later)."
-      : "Raise the quota, or move the HelmChart to kube-system and keep this namespace as its targetNamespace.";
+  if (quota)
     return {
-      by: /^to$/.test(quota) ? "a ResourceQuota" : `the ResourceQuota ${quota}`,
-      step: { text, command: sh`kubectl describe resourcequota -n ${namespace}` },
+      by: quota === "to" ? "a ResourceQuota" : `the ResourceQuota ${quota}`,
+      step: { text: quotaAdvice(chart, message) },
     };
-  }
   if (/PodSecurity/.test(message)) {
     return {
       by: "Pod Security",
       step: {
         text: "Move the HelmChart to kube-system, which is usually exempt, and keep this namespace as its targetNamespace.",
-        command: sh`kubectl get namespace ${namespace} --show-labels`,
       },
     };
   }
   return {
     by: webhook ? `the webhook ${webhook}` : "the API server",
-    step: { text: "Exempt the chart's install pod from the rule that the message names, or mend what it asks for." },
+    step: { text: "Exempt the chart's install pod from the rule that the message names, or fix what it asks for." },
   };
 }
 
@@ -61,9 +71,10 @@ export const podRejected: Rule = {
         fixes: blocker ? [] : [RERUN_FIX],
       };
     }
-    const { by, step } = refusalOf(message, chart.ref.namespace);
+    const { by, step } = refusalOf(chart, message);
     return {
       summary: `The install pod is refused by ${by}`,
+      reason: podsRefused.name,
       evidence: [eventEvidence(event)],
       steps: [step],
       fixes: [RERUN_FIX],

@@ -1,33 +1,16 @@
 import { statusEvidence } from "@/lib/diagnose/evidence";
 import type { Detection } from "@/lib/diagnose/finding";
 import { RERUN_FIX } from "@/lib/diagnose/offers";
-import { chartOf } from "@/lib/diagnose/reasons/change";
-import { explainPods, workloadOwnerOf } from "@/lib/diagnose/reasons/explain";
-import type { PodOwner } from "@/lib/diagnose/reasons/troubled-pod";
+import { explainPods, failingOwnersOf } from "@/lib/diagnose/reasons/explain";
 import type { Rule } from "@/lib/diagnose/rule";
 import { missingWorkloadsOf } from "@/lib/diagnose/subjects/chart-wait";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
-import { ownPodsOf, readinessOf, stubOf, unreadyAmong } from "@/lib/diagnose/subjects/workloads";
+import { readinessOf } from "@/lib/diagnose/subjects/workloads";
 import { describeRef } from "@/lib/kube/refs";
-
-/** A Job of the release, such as a migration, is often what its workloads wait for. */
-function jobOwnersOf(subject: Subject): PodOwner[] {
-  const chart = chartOf(subject);
-  if (!chart) return [];
-  const jobs = chart.releaseFacts()?.objects.filter(({ kind }) => kind === "Job") ?? [];
-  return jobs.flatMap((job): PodOwner[] => {
-    const object = stubOf(job, chart.release);
-    const pods = ownPodsOf(subject.world, object) ?? [];
-    return pods.some(({ status }) => status?.phase === "Succeeded")
-      ? []
-      : [{ subject, role: "workload", object, pods, isOverdue: false }];
-  });
-}
 
 function detect(subject: Subject): Detection | undefined {
   if (!subject.waitingOn("workloads")) return undefined;
-  const owners = unreadyAmong(subject.world, subject.workloads()).map((workload) => workloadOwnerOf(subject, workload));
-  const explained = owners.length > 0 ? explainPods([...jobOwnersOf(subject), ...owners]) : undefined;
+  const explained = explainPods(failingOwnersOf(subject));
   if (!explained) return undefined;
   const {
     owner: { object },
