@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { installPod, isInstalled, paths, type Sandbox, startSandbox, waitFor } from "@/e2e/sandbox";
 import { seedBrokenCharts } from "@/e2e/sandbox/scenario";
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
@@ -212,6 +213,34 @@ test("eight tabs all stay current, also after the first one closes", async ({ co
   for (const tab of tabs) await expect(tab.getByRole("rowheader")).toHaveText([/^latecomer/]);
   await sandbox.api.delete(paths.helmCharts("kube-system", "latecomer"));
   await expect(tabs[0].getByText("Nothing matches")).toBeVisible();
+});
+
+test("a crash is quoted, links to its log, and is saved only when asked", async ({ page }, { outputDir }) => {
+  const container = {
+    name: "main",
+    image: "registry.example.test/app:1.0",
+    command: ["sh", "-c", "echo fatal: no licence; exit 1"],
+  };
+  const template = { metadata: { labels: { app: "fussy" } }, spec: { containers: [container] } };
+  const spec = { selector: { matchLabels: { app: "fussy" } }, template };
+  await sandbox.deploy.write(
+    "fussy.yaml",
+    JSON.stringify({ apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "fussy", namespace: "apps" }, spec }),
+  );
+  await page.goto(dashboard.url("/subjects/Addon/kube-system/fussy"));
+  await page.getByRole("link", { name: /^Log of fussy/ }).click();
+  await expect(page.getByRole("region", { name: "Log" }).locator("[aria-current]")).toContainText("fatal: no licence");
+
+  await page.goto(dashboard.url());
+  for (const isAsked of [false, true]) {
+    await page.getByRole("checkbox", { name: "With application logs" }).setChecked(isAsked);
+    const [download] = await Promise.all([
+      page.waitForEvent("download"),
+      page.getByRole("button", { name: "Save a snapshot" }).click(),
+    ]);
+    await download.saveAs(`${outputDir}/${isAsked}.tar.gz`);
+    expect(gunzipSync(readFileSync(`${outputDir}/${isAsked}.tar.gz`)).includes("logs/apps/fussy-")).toBe(isAsked);
+  }
 });
 
 test("a saved snapshot opens through the same pages, read-only", async ({ page }, { outputDir }) => {

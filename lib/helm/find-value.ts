@@ -71,7 +71,9 @@ export function findValue(
       if (!match || (isOverride && heightOf(path) < 1) || (holds && !holds(getIn(values, path) ?? null))) return [];
       const words = wordsOf(match.input.slice(0, match.index));
       const strangers = words.filter((word) => !isOwn(word) && !GROUPING.test(word)).length;
-      if (strangers > 0 && !holds) return [];
+      // Any component may have `1` or `true`.
+      const isProof = holds && !/^(\d|true|false)$/.test(JSON.stringify(getIn(values, path)));
+      if (strangers > 0 && !isProof) return [];
       const named = new Set(words.filter(isOwn)).size;
       return [{ path, score: 100 * named - 300 * strangers + (holds ? 10 * heightOf(path) : 0) - path.length }];
     });
