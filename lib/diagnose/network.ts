@@ -41,7 +41,9 @@ function isInRange(address: string, range: string): boolean {
 export function isApiServiceAddress(subject: Subject, address: string): boolean {
   const ranges = serverFlagOf(subject, "service-cidr") ?? DEFAULT_RANGES["service-cidr"];
   const firstIn = (range: string): string => range.replace(/(\d*)\/\d+$/, (_, last: string) => `${Number(last) + 1}`);
-  return ranges.split(",").map(firstIn).includes(address);
+  // An IPv6 address has many spellings, and a URL has only one.
+  const spelt = (one: string): string | undefined => (one.includes(":") ? URL.parse(`http://[${one}]`)?.host : one);
+  return ranges.split(",").some((range) => spelt(firstIn(range)) === spelt(address));
 }
 
 function internalAddressOf(node: KubeNode): string | undefined {
@@ -92,7 +94,7 @@ function advertisesStrangeAddress(subject: Subject): Explanation | undefined {
   });
 }
 
-function lacksKernelModules(node: KubeNode | undefined): Explanation | undefined {
+export function lacksKernelModules(node: KubeNode | undefined): Explanation | undefined {
   const kernel = node?.status?.nodeInfo?.kernelVersion ?? "";
   if (!node || !/\.el10/.test(kernel)) return undefined;
   const text = `This release of the OS keeps the kernel modules that kube-proxy's iptables rules need in a separate package. Install it on ${node.metadata.name}, and reboot.`;

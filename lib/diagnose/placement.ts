@@ -26,7 +26,7 @@ export interface NetworkWait {
 
 const NO_CNI = /NetworkPluginNotReady|NetworkReady=false|network plugin|cni (plugin|config)|network is not ready/i;
 const SETUP_FAILED = /failed to set ?up (network|sandbox container)/i;
-const PLUGIN_FAILED = /plugin type=.* failed/;
+const PLUGIN_FAILED = /plugin type=.* failed|networkPlugin cni failed to set up pod/;
 /** The scheduler's words for what other pods can cause. */
 const CROWDED = /Insufficient|Too many pods|free ports|pod (anti-)?affinity|pods anti-affinity|topology spread/;
 /** How far a node with this obstacle is from taking the pod. What was set on purpose is furthest. */

@@ -37,3 +37,9 @@ it("gives the layer that wins, and the value that it overrides", () => {
     beneath: 9000,
   });
 });
+
+it("leaves a grouping key to the sibling that bears its name", () => {
+  const keyBeside = (sibling: string) =>
+    findValue({ controller: { tolerations: [] } }, [], ["lb-frr"], [tolerations], [sibling])?.key;
+  expect([keyBeside("lb-speaker"), keyBeside("lb-controller")]).toEqual(["controller.tolerations", undefined]);
+});

@@ -10,6 +10,8 @@ export interface KeyQuery {
   key: RegExp;
   /** Whether the value is the one that the pod has. Without such proof, the key must name the pod's component. */
   holds?(value: Json): boolean;
+  /** Whether the value has the right form, which proves nothing about whose it is. */
+  fits?(value: Json): boolean;
   /** Only a value that is not the chart's default will do. */
   isOverride?: boolean;
   /** Levels to add, for a map that is empty by default. */
@@ -23,6 +25,7 @@ export interface FoundValue {
   layer: Layer;
   /** The other value that it overrides. */
   beneath?: Json;
+  byDefault?: Json;
 }
 
 /** Levels that group keys, and name no component. */
@@ -48,13 +51,14 @@ function pathsIn(values: JsonMap, prefix: string[] = []): string[][] {
 
 /**
  * The one key that answers the first query that has an answer; undefined where two are as likely. `layers` are lowest
- * first, and `names` are those of the workload and its container.
+ * first, `names` are those of the workload and its container, and `siblings` those of the release's other workloads.
  */
 export function findValue(
   defaults: JsonMap,
   layers: readonly Layer[],
   names: readonly string[],
   queries: readonly KeyQuery[],
+  siblings: readonly string[] = [],
 ): FoundValue | undefined {
   const values = coalesceValues(defaults, mergeLayers(layers));
   const all = [{ name: DEFAULTS_LAYER, values: defaults }, ...layers];
@@ -63,14 +67,18 @@ export function findValue(
   const joined = names.map((name) => wordsOf(name).join(""));
   const isOwn = (word: string): boolean =>
     own.has(word) || (word.length > 4 && joined.some((name) => name.includes(word)));
+  // `controller.tolerations` may be the whole chart's, unless the chart has a workload of that name.
+  const taken = new Set(siblings.map((name) => wordsOf(name).at(-1)));
+  const isStranger = (word: string): boolean => !isOwn(word) && (!GROUPING.test(word) || taken.has(word));
   const paths = pathsIn(values);
 
-  for (const { key, holds, isOverride, below = [] } of queries) {
+  for (const { key, holds, fits, isOverride, below = [] } of queries) {
     const candidates = paths.flatMap((path) => {
       const match = key.exec(path.join("."));
-      if (!match || (isOverride && heightOf(path) < 1) || (holds && !holds(getIn(values, path) ?? null))) return [];
+      if (!match || (isOverride && heightOf(path) < 1)) return [];
+      if ([holds, fits].some((test) => test && !test(getIn(values, path) ?? null))) return [];
       const words = wordsOf(match.input.slice(0, match.index));
-      const strangers = words.filter((word) => !isOwn(word) && !GROUPING.test(word)).length;
+      const strangers = words.filter(isStranger).length;
       // Any component may have `1` or `true`.
       const isProof = holds && !/^(\d|true|false)$/.test(JSON.stringify(getIn(values, path)));
       if (strangers > 0 && !isProof) return [];
@@ -87,6 +95,7 @@ export function findValue(
       key: formatPath(path),
       value,
       layer: layer ?? { name: DEFAULTS_LAYER, values: defaults },
+      byDefault: getIn(defaults, path),
       beneath: lower.map((one) => getIn(one.values, path)).find((other) => !jsonEqual(other, value)),
     };
   }

@@ -42,7 +42,9 @@ export function valueOf(
   if (!chart?.newest || role === "install" || keys.length === 0) return undefined;
   const { record, resourceVersion } = chart.newest;
   const defaults = chart.world.fetch({ type: "defaults", record, version: resourceVersion });
-  return findValue(defaults ?? {}, layersOfRelease(chart), [object.metadata.name, container], keys);
+  const { name } = object.metadata;
+  const siblings = chart.workloads().flatMap(({ metadata }) => (metadata.name === name ? [] : metadata.name));
+  return findValue(defaults ?? {}, layersOfRelease(chart), [name, container], keys, siblings);
 }
 
 /** On one line, and quoted only where YAML would read it as something else. */
@@ -52,9 +54,9 @@ function asAnswer(value: Json): string {
   return isPlain ? value : JSON.stringify(value);
 }
 
-function byValue(change: Change, { key, value, beneath, layer }: FoundValue): Advice {
+function byValue(change: Change, { key, value, beneath, byDefault, layer }: FoundValue): Advice {
   // A suggestion is shown as it is, so it must not be built from a secret.
-  const wanted = layer.isSecret ? undefined : change.to?.(value, beneath);
+  const wanted = layer.isSecret ? undefined : change.to?.(value, beneath, byDefault);
   const suggestion = wanted === undefined || jsonEqual(wanted, value) ? undefined : asAnswer(wanted);
   const origin =
     value === undefined

@@ -48,6 +48,16 @@ export function replicasChange({ object }: PodOwner, text: string, count: number
   return { text, field: "spec.replicas", keys, to: () => count };
 }
 
+/** A setting can be added only to a whole probe: of any other map, the template reads the keys that it knows. */
+export function probeKeys(type: string, setting: string): KeyQuery[] {
+  const fits = (value: Json): boolean =>
+    isMap(value) && ["httpGet", "tcpSocket", "exec", "grpc"].some((handler) => handler in value);
+  return [
+    { key: named(`${type}Probe.${setting}`, `${type}.${setting}`) },
+    { key: named(`${type}Probe`), fits, below: [setting] },
+  ];
+}
+
 export function securityKeys(field: string, level: "pod" | "container" = "container"): KeyQuery[] {
   return [named(`${level}SecurityContext`, `securityContext.${level}`), named("securityContext")].map((key) => ({
     key,

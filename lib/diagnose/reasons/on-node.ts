@@ -15,11 +15,24 @@ export function unitOf(pod: TroubledPod, node = pod.node()): string {
   return serviceOf(pod.subject.distribution(), !node || isServer(node) ? "server" : "agent");
 }
 
+const RED_HAT = /red hat|rhel|rocky|alma|centos|fedora|oracle|amazon/i;
+
+/** For a refusal that nothing else explains, on a node that is likely to enforce SELinux. */
+export function selinuxStep(pod: TroubledPod): Step | undefined {
+  const node = pod.node();
+  const os = node?.status?.nodeInfo?.osImage ?? "";
+  if (!node || !(RED_HAT.test(os) || /micro/i.test(os) || nodeArgsOf(node).includes("--selinux"))) return undefined;
+  return {
+    text: `${pod.nodeName} runs ${os}, so this may be SELinux. If this shows denials there, install or update container-selinux and ${pod.subject.distribution()}-selinux, and restart ${unitOf(pod)}.`,
+    command: "ausearch -m avc -ts recent",
+  };
+}
+
 /** Installs a package, under the name that the node's OS has for it. */
 export function installCommand(pod: TroubledPod, names: { apt: string; dnf: string; zypper?: string }): string {
   const os = pod.node()?.status?.nodeInfo?.osImage ?? "";
   if (/suse|sles?\b/i.test(os)) return `zypper install ${names.zypper ?? names.dnf}`;
-  if (/red hat|rhel|rocky|alma|centos|fedora|oracle|amazon/i.test(os)) return `dnf install ${names.dnf}`;
+  if (RED_HAT.test(os)) return `dnf install ${names.dnf}`;
   return `apt-get install ${names.apt}${/ubuntu|debian|raspbian/i.test(os) ? "" : `   # or: dnf install ${names.dnf}`}`;
 }
 

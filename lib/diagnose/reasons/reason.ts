@@ -20,8 +20,8 @@ export interface Change {
   keys: KeyQuery[];
   /** The container that it concerns, whose name may be part of the key. */
   container?: string;
-  /** The value to suggest, given the one in force and the one that it overrides. */
-  to?(current: Json | undefined, beneath: Json | undefined): Json | undefined;
+  /** The value to suggest, given the one in force, the one that it overrides, and the chart's default. */
+  to?(current: Json | undefined, beneath: Json | undefined, byDefault: Json | undefined): Json | undefined;
   /** Without a key, say nothing of it. */
   needsKey?: boolean;
 }

@@ -24,6 +24,7 @@ import { configMissing } from "./start-up/config-missing";
 import { containerNotStarted } from "./start-up/container-not-started";
 import { imageNotPulled } from "./start-up/image-not-pulled";
 import { networkSetupFailed } from "./start-up/network-setup-failed";
+import { notRestarted } from "./start-up/not-restarted";
 import { sandboxFailed } from "./start-up/sandbox-failed";
 import { claimMissing } from "./volumes/claim-missing";
 import { claimUnbound } from "./volumes/claim-unbound";
@@ -67,6 +68,7 @@ export const REASONS: readonly Reason[] = [
   sandboxFailed,
   tooFewNodes,
   notScheduled,
+  notRestarted,
   neverReady,
   rolloutStalled,
 ];

@@ -2,6 +2,7 @@ import type { Step } from "@/lib/diagnose/finding";
 import { isApiServiceAddress, serviceNetworkFault } from "@/lib/diagnose/network";
 import { hasBuiltInFlannel } from "@/lib/diagnose/placement";
 import { workloadsWithRole } from "@/lib/diagnose/providers";
+import { mentions } from "@/lib/diagnose/reasons/keys";
 import { installCommand, unitOf } from "@/lib/diagnose/reasons/on-node";
 import type { TroubledPod } from "@/lib/diagnose/reasons/troubled-pod";
 import { hostPortsOf } from "@/lib/kube/fit";
@@ -132,8 +133,9 @@ export const NETWORK_SIGNATURES: readonly Signature[] = [
     nearMiss: "open /run/flannel/subnet.env: permission denied",
     explain(_, pod) {
       const summary = "flannel has not written /run/flannel/subnet.env";
-      if (!hasBuiltInFlannel(pod.world))
-        return leftBehind(pod, "flannel") ?? { summary, steps: [restartAgentStep(pod)] };
+      // Where the servers' arguments are not known, a k3s with no other network runs its own flannel.
+      const isBuiltIn = hasBuiltInFlannel(pod.world) || (pod.subject.distribution() === "k3s" && !agentsOf(pod).length);
+      if (!isBuiltIn) return leftBehind(pod, "flannel") ?? { summary, steps: [restartAgentStep(pod)] };
       const node = pod.node();
       const isPi = /raspi/.test(node?.status?.nodeInfo?.kernelVersion ?? "");
       const text = isPi
@@ -161,6 +163,25 @@ export const NETWORK_SIGNATURES: readonly Signature[] = [
     nearMiss: 'plugin type="cilium-cni" failed (add): unable to allocate IP via local cilium agent',
     explain: ([plugin = ""], pod) =>
       leftBehind(pod, plugin) ?? { summary: `the ${plugin} agent does not answer`, steps: [restartAgentStep(pod)] },
+  },
+  {
+    title: "Multus lacks a network that the pod asks for",
+    source: "https://github.com/k8snetworkplumbingwg/multus-cni/blob/master/pkg/k8sclient/k8sclient.go",
+    pattern: /cannot find a network-attachment-definition \(([\w.-]+)\) in namespace \(([\w-]+)\).*not found/,
+    example:
+      'cannot find a network-attachment-definition (vlan7) in namespace (apps): network-attachment-definitions.k8s.cni.cncf.io "vlan7" not found',
+    nearMiss: "Multus: [apps/web]: error getting pod: Unauthorized",
+    explain: ([name = "", namespace = ""]) => ({
+      summary: `the NetworkAttachmentDefinition ${name} does not exist in ${namespace}`,
+      steps: [
+        { text: `Create ${name} in ${namespace}. One in another namespace is asked for as NAMESPACE/${name}.` },
+        {
+          text: "Or correct the name",
+          field: "the annotation k8s.v1.cni.cncf.io/networks",
+          keys: [{ key: /networks$/, holds: mentions(name) }],
+        },
+      ],
+    }),
   },
   {
     title: "A plugin's program is not where containerd looks",

@@ -32,7 +32,7 @@ import type { Remedy, Signature } from "./signature";
 /** Whoever provides the network cannot count on it. */
 export function withoutKubeProxy(pod: TroubledPod): Remedy | undefined {
   const server = serverWithoutKubeProxy(pod.subject);
-  const keys = [{ key: named("k8sServiceHost"), holds: (value: Json) => !value }];
+  const keys = [{ key: named("k8sServiceHost"), fits: (value: Json) => !value }];
   if (!server || !valueOf(pod.owner, keys)) return undefined;
   const host =
     pod.subject.distribution() === "rke2"
@@ -118,7 +118,7 @@ function peerSilent(
     if (/^(127\.|::1$|localhost$)/.test(host)) return undefined;
     const text = `See that ${host} runs, and that ${pod.nodeName} can reach its port ${port}. In an air gap, turn off whatever the program fetches from outside.`;
     return {
-      summary: `it cannot reach ${host}:${port} (${error})`,
+      summary: `it cannot reach ${host.includes(":") ? `[${host}]` : host}:${port} (${error})`,
       steps: [{ text }, hostChange(host, "Or correct the address", container)],
     };
   }
@@ -258,6 +258,17 @@ export const PEER_SIGNATURES: readonly Signature[] = [
     nearMiss: "dial unix /run/app.sock: connect: connection refused",
     isQuiet: true,
     explain: ([host = "", port = "", error = ""], pod, container) => peerSilent(pod, host, port, error, container),
+  },
+  {
+    title: "A request gets no connection",
+    source: "https://github.com/helm/charts/issues/1013",
+    pattern:
+      /(https?):\/\/([\w.-]+)(:\d+|)[^\s"]*"?: net\/http: (?:request canceled while waiting for connection|TLS handshake timeout)/,
+    example:
+      "Get https://acme.example.test/directory: net/http: request canceled while waiting for connection (Client.Timeout exceeded while awaiting headers)",
+    nearMiss: 'Get "https://acme.example.test/directory": context canceled',
+    explain: ([scheme, host = "", port], pod, container) =>
+      peerSilent(pod, host, port?.slice(1) || (scheme === "https" ? "443" : "80"), "timeout", container),
   },
   {
     title: "A server's certificate is not trusted",

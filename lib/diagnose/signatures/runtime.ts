@@ -1,5 +1,6 @@
+import { containerdLogStep } from "@/lib/diagnose/pull-advice";
 import { imageKeys, mentions, named, securityKeys } from "@/lib/diagnose/reasons/keys";
-import { installCommand, unitOf } from "@/lib/diagnose/reasons/on-node";
+import { installCommand, selinuxStep, unitOf } from "@/lib/diagnose/reasons/on-node";
 import type { Change } from "@/lib/diagnose/reasons/reason";
 import { isMap } from "@/lib/kube/json";
 import { sh } from "@/lib/kube/text";
@@ -150,6 +151,38 @@ export const RUNTIME_SIGNATURES: readonly Signature[] = [
           text: `The service sets both alike by itself. On ${pod.nodeName}, take cgroup-driver out of kubelet-arg and SystemdCgroup out of /var/lib/rancher/${pod.subject.distribution()}/agent/etc/containerd/*.tmpl, and restart ${unitOf(pod)}.`,
         },
       ],
+    }),
+  },
+  {
+    title: "containerd has lost an unpacked layer",
+    source: "https://github.com/rancher/rke2/issues/4961",
+    pattern: /failed to stat parent: stat \S+\/snapshots\/\d+\/fs: no such file|parent snapshot \S+ does not exist/,
+    example:
+      "failed to create containerd container: failed to stat parent: stat /var/lib/rancher/rke2/agent/containerd/io.containerd.snapshotter.v1.overlayfs/snapshots/214/fs: no such file or directory",
+    nearMiss: "stat /var/lib/calico/nodename: no such file or directory",
+    explain: (_, pod, container) => ({
+      summary: `the image store of ${pod.nodeName} is damaged: an unpacked layer is gone`,
+      steps: [
+        container?.spec.image !== undefined && {
+          text: `If the image can be pulled or imported again, remove it on ${pod.nodeName}, so that it is unpacked anew.`,
+          command: sh`crictl rmi ${container.spec.image}`,
+        },
+        {
+          text: `A layer that other images share stays broken. Then stop ${unitOf(pod)} and its containers, move /var/lib/rancher/${pod.subject.distribution()}/agent/containerd away, and start it. The node loses all its images, so have their tarballs or a mirror ready.`,
+        },
+      ],
+    }),
+  },
+  {
+    title: "The pod's pause container dies at once",
+    source: "https://github.com/k3s-io/k3s/issues/2158",
+    pattern: /lstat \/proc\/\d+\/ns\/\w+: no such file/,
+    example:
+      'running lstat on namespace path "/proc/3230/ns/ipc" caused "lstat /proc/3230/ns/ipc: no such file or directory"',
+    nearMiss: "open /proc/sys/net/ipv4/ip_forward: no such file or directory",
+    explain: (_, pod) => ({
+      summary: `its pause container on ${pod.nodeName} has died`,
+      steps: [selinuxStep(pod), containerdLogStep(pod.subject, pod.nodeName, pod.object.metadata.name)],
     }),
   },
   {

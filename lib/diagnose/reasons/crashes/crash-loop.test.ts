@@ -1,4 +1,4 @@
-import { crashing, exited, object, pod, POD, record, testReason, troubled } from "@/e2e/support/diagnose";
+import { crashing, exited, node, object, pod, POD, record, testReason, troubled } from "@/e2e/support/diagnose";
 import { crashLoop } from "./crash-loop";
 
 const reading = { envFrom: [{ secretRef: { name: "db" } }] };
@@ -40,6 +40,15 @@ testReason(crashLoop, {
       ],
       "its init container setup keeps crashing: schema is newer",
     ],
+    "a refusal on a node with SELinux": [
+      [
+        crashing("open /var/log/app: Permission denied"),
+        node("server-1", [], { status: { nodeInfo: { osImage: "Rocky Linux 9.4" } } }),
+      ],
+      "Permission denied",
+      { mentions: "k3s-selinux" },
+    ],
+    "a refusal on another node": [crashing("open /var/log/app: Permission denied"), "denied", { omits: "SELinux" }],
     "a termination message": [troubled(POD.crashing({ message: "Error: boom" })), "Error: boom"],
     "a log that cannot be read": [troubled(POD.crashing()), "with exit code 1", { mentions: "--app-logs" }],
     "the change that began it": [

@@ -1,5 +1,7 @@
+import { lacksKernelModules } from "@/lib/diagnose/network";
 import { chartOf, valueOf } from "@/lib/diagnose/reasons/change";
 import { named } from "@/lib/diagnose/reasons/keys";
+import { selinuxStep } from "@/lib/diagnose/reasons/on-node";
 import { crashOf, headlineOf, outputOf, readLogStep, tellingLineOf, verbOf } from "@/lib/diagnose/reasons/output";
 import type { Change, Reason } from "@/lib/diagnose/reasons/reason";
 import type { KeyQuery } from "@/lib/helm/find-value";
@@ -49,14 +51,17 @@ export const crashLoop: Reason = {
     const change = lastChangeOf(pod);
     const blamed = line === undefined ? undefined : blamedValue(line, spec.name);
     const isFound = blamed && valueOf(pod.owner, blamed.keys, spec.name);
+    const modules = pod.owner.object.facts?.roles?.includes("cni") ? lacksKernelModules(pod.node()) : undefined;
     const text =
       exit?.exitCode === 0
         ? "The program ends with success, but a workload's container must keep running. Check its command and arguments."
         : "Fix what those lines report. If it is a setting, it comes from the values or from a Secret or ConfigMap that the pod reads.";
     return {
       summary: `${title} ${verbOf(pod, crash)}${line ? `: ${headlineOf(line)}` : exit ? ` with exit code ${exit.exitCode}` : ""}`,
-      evidence: [output?.quote(index), crash.evidence, change.evidence],
+      evidence: [output?.quote(index), crash.evidence, change.evidence, ...(modules?.evidence ?? [])],
       steps: [
+        /permission denied/i.test(line ?? "") && selinuxStep(pod),
+        ...(modules?.steps ?? []),
         isFound
           ? blamed
           : (readLogStep(pod, crash) ?? {

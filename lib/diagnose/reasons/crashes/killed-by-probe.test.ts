@@ -2,14 +2,17 @@ import { event, killedAfter, testReason, troubled, WEB_POD } from "@/e2e/support
 import { killedByProbe } from "./killed-by-probe";
 
 const livenessProbe = { httpGet: { port: 8080 }, initialDelaySeconds: 5 };
-const probed = { container: { livenessProbe }, values: { livenessProbe: { initialDelaySeconds: 5 } } };
+const probed = { container: { livenessProbe }, values: { livenessProbe } };
 const failed = (error: string) => event(WEB_POD, "Unhealthy", `Liveness probe failed: ${error}`);
 
 testReason(killedByProbe, {
   fires: {
     "a slow start": [
-      [troubled(killedAfter(35), probed), failed("connection refused")],
-      "killed by its liveness probe, which allows 35 s: connection refused",
+      [
+        troubled(killedAfter(35), probed),
+        failed('Get "http://10.42.0.5:8080/": dial tcp 10.42.0.5:8080: connect: connection refused'),
+      ],
+      "killed by its liveness probe, which allows 35 s",
       { sets: ["livenessProbe.initialDelaySeconds", "120"] },
     ],
     "a program that stops cleanly": [
@@ -25,7 +28,7 @@ testReason(killedByProbe, {
     "the wrong port": [
       [troubled(killedAfter(35), { ...probed, log: "Listening on 0.0.0.0:3000" }), failed("connection refused")],
       "liveness probe",
-      { mentions: "listens on port 3000, and the probe calls port 8080" },
+      { mentions: "listens on port 3000, and the probe calls port 8080", sets: ["livenessProbe.httpGet.port", "3000"] },
     ],
   },
   silent: {

@@ -1,4 +1,4 @@
-import { named } from "@/lib/diagnose/reasons/keys";
+import { probeKeys } from "@/lib/diagnose/reasons/keys";
 import { crashOf, outputOf, readLogStep } from "@/lib/diagnose/reasons/output";
 import type { Reason } from "@/lib/diagnose/reasons/reason";
 import { parseQuantity } from "@/lib/kube/quantity";
@@ -46,7 +46,7 @@ export const killedByProbe: Reason = {
             : "If it is only slow to start, give it longer",
           field: `${field}.${setting}`,
           container: crash.spec.name,
-          keys: [{ key: named(`${field}.${setting}`, `${type}.${setting}`) }, { key: named(field), below: [setting] }],
+          keys: probeKeys(type, setting),
           to: () => wanted,
         },
         (parseQuantity(String(cpu)) ?? 1) < 0.5 && {

@@ -7,6 +7,7 @@ import {
   object,
   ofRelease,
   POD,
+  startedWith,
   testReason,
   troubled,
   unready,
@@ -21,6 +22,17 @@ const service = object("v1", "Service", "db", ofRelease("db"), {
 testReason(peerUnreachable, {
   fires: {
     "the API server": [crashing(NO_API), "cannot reach the API server", { mentions: "The service network is broken" }],
+    "the API server over IPv6": [
+      [
+        crashing("dial tcp [fd00:43::1]:443: i/o timeout"),
+        startedWith("server-1", "server --service-cidr fd00:43:0::/112"),
+      ],
+      "cannot reach the API server",
+    ],
+    "a site outside": [
+      crashing('Get "https://acme.example.test/directory": net/http: TLS handshake timeout'),
+      "cannot reach acme.example.test:443",
+    ],
     "the API server, for a network that replaces kube-proxy": [
       [
         crashing(NO_API, { values: { k8sServiceHost: "" } }),

@@ -31,9 +31,10 @@ export function recogniseIn(pod: TroubledPod, signatures: readonly Signature[]):
     const known = recognise(eligible, { source: "", text: line }, pod, container);
     return known && { ...known, evidence: [output?.quote(i), ...known.evidence.slice(1)] };
   });
-  const probes = (["Readiness", "Startup", "Liveness"] as const).flatMap(
-    (type) => probeFailureOf(pod, container, type) ?? [],
-  );
+  // That the kubelet cannot call the pod says nothing of what the pod calls.
+  const probes = (["Readiness", "Startup", "Liveness"] as const)
+    .flatMap((type) => probeFailureOf(pod, container, type) ?? [])
+    .filter(({ text }) => !/probe failed: (Get "?https?:|dial tcp)/.test(text));
   const known = inLog ?? firstOf(probes, (evidence) => recognise(signatures, evidence, pod, container));
   const state = crash
     ? verbOf(pod, crash)

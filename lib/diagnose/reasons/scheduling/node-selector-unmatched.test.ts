@@ -22,7 +22,12 @@ testReason(nodeSelectorUnmatched, {
     "a label that no node has": [
       selecting({ disk: "nvme" }),
       "lacks the label disk=nvme",
-      { sets: ["nodeSelector", '{"disk":null}'], mentions: "kubectl label node server-1 disk=nvme" },
+      { sets: ["nodeSelector", "null"], mentions: "kubectl label node server-1 disk=nvme" },
+    ],
+    "a label that the chart asks for by default": [
+      troubled(REFUSED, { spec: { nodeSelector: { disk: "nvme" } }, values: { nodeSelector: { disk: "nvme" } } }),
+      "lacks the label disk=nvme",
+      { sets: ["nodeSelector", '{"disk":null}'] },
     ],
     "kubeadm's empty value": [
       selecting({ "node-role.kubernetes.io/control-plane": "" }),

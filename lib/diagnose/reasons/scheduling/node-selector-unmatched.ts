@@ -43,10 +43,19 @@ export const nodeSelectorUnmatched: Reason = {
           holds: (value) => JSON.stringify(value).includes(label),
         },
       ],
-      to: (current) =>
-        isSelector && isMap(current)
-          ? { ...current, [label]: actual ?? null, ...(meant && { [meant]: labelOf(node, meant) ?? "" }) }
-          : undefined,
+      to(current, _, byDefault) {
+        if (!isSelector || !isMap(current)) return undefined;
+        const { [label]: __, ...others } = current;
+        // Helm drops a null only where it cancels a default. Any other would ask for an empty label.
+        const kept = actual ?? (isMap(byDefault) && label in byDefault ? null : undefined);
+        const selector = {
+          ...others,
+          ...(kept !== undefined && { [label]: kept }),
+          ...(meant && { [meant]: labelOf(node, meant) ?? "" }),
+        };
+        // An empty map would merge with a lower layer's, and null replaces it.
+        return Object.keys(selector).length > 0 ? selector : null;
+      },
     };
     // The kubelet sets these to the truth about the machine.
     const canLabel =

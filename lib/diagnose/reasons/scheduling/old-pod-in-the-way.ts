@@ -72,7 +72,7 @@ export const oldPodInTheWay: Reason = {
           // Under server-side apply, a change to Recreate is refused, as the defaulted rollingUpdate stays.
           text: "So that later rollouts stop the old pod first, allow no surge (maxSurge 0, maxUnavailable 1)",
           field: pod.owner.object.kind === "Deployment" ? "strategy.rollingUpdate" : "updateStrategy.rollingUpdate",
-          keys: [{ key: named("rollingUpdate") }, { key: strategy, holds: isMap, below: ["rollingUpdate"] }],
+          keys: [{ key: named("rollingUpdate") }, { key: strategy, fits: isMap, below: ["rollingUpdate"] }],
           to: () => ({ maxSurge: 0, maxUnavailable: 1 }),
         },
       ],

@@ -31,6 +31,16 @@ testReason(networkSetupFailed, {
       "still calls cilium, which is not installed",
       { code: CODE },
     ],
+    "the flannel inside k3s": [
+      fails("open /run/flannel/subnet.env: no such file or directory"),
+      "flannel has not written",
+      { code: CODE, mentions: "runs inside k3s" },
+    ],
+    "a network that Multus lacks": [
+      [fails('cannot find a network-attachment-definition (vlan7) in namespace (apps): "vlan7" not found'), canal],
+      "vlan7 does not exist in apps",
+      { code: CODE },
+    ],
     "an error that is not known": [[fails("boom"), canal], "fails on server-1: boom", { code: CODE }],
   },
   silent: {

@@ -51,6 +51,10 @@ testRule(jobImageUnrunnable, {
       failing("execution error at (web/templates/a.yaml:1:3): exec format error", custom),
       "template-error",
     ],
+    "a program that the node lacks": [
+      run(custom, POD.waiting("CreateContainerError", 'exec: "apparmor_parser": executable file not found in $PATH')),
+      "run-stalled",
+    ],
     "a lost log": [run(custom, POD.crashing(), LOST), "helm-failed"],
   },
 });

@@ -15,7 +15,7 @@ const FAULTS: [RegExp, string][] = [
   [/non-numeric user/, "its user is a name, so the node cannot check that it is not root"],
   [/runAsNonRoot/, "it runs as root, which the install pod forbids"],
   [
-    /executable file not found|no command specified|^exec .*: (no such file|permission denied)|unable to start container process: exec/m,
+    /(?<!"apparmor_parser": )executable file not found|no command specified|^exec .*: (no such file|permission denied)|unable to start container process: exec/m,
     "it lacks klipper-helm's entry script",
   ],
   [
