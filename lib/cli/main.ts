@@ -127,9 +127,12 @@ function programOf(root: URL, finish: (exitCode: number) => void): Command {
   withSource(program.command("snapshot").description("save the cluster's addons, with secrets masked"))
     .argument("<out>", "a new folder, or a file ending in .tar.gz")
     .option("--configz", "also save each kubelet's settings (needs nodes/proxy)")
+    .option("--app-logs", "also save the last lines of applications' containers that are not ready")
     .action(async (out: string, options) => finish(await (await import("./snapshot")).runSnapshot(out, options)));
 
-  withSource(program.command("logs").description("print the log of a chart's Job or hook, with secrets masked"))
+  withSource(
+    program.command("logs").description("print the log of a chart's Job, hook or failing pod, with secrets masked"),
+  )
     .argument("<chart>", "NAMESPACE/NAME")
     .option("--pod <name>", "another of the chart's pods, or a hook by its name")
     .option("-p, --previous", "the attempt before the last restart")

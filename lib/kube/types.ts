@@ -162,6 +162,7 @@ export interface SecurityContext {
   fsGroup?: number;
   readOnlyRootFilesystem?: boolean;
   privileged?: boolean;
+  capabilities?: { add?: string[]; drop?: string[] };
   sysctls?: { name: string }[];
 }
 

@@ -125,12 +125,22 @@ export function crashOf(pod: TroubledPod): Crash | undefined {
   return undefined;
 }
 
+/** Shortens a chain of errors, whose cause stands last. Only plain words are kept of it, as a secret may have lost its name. */
+export function gistOf(error: string): string {
+  const [line = ""] = error
+    .trim()
+    .replace(/: unknown$/, "")
+    .split("\n");
+  const cause = /: ([a-z/]+( [a-z]+){1,6})$/i.exec(line)?.[1];
+  return cause && firstLineOf(line) !== line ? `${truncateWords(line, 100)} ${cause}` : firstLineOf(line);
+}
+
 /** A line without the time and level that a logger puts before it. */
 export function headlineOf(line: string): string {
   const [, message, error] =
     /\b(?:msg|message)"?[=:]"((?:[^"\\]|\\.)+)"(?:.*?\berr(?:or)?"?[=:]"((?:[^"\\]|\\.)+)")?/.exec(line) ?? [];
   const bare = line.replace(/^[EFIW]\d{4} [^\]]*\] |^\[?\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,+Z-]+\]? +/, "");
-  return firstLineOf(message ? [message, error].filter(Boolean).join(": ") : bare);
+  return gistOf(message ? [message, error].filter(Boolean).join(": ") : bare);
 }
 
 export function verbOf({ object }: TroubledPod, { exit }: Crash): string {

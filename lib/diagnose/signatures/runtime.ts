@@ -186,6 +186,17 @@ export const RUNTIME_SIGNATURES: readonly Signature[] = [
     }),
   },
   {
+    title: "The node is an LXC container that confines runc",
+    source: "https://github.com/opencontainers/runc/issues/5058",
+    pattern: /open sysctl \S+ file: reopen fd \d+: permission denied/,
+    example: "open sysctl net.ipv4.ip_unprivileged_port_start file: reopen fd 13: permission denied",
+    nearMiss: "open /proc/sys/net/core/somaxconn: no such file or directory",
+    explain: onNode(
+      "runc may not set a sysctl",
+      "Newer runc meets this inside an LXC container, under its host's AppArmor profile. Update LXC on the machine that hosts NODE, or run that container unconfined.",
+    ),
+  },
+  {
     title: "The image lacks the command",
     source: "https://github.com/NVIDIA/k8s-device-plugin/issues/346",
     pattern: /exec: "([^"]+)": (?:executable file not found|stat \S+ no such file|permission denied)/,

@@ -293,6 +293,30 @@ export const SETTING_SIGNATURES: readonly Signature[] = [
     explain: ([path = ""], pod, container) => unwritable(path, pod, container),
   },
   {
+    title: "It needs a capability that the pod drops",
+    source: "https://github.com/rancher/rancher/issues/20229",
+    pattern: /\b(chown|setgid|setuid|chroot)\(.*\) failed \(1: Operation not permitted/,
+    example: 'nginx: [emerg] chown("/tmp/temp_dir", 100) failed (1: Operation not permitted)',
+    nearMiss: 'nginx: [emerg] open() "/var/log/nginx/error.log" failed (13: Permission denied)',
+    explain([call = ""], _, container) {
+      const { drop = [], add = [] } = container?.spec.securityContext?.capabilities ?? {};
+      if (drop.length === 0) return undefined;
+      const needed = call === "chroot" ? ["SYS_CHROOT"] : ["CHOWN", "SETGID", "SETUID"];
+      return {
+        summary: `it may not call ${call}, as its securityContext drops ${drop.join(", ")}`,
+        steps: [
+          {
+            text: "The image starts as root and then changes its user. Use one made to run without root, or add these capabilities",
+            field: "securityContext.capabilities",
+            container: container?.spec.name,
+            keys: securityKeys("capabilities"),
+            to: () => ({ drop, add: [...new Set([...add, ...needed])] }),
+          },
+        ],
+      };
+    },
+  },
+  {
     title: "Its disk is full or read-only",
     source: "https://longhorn.io/kb/troubleshooting-volume-readonly-or-io-error/",
     pattern: /(\/[\w./-]+)['"’]?:? (?:failed \(\d+: )?(no space left on device|read-only file system)/i,

@@ -1,9 +1,9 @@
 import { followsStep } from "@/lib/diagnose/providers";
 import { installCommand, kubeletDirOf } from "@/lib/diagnose/reasons/on-node";
 import type { Change } from "@/lib/diagnose/reasons/reason";
-import { driverOf } from "@/lib/diagnose/reasons/volumes/claims";
+import { csiDriverOf, driverOf } from "@/lib/diagnose/reasons/volumes/claims";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
-import { listOf } from "@/lib/kube/text";
+import { listOf, sh } from "@/lib/kube/text";
 import { onNode, type Signature } from "./signature";
 
 /** What the kubelet and storage drivers say of a volume. */
@@ -106,13 +106,26 @@ export const STORAGE_SIGNATURES: readonly Signature[] = [
     ),
   },
   {
+    title: "A dead mount is left on the node",
+    source: "https://github.com/longhorn/longhorn/issues/3381",
+    pattern: /mkdir (\/[\w./~-]+mount): file exists/,
+    example: "mkdir /var/lib/kubelet/plugins/kubernetes.io/csi/pv/pvc-1/globalmount: file exists",
+    nearMiss: "mkdir /var/lib/kubelet/plugins/kubernetes.io/csi/pv/pvc-1/globalmount: read-only file system",
+    explain: ([path = ""], { nodeName }) => ({
+      summary: "an earlier mount of it is still there, and no longer answers",
+      steps: [{ text: `Unmount it on ${nodeName}. The kubelet then tries again.`, command: sh`umount ${path}` }],
+    }),
+  },
+  {
     title: "The CSI driver is not registered on the node",
     source: "https://github.com/cert-manager/csi-driver/issues/133",
     pattern:
-      /driver name ([\w.-]+) not found in the list of registered CSI drivers|CSINode \S+ does not contain driver ([\w.-]+)/,
+      /driver name ([\w.-]+) not found in the list of registered CSI drivers|CSINode \S+ does not contain driver ([\w.-]+)|has no NodeID annotation/,
     example: "kubernetes.io/csi: driver name nfs.csi.k8s.io not found in the list of registered CSI drivers",
     nearMiss: "kubernetes.io/csi: attacher.MountDevice failed to create dir",
-    explain([driver = ""], pod) {
+    explain([named], pod) {
+      const driver = named ?? csiDriverOf(pod);
+      if (!driver) return undefined;
       const summary = `the driver ${driver} is not registered there`;
       const { workloads, blocker } = driverOf(pod, driver);
       if (blocker) return { summary, blockedBy: blocker, steps: [followsStep(blocker)] };

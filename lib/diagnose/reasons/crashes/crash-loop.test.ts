@@ -49,6 +49,10 @@ testReason(crashLoop, {
       { mentions: "k3s-selinux" },
     ],
     "a refusal on another node": [crashing("open /var/log/app: Permission denied"), "denied", { omits: "SELinux" }],
+    "the end of a long chain of errors": [
+      crashing(`fatal: ${"cannot load: ".repeat(20)}bad file descriptor`),
+      "… bad file descriptor",
+    ],
     "a termination message": [troubled(POD.crashing({ message: "Error: boom" })), "Error: boom"],
     "a log that cannot be read": [troubled(POD.crashing()), "with exit code 1", { mentions: "--app-logs" }],
     "the change that began it": [

@@ -1,10 +1,10 @@
 import { statusEvidence } from "@/lib/diagnose/evidence";
 import { containerdLogStep } from "@/lib/diagnose/pull-advice";
+import { gistOf } from "@/lib/diagnose/reasons/output";
 import type { Reason } from "@/lib/diagnose/reasons/reason";
 import { RUNTIME_SIGNATURES } from "@/lib/diagnose/signatures/runtime";
 import { recognise } from "@/lib/diagnose/signatures/signature";
 import { firstOf } from "@/lib/kube/collections";
-import { firstLineOf } from "@/lib/kube/text";
 import { configErrorOf } from "./config";
 
 export const containerNotStarted: Reason = {
@@ -24,7 +24,7 @@ export const containerNotStarted: Reason = {
       const known = recognise(RUNTIME_SIGNATURES, evidence, pod, container);
       const summary =
         known?.summary ??
-        firstLineOf(
+        gistOf(
           (failed.message ?? failed.reason ?? "").replace(/^.*(container process|container init|create failed): /s, ""),
         );
       return {

@@ -1,9 +1,9 @@
 import { networkWaitOf } from "@/lib/diagnose/placement";
 import { sandboxFailureOf } from "@/lib/diagnose/pulls";
+import { gistOf } from "@/lib/diagnose/reasons/output";
 import type { Reason } from "@/lib/diagnose/reasons/reason";
 import { NETWORK_SIGNATURES, restartAgentStep } from "@/lib/diagnose/signatures/network";
 import { recognise } from "@/lib/diagnose/signatures/signature";
-import { firstLineOf } from "@/lib/kube/text";
 
 export const networkSetupFailed: Reason = {
   name: "network-setup-failed",
@@ -19,7 +19,7 @@ export const networkSetupFailed: Reason = {
     const known = evidence && wait && recognise(NETWORK_SIGNATURES, evidence, pod);
     if (!evidence || !(known || wait?.hasPlugin)) return undefined;
     const fails = `the network plugin fails on ${pod.nodeName}`;
-    const error = firstLineOf(evidence.text.replace(/^.*failed \(add\): /s, ""));
+    const error = gistOf(evidence.text.replace(/^.*failed \(add\): /s, ""));
     const { summary, steps } = known ?? { summary: error, steps: [restartAgentStep(pod)] };
     return {
       summary: `${fails}: ${summary}`,

@@ -1,9 +1,9 @@
 import { containerdLogStep } from "@/lib/diagnose/pull-advice";
 import { sandboxFailureOf } from "@/lib/diagnose/pulls";
+import { gistOf } from "@/lib/diagnose/reasons/output";
 import type { Reason } from "@/lib/diagnose/reasons/reason";
 import { RUNTIME_SIGNATURES } from "@/lib/diagnose/signatures/runtime";
 import { recognise } from "@/lib/diagnose/signatures/signature";
-import { firstLineOf } from "@/lib/kube/text";
 
 export const sandboxFailed: Reason = {
   name: "sandbox-failed",
@@ -16,7 +16,8 @@ export const sandboxFailed: Reason = {
     const evidence = sandboxFailureOf(pod.world, pod.object);
     if (!evidence) return undefined;
     const known = recognise(RUNTIME_SIGNATURES, evidence, pod);
-    const summary = known?.summary ?? firstLineOf(evidence.text.replace(/^.*(desc = |runc create failed: )/s, ""));
+    const summary =
+      known?.summary ?? gistOf(evidence.text.replace(/^.*(desc = |runc create failed: |container init: )/s, ""));
     return {
       evidence: [evidence],
       steps: [containerdLogStep(pod.subject, pod.nodeName, pod.object.metadata.name)],

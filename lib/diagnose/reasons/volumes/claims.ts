@@ -1,5 +1,6 @@
 import { eventEvidence, eventsAbout, statusEvidence } from "@/lib/diagnose/evidence";
 import type { Evidence, Step } from "@/lib/diagnose/finding";
+import { lookUp } from "@/lib/diagnose/look-up";
 import { claimsOf } from "@/lib/diagnose/placement";
 import { blockerAmong, subjectOwning } from "@/lib/diagnose/providers";
 import { isBeingCreated } from "@/lib/diagnose/pulls";
@@ -114,4 +115,12 @@ export function driverOf(
     workloads,
     blocker: blockerAmong(world, subject.ref, [...workloads.map((one) => subjectOwning(world, one)), ...charts])?.ref,
   };
+}
+
+export function csiDriverOf({ world, object }: TroubledPod): string | undefined {
+  return firstOf(claimsOf(world, object), ({ spec }) =>
+    spec?.volumeName
+      ? lookUp(world, "PersistentVolume", { namespace: "", name: spec.volumeName })?.spec?.csi?.driver
+      : undefined,
+  );
 }

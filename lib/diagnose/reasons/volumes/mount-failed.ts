@@ -1,12 +1,9 @@
-import { lookUp } from "@/lib/diagnose/look-up";
-import { claimsOf } from "@/lib/diagnose/placement";
 import { followsStep } from "@/lib/diagnose/providers";
+import { gistOf } from "@/lib/diagnose/reasons/output";
 import type { Reason } from "@/lib/diagnose/reasons/reason";
 import { recognise } from "@/lib/diagnose/signatures/signature";
 import { STORAGE_SIGNATURES } from "@/lib/diagnose/signatures/storage";
-import { firstOf } from "@/lib/kube/collections";
-import { firstLineOf } from "@/lib/kube/text";
-import { driverOf, mountFailureOf } from "./claims";
+import { csiDriverOf, driverOf, mountFailureOf } from "./claims";
 
 export const mountFailed: Reason = {
   name: "mount-failed",
@@ -23,18 +20,14 @@ export const mountFailed: Reason = {
     const cannot = `${pod.nodeName} cannot mount ${volume ? `the volume ${volume}` : "a volume"}`;
     const known = recognise(STORAGE_SIGNATURES, evidence, pod);
     if (known) return { ...known, summary: `${cannot}: ${known.summary}` };
-    const driver = firstOf(claimsOf(pod.world, pod.object), ({ spec }) =>
-      spec?.volumeName
-        ? lookUp(pod.world, "PersistentVolume", { namespace: "", name: spec.volumeName })?.spec?.csi?.driver
-        : undefined,
-    );
+    const driver = csiDriverOf(pod);
     const blockedBy = driver ? driverOf(pod, driver).blocker : undefined;
     const error = evidence.text.replace(/^.*(Output: | desc = |" : )/s, "");
     const text = driver
       ? `The error comes from the driver ${driver} or the storage behind it. Its pod on ${pod.nodeName} logs the detail.`
       : `The kernel's log on ${pod.nodeName} has the detail.`;
     return {
-      summary: `${cannot}: ${firstLineOf(error)}`,
+      summary: `${cannot}: ${gistOf(error)}`,
       evidence: [evidence],
       blockedBy,
       steps: [blockedBy ? followsStep(blockedBy) : { text, command: driver ? undefined : "dmesg | tail" }],
