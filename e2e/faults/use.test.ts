@@ -1,7 +1,9 @@
 import { addChart, completeJob, HOME, setPod, setReady, TARGET } from "@/e2e/bench/charts";
 import { writeFleet } from "@/e2e/bench/fleet-kubeconfig";
 import { followEvents } from "@/e2e/bench/stream";
+import { SHARED_CONFIG_MAPS } from "@/e2e/bench/release";
 import { type HelmChartConfig, paths, type PolicyRule, waitFor } from "@/e2e/sandbox";
+import { ignoreStatus } from "@/e2e/sandbox/api";
 import { runRefloat } from "@/e2e/support/cli";
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
 import type { Applied } from "@/lib/change/apply";
@@ -10,6 +12,7 @@ import { editableOf } from "@/lib/change/editable";
 import type { Intent } from "@/lib/change/intent";
 import { KubeClient } from "@/lib/cluster/client";
 import { WATCHED } from "@/lib/cluster/watched";
+import type { Inspector } from "@/lib/inspect/inspector";
 import type { Report } from "@/lib/inspect/report";
 import type { KubeObject } from "@/lib/kube/types";
 import { Board, type Delta, type Overview } from "@/lib/server/board";
@@ -18,7 +21,7 @@ import { closeIdleSessions, SESSION_LIMITS, sessionFor } from "@/lib/server/sess
 import { publishSettings } from "@/lib/server/settings";
 import type { FleetView } from "@/lib/server/views/fleet";
 import { toYaml } from "@/lib/yaml/write";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { Exchange, FaultProxy } from "./proxy";
 import { PATIENCE, Rig, verdictOn } from "./rig";
 
@@ -303,5 +306,40 @@ describe("a fleet", () => {
     await expect.poll(counts, PATIENCE).toEqual([WATCHED.length, WATCHED.length, WATCHED.length]);
     closeIdleSessions(Date.now() + SESSION_LIMITS.idle + 1);
     await expect.poll(counts, PATIENCE).toEqual([WATCHED.length, WATCHED.length, 0]);
+  });
+});
+
+describe("a verdict", () => {
+  const { helmCharts, jobs, configMaps } = paths;
+  const outcomeOf = (inspector: Inspector, name: string): string | undefined => {
+    const verdict = verdictOn(inspector, name, "verdicts");
+    return verdict?.findings[0]?.code ?? verdict?.state;
+  };
+  const add = async (name: string): Promise<void> => {
+    const { api } = rig.plane;
+    await api.create(paths.namespaces, { metadata: { name: "verdicts" } }).catch(ignoreStatus(409));
+    await addChart(api, name, "healthy", "verdicts");
+    onTestFinished(() => api.delete(helmCharts("verdicts", name)).catch(ignoreStatus(404)));
+  };
+
+  it("goes by the cluster's clock when this machine's is ten minutes fast", async () => {
+    await add("rerun");
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 600_000, shouldAdvanceTime: true, advanceTimeDelta: 5 });
+    onTestFinished(() => void vi.useRealTimers());
+    const inspector = await rig.watch();
+    expect(Date.now() - inspector.source.now()).toBeGreaterThan(500_000);
+    await rig.plane.api.delete(jobs("verdicts", "helm-install-rerun"));
+    await expect.poll(() => outcomeOf(inspector, "rerun"), PATIENCE).not.toBe("healthy");
+    expect(outcomeOf(inspector, "rerun")).toBe("working");
+  });
+
+  it("tells of a deleted object, and reads by name only that one", async () => {
+    await add("hollow");
+    const name = SHARED_CONFIG_MAPS[0]?.metadata.name;
+    await rig.plane.api.delete(configMaps("verdicts", name));
+    const proxy = await rig.proxy();
+    expect(outcomeOf(await rig.watch(proxy.kubeconfig), "hollow")).toBe("object-missing");
+    const byName = proxy.seen.map(({ url }) => url.pathname).filter((path) => path.includes("/configmaps/"));
+    expect(byName).toEqual([configMaps("verdicts", name)]);
   });
 });

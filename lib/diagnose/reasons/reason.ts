@@ -8,6 +8,7 @@ export const REASON_GROUPS = {
   volumes: "Volumes",
   "start-up": "Start-up",
   crashes: "Crashes",
+  services: "Beyond pods",
 } as const;
 
 /** An edit of the pod's declaration. Who declares the pod decides how it is made: by a value, in a file, or not at all. */
@@ -26,7 +27,7 @@ export interface Change {
   needsKey?: boolean;
 }
 
-export interface Explanation extends Pick<Detection, "blockedBy" | "fault" | "why" | "fixes"> {
+export interface Explanation extends Pick<Detection, "blockedBy" | "awaits" | "fault" | "why" | "fixes"> {
   /** Completes "… is not ready: …". */
   summary: string;
   evidence: (Evidence | false | undefined)[];

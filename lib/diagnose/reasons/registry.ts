@@ -19,6 +19,7 @@ import { podEvicted } from "./scheduling/pod-evicted";
 import { podsRefused } from "./scheduling/pods-refused";
 import { taintNotTolerated } from "./scheduling/taint-not-tolerated";
 import { tooFewNodes } from "./scheduling/too-few-nodes";
+import { apiUnavailable } from "./services/api-unavailable";
 import { configKeyMissing } from "./start-up/config-key-missing";
 import { configMissing } from "./start-up/config-missing";
 import { containerNotStarted } from "./start-up/container-not-started";
@@ -71,4 +72,5 @@ export const REASONS: readonly Reason[] = [
   notRestarted,
   neverReady,
   rolloutStalled,
+  apiUnavailable,
 ];

@@ -1,4 +1,4 @@
-import { type Scene, chart, failing, testRule } from "@/e2e/support/diagnose";
+import { type Scene, chart, failing, node, testRule } from "@/e2e/support/diagnose";
 import { valuesSchemaViolation } from "./values-schema-violation";
 
 const violating = (line: string, owner = chart()): Scene =>
@@ -6,6 +6,17 @@ const violating = (line: string, owner = chart()): Scene =>
 
 testRule(valuesSchemaViolation, {
   fires: {
+    "RKE2's own values under global": [
+      [
+        failing(
+          "values don't meet the specifications of the schema(s) in the following chart(s):\nweb:\n- global: Additional property clusterDomain is not allowed",
+          chart({ set: { "global.clusterDomain": "cluster.local" } }),
+        ),
+        node("server-1", [], { status: { nodeInfo: { kubeletVersion: "v1.34.3+rke2r1" } } }),
+      ],
+      "global.clusterDomain",
+      { mentions: "inject-cluster-config", fixes: [] },
+    ],
     "a wrong type": [
       violating("at '/image/tag': got number, want string", chart({ set: { "image.tag": 1 } })),
       "image.tag: got number",

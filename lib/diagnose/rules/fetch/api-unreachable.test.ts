@@ -18,6 +18,12 @@ const sourceless = named("flannel", { chart: null });
 
 testRule(apiUnreachable, {
   fires: {
+    "a download whose failure an earlier call explains": [
+      failing(
+        `Error: Kubernetes cluster unreachable: ${VERSION} dial tcp 10.43.0.1:443: i/o timeout\n+ helm install\nError: failed to download "https://10.43.0.1:443/static/web.tgz"`,
+      ),
+      "cannot reach the API server",
+    ],
     "Helm 3": [
       failing(`Kubernetes cluster unreachable: ${VERSION} dial tcp 10.43.0.1:443: i/o timeout`),
       "Pods on server-1",

@@ -1,8 +1,22 @@
-import { chart, failing, OCI, testRule } from "@/e2e/support/diagnose";
+import { chart, failing, OCI, node, testRule } from "@/e2e/support/diagnose";
 import { chartNotFound } from "./chart-not-found";
+
+const notServed = failing(
+  "failed to fetch https://10.43.0.1:443/static/charts/traefik-10.tgz : 404 Not Found",
+  chart({ repo: null, chart: "https://%{KUBERNETES_API}%/static/charts/traefik-10.tgz" }),
+);
 
 testRule(chartNotFound, {
   fires: {
+    "a copy of an old packaged file": [
+      notServed,
+      "static folder has no chart traefik-10.tgz",
+      { mentions: "another k3s release" },
+    ],
+    "the static folder on RKE2": [
+      [notServed, node("server-1", [], { status: { nodeInfo: { kubeletVersion: "v1.34.3+rke2r1" } } })],
+      "RKE2's API server does not serve",
+    ],
     "a name that the index lacks": [
       failing(`chart "web" matching 1.0.0 not found in web index. (try 'helm repo update'): no chart name found`),
       "charts.example.test has no chart web",

@@ -1,6 +1,7 @@
 import {
   type Scene,
   addon,
+  annotated,
   chart,
   failing,
   fileFailed,
@@ -21,6 +22,18 @@ const refused = (error: string): Scene =>
 testRule(manifestRejected, {
   subject: "Addon/site",
   fires: {
+    "a removed kind that the Addon remembers": [
+      fileFailed(
+        "ApplyManifestFailed",
+        "the server could not find the requested resource",
+        addon(
+          "site",
+          [],
+          annotated({ "addon.k3s.cattle.io/gvks": "/v1, Kind=Secret;policy/v1beta1, Kind=PodSecurityPolicy" }),
+        ),
+      ),
+      "policy/v1beta1 PodSecurityPolicy",
+    ],
     "a number for a string": [
       refused(
         'HelmChart.helm.cattle.io "web" is invalid: [spec.version: Invalid value: "number": spec.version in body must be of type string: "number"]',

@@ -21,6 +21,28 @@ import { helmFailed } from "./helm-failed";
 
 testRule(helmFailed, {
   fires: {
+    "an API that is down": [
+      failing(
+        "could not get apiVersions from Kubernetes: unable to retrieve the complete list of server APIs: metrics.k8s.io/v1beta1: the server is currently unable to handle the request",
+      ),
+      "APIService v1beta1.metrics.k8s.io",
+    ],
+    "a slow datastore": [failing("create: failed to create: etcdserver: request timed out"), "datastore is too slow"],
+    "a namespace that is going": [
+      failing(
+        'secrets "a" is forbidden: unable to create new content in namespace shop because it is being terminated',
+      ),
+      "namespace shop is being deleted",
+    ],
+    "a binding that is gone": [
+      failing('secrets is forbidden: User "system:serviceaccount:kube-system:helm-web" cannot list resource "secrets"'),
+      "has lost its rights",
+      { mentions: "helm-kube-system-web" },
+    ],
+    "a chart without its dependencies": [
+      failing("found in Chart.yaml, but missing in charts/ directory: redis"),
+      "(redis)",
+    ],
     "an unknown error": [failing("invalid chart apiVersion"), "Helm failed: invalid chart apiVersion"],
     "a lost log": [run(chart(), POD.crashing(), LOST), "could not be read"],
     "a lost log, with the next attempt running": [

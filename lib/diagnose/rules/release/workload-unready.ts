@@ -2,13 +2,29 @@ import { statusEvidence } from "@/lib/diagnose/evidence";
 import type { Detection } from "@/lib/diagnose/finding";
 import { RERUN_FIX } from "@/lib/diagnose/offers";
 import { explainPods, failingOwnersOf } from "@/lib/diagnose/reasons/explain";
+import { apiUnavailable } from "@/lib/diagnose/reasons/services/api-unavailable";
 import type { Rule } from "@/lib/diagnose/rule";
 import { missingWorkloadsOf } from "@/lib/diagnose/subjects/chart-wait";
+import { unavailableApisOf } from "@/lib/diagnose/subjects/services";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
-import { describeRef } from "@/lib/kube/refs";
+import { describeRef, refOf } from "@/lib/kube/refs";
+
+function detectInApis(subject: Subject): Detection | undefined {
+  const [api] = unavailableApisOf(subject.world, subject.index);
+  const object = api && { apiVersion: api.apiVersion, kind: api.kind, metadata: api.metadata };
+  const explained =
+    object && explainPods([{ subject, role: "workload", object, pods: [], isOverdue: true }], [apiUnavailable]);
+  return (
+    explained && {
+      ...explained.detection,
+      summary: `${describeRef(refOf(object))} is not available: ${explained.detection.summary}`,
+    }
+  );
+}
 
 function detect(subject: Subject): Detection | undefined {
+  if (subject.overdueOn("api")) return detectInApis(subject);
   if (!subject.waitingOn("workloads")) return undefined;
   const explained = explainPods(failingOwnersOf(subject));
   if (!explained) return undefined;
