@@ -28,7 +28,7 @@ export interface LogRequest {
   previous: boolean;
 }
 
-/** The kubelet rotates a log at 10 MiB by default. */
+/** The kubelet rotates a log at 10 MiB by default. Of a longer one, the end is kept. */
 export const MAX_LOG_BYTES = 16 * 2 ** 20;
 
 /** How much of an application's log a verdict reads, and a snapshot keeps. */
@@ -41,6 +41,7 @@ export interface Source {
   readonly state: ClusterState;
   /** Only a live cluster has one, and so only it can be written to. */
   readonly client?: KubeClient;
+  /** The cluster's time, which this machine's clock need not share. */
   now(): number;
   status(): SourceStatus;
   /** Resolves once the first read has succeeded or failed. */

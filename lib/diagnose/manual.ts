@@ -3,19 +3,22 @@ import type { Severity, State } from "./finding";
 /** The text of docs/causes.md and of the Causes page that belongs to no rule. */
 
 export const STATE_MEANINGS: Record<State, string> = {
-  stuck: "Something has failed, or a wait has run out. The first finding says what to mend.",
+  stuck: "Something has failed, or a wait has run out. The first finding says what to fix.",
   warning: "Nothing is failing, but a setting has no effect or is likely to surprise you.",
   working: "A step is under way and still within its time. Nothing needs doing yet.",
   unknown: "Evidence that the verdict needs is forbidden or absent. The subject says which, and what would settle it.",
-  healthy: "Every step has been seen to succeed, down to ready workloads.",
+  healthy: "Every step has been seen to succeed, down to ready workloads and the addresses of load balancers.",
 };
 
 export const VERDICT_NOTES: string[] = [
   "Each Addon, HelmChart and HelmChartConfig is a subject with a verdict of its own. An Addon is judged on its file and its plain workloads, not on the charts that the file declares.",
   "Findings come root cause first. An error makes the subject stuck, a warning makes an otherwise healthy one a warning, and an info changes nothing.",
-  "A HelmChart is healthy only when the Job for its current spec is done, its newest release record says deployed, and its workloads are ready. A Completed Job is not enough.",
+  "A HelmChart is healthy only when the Job for its current spec is done, its newest release record says deployed, every object of the release exists, its workloads and APIServices are ready, and its load balancers have an address. A Completed Job is not enough.",
   "Waiting has limits: two minutes for a Job, a node or a mount, the chart's timeout for Helm, and the progress deadline for a rollout. A known failure is reported without waiting.",
-  "A subject that is held up by another names it as blockedBy. Mend that one, and the rest follow. Subjects that wait for each other are reported as a cycle.",
+  "A subject that is held up by another names it as blockedBy. Fix that one, and the rest follow. Subjects that wait for each other are reported as a cycle.",
+  "A failure that the next try will clear is working, not stuck: a chart that needs another which is still installing, or a release that the controller is repairing.",
+  "A fault of the cluster itself, such as a service network that no pod can use, is named once as the fault of every subject that it holds up.",
+  "Waits are measured by the API server's clock. check, the pages and the metrics all give the same verdict.",
   "Evidence that a later success has overtaken is ignored, such as an old Warning or the pod of an earlier Job.",
 ];
 

@@ -8,7 +8,7 @@ testRule(apiRemoved, {
     "the chart": [
       failing(`unable to build kubernetes objects from release manifest: ${PSP}`),
       "The chart uses policy/v1beta1 PodSecurityPolicy",
-      { fixes: ["version"] },
+      { fixes: ["version", "source"], mentions: "moved to" },
     ],
     "the stored release": [
       failing(

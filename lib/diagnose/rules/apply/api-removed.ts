@@ -1,4 +1,4 @@
-import { archiveFix, versionFixes } from "@/lib/diagnose/offers";
+import { archiveFix, sourceFix, versionFixes } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { unique } from "@/lib/kube/collections";
 import { listOf, sh } from "@/lib/kube/text";
@@ -21,9 +21,17 @@ export const apiRemoved: Rule = {
     if (kinds.length === 0) return undefined;
     if (!/current release manifest|for delete/.test(input)) {
       const fixes = versionFixes(chart);
+      const isNewest = fixes.length > 0 && !chart.spec.version;
       return {
         summary: `The chart uses ${listOf(kinds, 3)}, which this Kubernetes does not serve`,
-        fixes: fixes.length > 0 ? fixes : [archiveFix(chart)],
+        steps: isNewest
+          ? [
+              {
+                text: "With no version named, this is the newest chart there. Look for the repository that it moved to.",
+              },
+            ]
+          : [],
+        fixes: [...(fixes.length > 0 ? fixes : [archiveFix(chart)]), ...(isNewest ? [sourceFix(chart)] : [])],
       };
     }
     return {

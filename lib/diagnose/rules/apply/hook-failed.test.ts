@@ -80,7 +80,7 @@ testRule(hookFailed, {
         logOf(INSTALL_POD, traced("Error: INSTALLATION FAILED: failed pre-install: job a failed"), true),
         record(1, "pending-install", { minutes: 0 }),
       ],
-      "pre-install hook failed",
+      "pre-install hook a failed",
     ],
   },
   silent: {

@@ -41,7 +41,8 @@ const detectInError = onHelmError(HOOK_FAILED, ({ 1: a, 2: b, 3: c, input }, cha
   const hooks = chart.releaseFacts()?.hooks ?? [];
   const hook = hooks.find(({ phase }) => phase === "Failed") ?? hooks.find(({ phase }) => phase === "Running");
   const isTimeout = /timed out|deadline exceeded/.test(input) && !/status: Failed|BackoffLimitExceeded/.test(input);
-  const summary = ["The", a ?? b ?? c, "hook", hook?.name, isTimeout ? "did not finish in time" : "failed"]
+  const name = hook?.name ?? /\bjob (\S+) failed/.exec(input)?.[1];
+  const summary = ["The", a ?? b ?? c, "hook", name, isTimeout ? "did not finish in time" : "failed"]
     .filter(isPresent)
     .join(" ");
   const detection = hook && explainPods(ownerOf(chart, hook, true))?.detection;

@@ -15,6 +15,11 @@ testRule(ownershipConflict, {
       "Service apps/web already exists, made outside Helm",
       { fixes: ["adopt", "takeOwnership"] },
     ],
+    "a namespace that the chart makes too": [
+      taken('Namespace "apps" in namespace ""', UNMARKED),
+      "Namespace apps already exists",
+      { mentions: "all in it go with an uninstall" },
+    ],
     "another release's": [
       taken(
         SERVICE,

@@ -41,6 +41,13 @@ export const ownershipConflict: Rule = {
     return {
       summary: `${describeRef(object)} already exists${owner ? ` and belongs to ${owner}` : ", made outside Helm"}`,
       steps: [
+        ...(kind === "Namespace"
+          ? [
+              {
+                text: `The chart makes this namespace itself${chart.spec.createNamespace ? ", and so does createNamespace" : ""}. It is safer to turn that off in its values, if it has such a value: once adopted, the namespace and all in it go with an uninstall.`,
+              },
+            ]
+          : []),
         { text: "To adopt several objects at once, use the Adopt page.", tool: "adopt" },
         ...(canTakeAll
           ? [

@@ -32,6 +32,14 @@ testRule(templateError, {
       "CRDs",
       { blockedBy: "web-crds" },
     ],
+    "a CRD chart that nobody declared": [noCrds, "CRDs", { mentions: "web-crd", fixes: [] }],
+    "a template that is called without the values": [
+      failing(
+        `template: ${AT}: executing "registry" at <.Values.global.url>: nil pointer evaluating interface {}.global`,
+      ),
+      "cannot be rendered",
+      { mentions: "another version", fixes: ["version"] },
+    ],
     "an unknown function": [
       failing('parse error at (web/templates/a.yaml:1): function "nope" not defined'),
       "cannot be rendered",

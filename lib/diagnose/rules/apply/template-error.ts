@@ -15,6 +15,9 @@ import { onHelmError } from "./helm-error";
 const TEMPLATE_FAILED =
   /^(?:execution error at \([^)]*\): ?([\s\S]*)|template: |parse error (?:at|in) |render error in |YAML parse error on |\S+\/templates\/\S+:\d+)/;
 
+/** It is `.Values` itself that is nil, and not a key under it. */
+const LOST_CONTEXT = /at <\.Values\.(\w+)(?![\w.]*\.\1\b)[\w.]*>:\s+nil pointer evaluating interface \{\}\.\1\b/;
+
 /** A chart whose CRDs come as a chart of their own stops in a template until that one is installed. */
 function crdChartsOf({ world, ref }: ChartSubject, message: string): SubjectRef[] {
   return ["crd", "crds"]
@@ -79,7 +82,22 @@ export const templateError: Rule = {
     const crdCharts = crdChartsOf(chart, input);
     const dependence = dependenceOn(chart, crdCharts, chart.failure()?.at ?? 0);
     const [crdChart] = crdCharts;
-    if (!crdChart) return { summary, ...adviceOnValues(chart, input, authored) };
+    if (!crdChart && /Required CRDs are missing/.test(input)) {
+      const text = `No HelmChart here brings them. Declare one for the chart ${chart.ref.name}-crd, from the same repository and in the same version. This one then installs on its next try.`;
+      return { summary, why: "The chart's CRDs come as a chart of their own.", steps: [{ text, tool: "editor" }] };
+    }
+    if (!crdChart && LOST_CONTEXT.test(input)) {
+      const text = "Use another version of the chart, or take out the value that turns this template on.";
+      const why =
+        "The chart has a bug: it calls one of its own templates without the values. No value can make up for that.";
+      return { summary, why, steps: [{ text, tool: "editor" }], fixes: versionFixes(chart) };
+    }
+    if (!crdChart) {
+      const why = input.startsWith("YAML parse error")
+        ? "What the template wrote is not YAML. Most often a value has another shape than the chart expects, such as text for a list. The line is that of the rendered file."
+        : undefined;
+      return { summary, why, ...adviceOnValues(chart, input, authored) };
+    }
     const text = dependence.blockedBy
       ? `${crdChart.name} has yet to install this chart's CRDs. Fix that first; nothing needs changing here.`
       : `${crdChart.name} is installed, so its CRDs were deleted since, or it is of another version. Run it again, which brings them back.`;

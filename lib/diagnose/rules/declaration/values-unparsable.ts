@@ -41,7 +41,7 @@ export const valuesUnparsable: Rule = {
   title: "The values are not valid YAML",
   meaning:
     "To the API server valuesContent is only text, so it accepts anything there. Helm then cannot read it, and installs or upgrades nothing.",
-  remedy: "Mend the line in the editor.",
+  remedy: "Fix the line in the editor.",
   config({ object, chart, world }) {
     const found = detect(object);
     return found && !(chart && isInstalledAsWritten(new ChartSubject(chart, world))) && found;
@@ -60,7 +60,7 @@ export const valuesUnparsable: Rule = {
     return {
       summary: `Helm cannot parse ${where}`,
       evidence: [failure.evidence],
-      steps: [{ text: `Mend ${where}.`, tool: "editor" }],
+      steps: [{ text: `Fix ${where}.`, tool: "editor" }],
     };
   },
 };

@@ -6,7 +6,7 @@ export function fetchErrorOf(chart: ChartSubject, pattern: RegExp): Evidence | u
   const failure = chart.failure();
   // Addresses and names in the message can hold any word.
   const printed =
-    failure?.message.replace(/\b(?:https?|oci):\/\/[^\s"]*?(index\.yaml|tags\/list)?(?=[\s"]|$)/g, "URL$1") ?? "";
+    failure?.message.replace(/\b(?:https?|oci):\/\/[^\s"]*?(index\.yaml|tags\/list)?(?=:?[\s"]|$)/g, "URL$1") ?? "";
   return failure?.mayBeFetch && pattern.test(printed) ? failure.evidence : undefined;
 }
 

@@ -21,6 +21,14 @@ testRule(repoUnauthorized, {
       ),
       "refuses the chart's login",
     ],
+    "a token server that refuses strangers": [
+      failing(
+        "failed to authorize: failed to fetch anonymous token: unexpected status from GET request to https://registry.example.test/token?scope=pull: 403 Forbidden",
+        chart(OCI),
+      ),
+      "registry.example.test wants a login",
+      { fixes: ["login", "source"], mentions: "does not exist" },
+    ],
     "a registry with basic auth": [registry("basic credential not found"), "registry.example.test wants a login"],
     "a registry with tokens": [
       registry('GET "https://registry.example.test/token": response status code 401: Unauthorized'),

@@ -3,6 +3,7 @@ import { archiveFix, patchSpec, sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { toBase64 } from "@/lib/helm/record";
+import { isPresent } from "@/lib/kube/collections";
 import { getIn } from "@/lib/kube/json";
 import type { JsonMap } from "@/lib/kube/types";
 import { failingHostOf, fetchErrorOf, hostOf } from "./fetch-error";
@@ -70,17 +71,21 @@ export const repoUnauthorized: Rule = {
     const field = chart.sourceType === "oci" ? "dockerRegistrySecret" : "authSecret";
     const hasLogin = Boolean(chart.spec[field]?.name) || /:\/\/[^/]*@/.test(chart.spec.repo ?? "");
     const canUseSecret = chart.supports(field) && chart.sourceType !== "url";
+    const mayBeAbsent = chart.sourceType === "oci" && !hasLogin;
     return {
       summary: `${chart.sourceType === "oci" ? hostOf(chart) : host} ${hasLogin ? "refuses the chart's login" : "wants a login"}`,
       evidence: [evidence],
-      steps: canUseSecret
-        ? []
-        : [
-            {
-              text: "No Secret can carry the login here. Put it in the address, as https://user:password@host, or upload the chart.",
-            },
-          ],
-      fixes: canUseSecret ? [loginFix(chart, field)] : [sourceFix(chart), archiveFix(chart)],
+      steps: [
+        mayBeAbsent && {
+          text: "A registry answers the same for a chart that does not exist. If this one is public, its path is wrong.",
+        },
+        !canUseSecret && {
+          text: "No Secret can carry the login here. Put it in the address, as https://user:password@host, or upload the chart.",
+        },
+      ].filter(isPresent),
+      fixes: canUseSecret
+        ? [loginFix(chart, field), ...(mayBeAbsent ? [sourceFix(chart)] : [])]
+        : [sourceFix(chart), archiveFix(chart)],
     };
   },
 };

@@ -17,7 +17,7 @@ export function describeFile(addon: AddonSubject, event: KubeEvent): string {
 export function fileSteps(addon: AddonSubject, event: KubeEvent): Step[] {
   const steps: Step[] = [
     {
-      text: `Mend ${addon.path} on ${event.source?.host ?? "the server"}. The server reads it again within 15 seconds; nothing needs a restart.`,
+      text: `Fix ${addon.path} on ${event.source?.host ?? "the server"}. The server reads it again within 15 seconds; nothing needs a restart.`,
     },
     {
       text: "Refloat cannot read files on nodes. Paste the file into the editor to see each fault at its line.",

@@ -10,7 +10,7 @@ export const manifestUnparsable: Rule = {
   title: "The file is not valid YAML",
   meaning:
     "A server applies each file in its manifests folder. This one does not parse, so nothing in it is applied. If an earlier version was applied, that version stays in force.",
-  remedy: "Mend the file on the server named. Paste it into the editor to see the fault at its line.",
+  remedy: "Fix the file on the server named. Paste it into the editor to see the fault at its line.",
   addon(addon) {
     const warning = addon.warning();
     if (!warning || !/^(Parse|Read)ManifestFailed$/.test(warning.reason ?? "")) return;
