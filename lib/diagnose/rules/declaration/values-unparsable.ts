@@ -56,7 +56,16 @@ export const valuesUnparsable: Rule = {
     const failure = chart.failure();
     const file = /^failed to parse \/config\/(\S+):/.exec(failure?.message ?? "")?.[1];
     if (!failure || (!file && !/^failed parsing --set/.test(failure.message))) return;
-    const where = !file ? "spec.set" : /secret/i.test(file) ? "a values Secret" : "the values";
+    if (!file) {
+      const text = "Move the entry that the error names to valuesContent, where nothing needs escaping.";
+      return {
+        summary: "Helm cannot parse spec.set",
+        why: "Each entry of set goes to Helm's --set, which reads commas, dots, brackets and backslashes as syntax.",
+        evidence: [failure.evidence],
+        steps: [{ text, tool: "editor" }],
+      };
+    }
+    const where = /secret/i.test(file) ? "a values Secret" : "the values";
     return {
       summary: `Helm cannot parse ${where}`,
       evidence: [failure.evidence],

@@ -28,6 +28,12 @@ testRule(helmFailed, {
       "APIService v1beta1.metrics.k8s.io",
     ],
     "a slow datastore": [failing("create: failed to create: etcdserver: request timed out"), "datastore is too slow"],
+    "an API server that times out": [
+      failing(
+        "the server was unable to return a response in the time allotted, but may still be processing the request",
+      ),
+      "the API server or its datastore is too slow",
+    ],
     "a namespace that is going": [
       failing(
         'secrets "a" is forbidden: unable to create new content in namespace shop because it is being terminated',

@@ -8,7 +8,7 @@ import { sh } from "@/lib/kube/text";
 /** Errors of Helm's that keep coming back, and that need no code of their own. */
 
 function datastoreFault(fault: string, text: string): () => DetectionDraft {
-  return () => ({ summary: `Helm failed: ${fault.toLowerCase()}`, fault, steps: [{ text }] });
+  return () => ({ summary: `Helm failed: ${fault.replace("The", "the")}`, fault, steps: [{ text }] });
 }
 
 function otherChartFixes(chart: ChartSubject): Detection["fixes"] {
@@ -37,9 +37,9 @@ const KNOWN_ERRORS: [RegExp, (match: RegExpExecArray, chart: ChartSubject) => De
     ),
   ],
   [
-    /etcdserver: (request timed out|leader changed|no leader)|database is locked/,
+    /etcdserver: (request timed out|leader changed|no leader)|database is locked|unable to return a response in the time allotted/,
     datastoreFault(
-      "The datastore is too slow to answer",
+      "The API server or its datastore is too slow to answer",
       "Nothing is wrong with the chart. Look at the disk latency and the load on the servers: an SD card or a shared disk is the usual cause.",
     ),
   ],
@@ -65,18 +65,6 @@ const KNOWN_ERRORS: [RegExp, (match: RegExpExecArray, chart: ChartSubject) => De
         },
       ],
       fixes: [RERUN_FIX],
-    }),
-  ],
-  [
-    /failed parsing --set(?:-string)? data: (.*)/,
-    ([, problem]) => ({
-      summary: `Helm failed: it cannot parse spec.set: ${problem}`,
-      steps: [
-        {
-          text: "Keys and values in set are passed to Helm's --set as they are. Move anything with brackets, braces, backslashes or several lines to valuesContent.",
-          tool: "editor",
-        },
-      ],
     }),
   ],
   [
