@@ -12,6 +12,11 @@ export function useNow(): number {
   return status?.phase === "snapshot" ? (status.asOf ?? now) : now;
 }
 
+/** The same by the cluster's clock, for the times that its objects carry. */
+export function useClusterNow(): number {
+  return useNow() + (useOverview().data?.status.clockOffset ?? 0);
+}
+
 /** The value once it has stopped changing for a moment. */
 export function useDebounced<Value>(value: Value, delay = 300): Value {
   const [settled, setSettled] = useState(value);

@@ -1,5 +1,5 @@
 import { subjectPath } from "@/components/data/api";
-import { useNow } from "@/components/data/time";
+import { useClusterNow } from "@/components/data/time";
 import { Link } from "@/components/ui/link";
 import { StateBadge } from "@/components/ui/state";
 import { keyOf } from "@/lib/kube/refs";
@@ -87,7 +87,7 @@ export const SubjectTable = memo(function SubjectTable({
   rows: Row[];
   showsRisk: boolean;
 }): ReactNode {
-  const now = useNow();
+  const now = useClusterNow();
   const body = useRef<HTMLTableSectionElement>(null);
   const [top, setTop] = useState(0);
   const isVirtual = rows.length > VIRTUAL_FROM;

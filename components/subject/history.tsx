@@ -2,7 +2,7 @@ import { subjectPath } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useSubjectView } from "@/components/data/queries";
 import { store } from "@/components/data/tab-storage";
-import { useNow } from "@/components/data/time";
+import { useClusterNow } from "@/components/data/time";
 import { type Draft, draftKey } from "@/components/editor/draft";
 import { Button } from "@/components/ui/button";
 import { Diff } from "@/components/ui/diff";
@@ -20,7 +20,7 @@ import { Drift } from "./drift";
 import { Ago } from "./timeline";
 
 function Revisions({ subject, revisions }: { subject: SubjectRef; revisions: RevisionRow[] }): ReactNode {
-  const [cluster, router, now] = [useCluster(), useRouter(), useNow()];
+  const [cluster, router, now] = [useCluster(), useRouter(), useClusterNow()];
   const restore = useMutation({
     mutationFn: (revision: number) =>
       cluster.post<{ drafts: RestoredDraft[] }>("/editor/restore", { chart: subject, revision }),

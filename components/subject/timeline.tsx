@@ -1,4 +1,4 @@
-import { useNow } from "@/components/data/time";
+import { useClusterNow } from "@/components/data/time";
 import { Empty } from "@/components/ui/loaded";
 import { StateBadge } from "@/components/ui/state";
 import { formatAge } from "@/lib/kube/time";
@@ -20,7 +20,7 @@ export function Ago({ time, now }: { time: number; now: number }): ReactNode {
 
 /** Events, Jobs and revisions together, newest first. */
 export function Timeline({ entries }: { entries: TimelineEntry[] }): ReactNode {
-  const now = useNow();
+  const now = useClusterNow();
   if (entries.length === 0)
     return <Empty title="Nothing has happened lately">Kubernetes keeps Events for an hour.</Empty>;
   return (

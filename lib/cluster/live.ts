@@ -111,7 +111,8 @@ export class LiveSource implements Source {
   status(): SourceStatus {
     const feeds = this.cache.feeds();
     const hidden = WATCHED.filter(({ isOptional }) => !isOptional).flatMap(({ kind }) => this.state.gapOf(kind) ?? []);
-    const base = { hidden, serverVersion: this.serverVersion, serverChange: this.serverChange };
+    const { clockOffset } = this.client;
+    const base = { hidden, clockOffset, serverVersion: this.serverVersion, serverChange: this.serverChange };
     if (this.closer.signal.aborted && !this.currentAt) return { ...base, phase: "failed", failure: CLOSED };
     const charts = feeds.filter(({ watched }) => watched.kind === "HelmChart");
     // A kind that has never been readable is a gap in the evidence, not an outage.

@@ -11,6 +11,8 @@ export interface SourceStatus {
   phase: "connecting" | "live" | "stale" | "failed" | "snapshot";
   /** When the data was last known to be current; for a snapshot, when it was taken. */
   asOf?: number;
+  /** How far the cluster's clock is ahead of this machine's. */
+  clockOffset?: number;
   failure?: FailureInfo;
   /** What could not be read, as sentences. */
   hidden: string[];

@@ -3,6 +3,9 @@ import {
   ago,
   chart,
   condition,
+  config,
+  ofAddon,
+  record,
   coreDns,
   created,
   event,
@@ -34,11 +37,21 @@ const restarted = (exit: JsonMap): Scene =>
       lastState: exited(255, exit),
     }),
   );
+const PACKAGED = chart({ repo: null, chart: "https://%{KUBERNETES_API}%/static/charts/web.tgz" }, ofAddon("traefik"));
 const agent = workload("DaemonSet", "agent", false, ofRelease("web"), created(1));
 
 testRule(workloadUnready, {
   fires: {
     "a pull, at once": [unready("Deployment", POD.waiting("ErrImagePull", "not found"), 0.1), "has no image"],
+    "a packaged chart with overrides": [
+      [
+        unready("Deployment", POD.crashing(), 3, PACKAGED),
+        config({ valuesContent: "logLevel: loud" }),
+        record(1, "deployed", { body: { config: { logLevel: "loud" } }, templates: "{{ .Values.logLevel }}" }),
+      ],
+      "keeps crashing",
+      { mentions: "Your overrides of this packaged chart" },
+    ],
     "a crash loop": [
       unready("StatefulSet", POD.crashing({ reason: "OOMKilled" })),
       "StatefulSet web is not ready: its container helm keeps running out of memory",

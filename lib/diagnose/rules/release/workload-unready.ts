@@ -1,6 +1,7 @@
 import { statusEvidence } from "@/lib/diagnose/evidence";
 import type { Detection } from "@/lib/diagnose/finding";
 import { RERUN_FIX } from "@/lib/diagnose/offers";
+import { overrideEvidenceOf } from "@/lib/diagnose/overrides";
 import { explainPods, failingOwnersOf } from "@/lib/diagnose/reasons/explain";
 import { apiUnavailable } from "@/lib/diagnose/reasons/services/api-unavailable";
 import type { Rule } from "@/lib/diagnose/rule";
@@ -55,7 +56,10 @@ export const workloadUnready: Rule = {
   addon: detect,
   chart(chart) {
     const unready = detect(chart);
-    if (unready) return unready;
+    if (unready) {
+      const overrides = !unready.blockedBy && !unready.fault && overrideEvidenceOf(chart, unready.summary);
+      return overrides ? { ...unready, evidence: [overrides, ...unready.evidence] } : unready;
+    }
     const [missing] = chart.overdueOn("workloads") ? missingWorkloadsOf(chart) : [];
     return (
       missing && {
