@@ -22,9 +22,11 @@ const pathOf = (name: string) => paths.helmCharts("kube-system", name);
 const specOf = async (name: string) => (await sandbox.api.get<HelmChart>(pathOf(name)))?.spec;
 const scale = (name: string) => sandbox.kubectl(["scale", `deployment/${name}`, "--replicas=3", "--namespace=apps"]);
 
-async function reviewTimeout(page: Page, name: string, timeout: string) {
-  await page.goto(dashboard.url(chartPage(name, "/edit")));
-  await page.getByLabel("timeout", { exact: true }).fill(timeout);
+async function reviewTimeout(page: Page, name: string | undefined, timeout: string) {
+  if (name) await page.goto(dashboard.url(chartPage(name, "/edit")));
+  const field = page.getByLabel("timeout", { exact: true });
+  await page.locator("details", { has: field }).evaluate((more: HTMLDetailsElement) => (more.open = true));
+  await field.fill(timeout);
   await page.getByRole("button", { name: "Review", exact: true }).click();
   return page.getByRole("dialog");
 }
@@ -100,8 +102,7 @@ test("a lost reply still ends with Undo, also across a reload", async ({ page, e
   await page.unrouteAll({ behavior: "wait" });
   await page.reload();
   await expect(page.getByRole("button", { name: "Undo" })).toBeVisible();
-  await page.getByLabel("timeout", { exact: true }).fill("8m");
-  await page.getByRole("button", { name: "Review", exact: true }).click();
+  await reviewTimeout(page, undefined, "8m");
   await applyReview(page);
   expect(await specOf("unheard")).toMatchObject({ timeout: "8m" });
 });
