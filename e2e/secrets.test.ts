@@ -199,12 +199,15 @@ test("what shows a draft or a file masks each form, and leaves the rest readable
   const theirs = (await (await dashboard.fetch("/api/editor?name=formed")).json()).text;
   const text = theirs.replaceAll(`${MARK}2`, `${MARK}3`).replace(btoa(`${MARK}2-in-data`), btoa(`${MARK}3-in-data`));
   const file = join(sandbox.dir, "formed.yaml");
+  writeFileSync(file, text);
   const posted = async (path: string, body: object) => (await dashboard.fetch(path, { body })).text();
   const printed = async (...args: string[]) => (await runRefloat([...args, "--kubeconfig", sandbox.kubeconfig])).stdout;
   for (const output of [
     await posted("/api/editor/compare", { theirs, mine: text }),
     await posted("/api/editor/values", { text }),
     await posted("/api/preview", { intent: { type: "edit", text, base: theirs } }),
+    await printed("apply", file),
+    await printed("values", "kube-system/formed"),
   ]) {
     expect(leaksIn(output)).toEqual([]);
     expect(output).toContain("readable-bucket");

@@ -12,6 +12,8 @@ describe("isSecretScalarKey", () => {
     "licenseKey",
     "auth",
     "bootstrapToken",
+    "maxMindLicenseKey",
+    "minIOSecretKey",
   ])("takes %s for a secret", (key) => {
     expect(isSecretScalarKey(key)).toBe(true);
   });

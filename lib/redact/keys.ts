@@ -8,7 +8,7 @@ const SECRET_WORD =
 const TEXT_WORD = /(^|_)(auth|seed)$|(?<!mon|don|tur|turn|hoc|hot|joc|val|whis)key$|._key_./;
 /** These name or describe a secret without being one. */
 const REFERENCE =
-  /^(use|create|enable|automount|allow|max|min|num)_|(^|_)existing_|(pull|from|external|sealed)_secrets?$|secret_keys$|_(names?|refs?|path|file(name)?|dir|directory|mode|type|enabled|ttl|length|namespace|class|header|field|polic(y|ies)|seconds|expiry|duration|annotations|labels|alg|algorithm|size|count|format|prefix|method|strategy|validity|lifetime|timeout|interval|host|port|location)$|token_(url|endpoint)$|^checksum_/;
+  /^(use|create|enable|automount|allow)_|(^|_)existing_|(pull|from|external|sealed)_secrets?$|secret_keys$|_(names?|refs?|path|file(name)?|dir|directory|mode|type|enabled|ttl|length|namespace|class|header|field|polic(y|ies)|seconds|expiry|duration|annotations|labels|alg|algorithm|size|count|format|prefix|method|strategy|validity|lifetime|timeout|interval|host|port|location)$|token_(url|endpoint)$|^checksum_/;
 const HARMLESS_KEY =
   /(^|_)(topology|label|selector|annotation|taint|partition|sort|cache|public|pub|config_map|match|primary|foreign|routing)_?key$/;
 /** With a value that reads as a name, these hold the name of a Secret, or of a key in one. */
@@ -17,7 +17,7 @@ const NAMING =
 const HARMLESS_SETTING =
   /(^|_)(image|tag|registry|repository|version|name|(full)?name_override|namespace|class|domain|host|hostname|hosts|enabled|create|optional|type|kind|policy|mode|size|cpu|memory|replicas|count|port|dir|path|dns|cidr(v[46])?|cid_rv[46]|level|region|zone|interface|iface|backend|bucket|buckets|algorithm|encoding|provider|preset|protocol|scheme|schedule|timezone|issuer)(_\d+)?$/;
 const MEASURE =
-  /(^|_)(length|limit|seconds|minutes|hours|attempts|tokens|ms|days|ttl|timeout|expiry|iterations|rounds|cost|bits|uid|gid|run_as_\w+|fs_group|max|min)(_|$)/;
+  /(^|_)(length|limit|seconds|minutes|hours|attempts|tokens|ms|days|ttl|timeout|expiry|iterations|rounds|cost|bits|uid|gid|run_as_\w+|fs_group|max|min|num)(_|$)/;
 /** Under `passwords`, these say whose password it is. */
 const PART = /^(registry|repository|backend|provider|issuer|dns|host|domain|bucket|image|zone|region)$/;
 const FILE_NAME = /^\/\w|\.(crt|key|pem|json|ya?ml|txt|conf|jks|p12)$/;

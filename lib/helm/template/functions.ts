@@ -23,13 +23,15 @@ function put(map: Built, key: Value, value: Value): Built {
   return keysOf(key).reduce((result, name) => result.add(name, value), map);
 }
 
-/** What goes into the values themselves, or into `$`, can be read from there by any file. */
-function change(target: Value, added: Value, apply: (map: Built) => void): Value {
-  for (const one of target) {
-    if (one instanceof Built && !one.isShared) apply(one);
-    else mark(added, "isWhole", true);
+/** Adds the entries of `added` to the map, in place. */
+function mergeInto(map: Value, added: Value): Value {
+  for (const one of map) {
+    // Any file can read it from `$`, and a parsed text cannot be followed.
+    if (typeof one === "string" || (one instanceof Built && one.isShared)) mark(added, "isWhole", true);
+    else if (!(one instanceof Built)) one.given = union(one.given ?? [], added);
+    else one.merged = union(one.merged, added);
   }
-  return target;
+  return map.every((one) => one instanceof Built && !one.isShared) && map.length > 0 ? map : union(map, added);
 }
 
 /** Joins known strings, so that a computed name or key is known too. */
@@ -54,12 +56,8 @@ const FUNCTIONS: Record<string, Function> = {
   "keys len": (args) => (fieldOf(args.flat(), ANY), COMPUTED),
   "list tuple": listOf,
   dict: (args) => [args.reduce((map, arg, i) => (i % 2 ? put(map, args[i - 1] ?? [], arg) : map), new Built())],
-  set: ([map = [], key = [], value = []]) => change(map, value, (built) => put(built, key, value)),
-  "merge mergeOverwrite": ([map = [], ...others]) =>
-    union(
-      change(map, others.flat(), (built) => (built.merged = union(built.merged, ...others))),
-      ...(map.every((one) => one instanceof Built && !one.isShared) ? [] : others),
-    ),
+  set: ([map = [], key = [], value = []]) => mergeInto(map, [put(new Built(), key, value)]),
+  "merge mergeOverwrite": ([map = [], ...others]) => mergeInto(map, others.flat()),
   "deepCopy omit": ([value = []]) => [new Built(value)],
   // Items move, so their positions are forgotten.
   "append push prepend": ([list = [], item = []]) => [new Built().add(ANY, union(fieldOf(list, ANY), item))],

@@ -1,6 +1,18 @@
 import { callFunction } from "./functions";
 import { type Operand, parseTemplate, type Pipeline, type Statement } from "./parse";
-import { ANY, Built, COMPUTED, fieldOf, mark, markTested, type Place, textsOf, union, type Value } from "./value";
+import {
+  ANY,
+  Built,
+  COMPUTED,
+  fieldOf,
+  mark,
+  markTested,
+  type Place,
+  settleGiven,
+  textsOf,
+  union,
+  type Value,
+} from "./value";
 
 /** Runs a chart's templates down every branch at once, to learn which values they can read. */
 
@@ -56,6 +68,7 @@ class Reader {
     }
     for (const [path] of templates) this.include(path, this.context);
 
+    settleGiven(this.values);
     const { isWhole, isOpen } = this.values;
     this.isGuess = true;
     // The user's own values can include what the chart does not.
@@ -68,6 +81,7 @@ class Reader {
       for (const [, path = ""] of template ? [] : text.matchAll(/\.Values\.([\w.]*\w)/g))
         mark(path.split(".").reduce(fieldOf, [this.values] as Value), "isWhole");
     }
+    settleGiven(this.values);
     Object.assign(this.values, { isWhole: this.steps > MAX_STEPS, isOpen: isWhole || isOpen });
   }
 

@@ -19,7 +19,7 @@ const stored: z.ZodMiniType<Place> = z.object({
   declared: z.optional(z.enum(["map", "list", "boolean", "scalar", "any"])),
 });
 
-export function placeToJson({ keys, ...rest }: Place): Json {
+export function placeToJson({ keys, given: _, ...rest }: Place): Json {
   return { ...rest, ...(keys && { keys: [...keys].map(([key, place]) => [key, placeToJson(place)]) }) };
 }
 

@@ -14,6 +14,8 @@ export interface Place {
   isOpen?: boolean;
   /** It matters whether it is empty. */
   isTested?: boolean;
+  /** Only while templates are read: what one of them has put here, by `set` or `merge`. */
+  given?: Value;
   /** The type that the defaults or the schema give it. */
   declared?: "map" | "list" | "boolean" | "scalar" | "any";
 }
@@ -101,4 +103,30 @@ export function markTested(value: Value): Value {
   for (const one of value.flatMap((outer) => (outer instanceof Built ? outer.merged : [outer])))
     if (typeof one !== "string" && !(one instanceof Built)) one.isTested = true;
   return value;
+}
+
+/** What the templates do with a place, as it stands now, done to another value. */
+function replayOf(place: Place): (value: Value) => void {
+  const { isWhole, isOpen, isTested } = place;
+  const below = [...(place.keys ?? [])].flatMap(([key, child]) =>
+    child.isRead ? [[key, replayOf(child)] as const] : [],
+  );
+  return (value) => {
+    if (isWhole) mark(value, "isWhole", true);
+    if (isOpen) mark(value, "isOpen", true);
+    if (isTested) markTested(value);
+    if (!isWhole) for (const [key, replay] of below) replay(fieldOf(value, key));
+  };
+}
+
+function placesUnder(place: Place): Place[] {
+  return [place, ...[...(place.keys?.values() ?? [])].flatMap(placesUnder)];
+}
+
+/** What a template puts among the values can be read there by any file, before or after it. */
+export function settleGiven(root: Place): void {
+  const changed = placesUnder(root).filter(({ given }) => given);
+  // There and back, since one can have been given another.
+  for (const place of [...changed, ...changed.toReversed()]) replayOf(place)(place.given ?? []);
+  for (const place of changed) delete place.given;
 }

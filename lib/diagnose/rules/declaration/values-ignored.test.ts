@@ -79,7 +79,10 @@ testRule(valuesIgnored, {
     "keys that a library may read": [given("fullnameOverride: a\nimage: {digest: b}", library), "healthy"],
     "a subchart that Chart.yaml does not list": [
       given("redis: {a: 1}", {
-        body: { manifest: "---\n# Source: web/charts/redis/templates/a.yaml\nkind: Service\nmetadata: {name: a}\n" },
+        body: {
+          manifest:
+            "---\n# Source: web/charts/redis/templates/a.yaml\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\n",
+        },
       }),
       "healthy",
     ],
