@@ -70,7 +70,7 @@ function pullCauseOf(message: string): PullCause {
   return CAUSES.find(([, pattern]) => pattern.test(printed))?.[0] ?? "other";
 }
 
-export function describeHost({ host, via, registry }: PullFailure): string {
+function describeHost({ host, via, registry }: PullFailure): string {
   if (via === "host") return `${host}, to which the registry ${registry} sends it`;
   return via ? `the ${via} ${host}${via === "mirror" ? ` of ${registry}` : ""}` : `the registry ${registry}`;
 }

@@ -56,7 +56,7 @@ function predicateOf({ taint }: Exclusion): Predicate {
   return /^node\.kubernetes\.io\/\w+-pressure$/.test(taint.key) ? "pressure" : (TAINT_PREDICATES[taint.key] ?? "taint");
 }
 
-export function isRunningOn(node: KubeNode, { spec, status }: Pod): boolean {
+function isRunningOn(node: KubeNode, { spec, status }: Pod): boolean {
   return spec?.nodeName === node.metadata.name && status?.phase !== "Succeeded" && status?.phase !== "Failed";
 }
 
