@@ -7,15 +7,16 @@ metadata:
 spec:
   replicas: {{ .Values.replicas }}
   selector:
-    matchLabels: { app: app }
+    matchLabels: { app: {{ .Values.tier }} }
   template:
     metadata:
-      labels: { app: app }
+      labels: { app: {{ .Values.tier }} }
     spec:
       terminationGracePeriodSeconds: 1
       containers:
         - name: main
           image: {{ .Values.image.name }}
+          imagePullPolicy: {{ .Values.image.pull | default "IfNotPresent" }}
           command: [sleep, "1000000"]
 `;
 
@@ -33,11 +34,19 @@ kind: ConfigMap
 metadata:
   name: app
 data:
-  message: {{ .Values.message | quote }}
+  message: {{ required "message must be set" .Values.message | quote }}
+{{- if .Values.extra }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: extra
+{{- end }}
 `;
 
 /** With no class it is never bound, so it needs no storage. */
-const CLAIM = `apiVersion: v1
+const CLAIM = `{{- if .Values.claim }}
+apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
   name: data
@@ -47,6 +56,7 @@ spec:
   resources:
     requests:
       storage: 1Gi
+{{- end }}
 `;
 
 const HOOK = `{{- if .Values.slow }}
@@ -70,12 +80,16 @@ spec:
 
 export const BAD_PORT = 70_000;
 
+/** What only a rehearsal foresees: edits that create, delete and restart, and other ways to fail. */
+export const RESHAPINGS = [{}, { extra: true }, { claim: false }, { extra: true, image: { pull: "Never" } }];
+export const BREAKAGES = [{ port: BAD_PORT }, { tier: "other" }, { message: "" }];
+
 /** `BAD_PORT` fails a run after its record is written, and `slow` keeps Helm busy for that many seconds. */
 export function modelChart(image: string): Chart {
   return {
     name: "model",
     version: "1.0.0",
-    values: { replicas: 1, image: { name: image }, port: 80, message: "default", slow: 0 },
+    values: { replicas: 1, image: { name: image }, port: 80, message: "default", slow: 0, tier: "app", claim: true },
     templates: {
       "deployment.yaml": DEPLOYMENT,
       "service.yaml": SERVICE,

@@ -8,7 +8,8 @@ import { subjectRef } from "@/lib/kube/refs";
 import type { DataObject, JsonMap, Schema, Workload } from "@/lib/kube/types";
 import { toYaml } from "@/lib/yaml/write";
 import assert from "node:assert/strict";
-import { BAD_PORT } from "./chart";
+import { BAD_PORT, BREAKAGES, RESHAPINGS } from "./chart";
+import { objectsOf } from "./rehearsal";
 import { archiveOf, Site } from "./site";
 import { type History, historyOf, type Step } from "./steps";
 import { User } from "./user";
@@ -34,8 +35,9 @@ class Player {
     private readonly schema: Schema | undefined,
     private readonly image: string,
     private readonly log: (line: string) => void,
+    private readonly rehearses: boolean,
   ) {
-    this.user = new User(context, site, log);
+    this.user = new User(context, site, log, rehearses);
   }
 
   async play(history: History): Promise<void> {
@@ -92,6 +94,17 @@ class Player {
     const valuesContent = toYaml({ message: `start ${++this.edits}` });
     await site.patch(site.paths.chart, { spec: { failurePolicy: "reinstall", valuesContent } });
     await this.user.deployed();
+  }
+
+  /** Also forgets the release's past, so that nothing goes back to it. */
+  private async startAfresh(): Promise<void> {
+    const { site } = this;
+    await site.delete(site.paths.chart);
+    await site.until("the chart to go", async () => !(await site.chart()) && (await site.revisions()).length === 0);
+    await site.until("its objects to go", async () => (await objectsOf(site)).length === 0);
+    await this.addChart({});
+    await this.user.deployed();
+    this.user.undo = undefined;
   }
 
   /** A history goes on from any state, except one that destroys the release by itself or has no chart to act on. */
@@ -193,15 +206,20 @@ class Player {
   private async write({ write, choice, pick }: Step): Promise<unknown> {
     const { site, user, context } = this;
     const message = `edit ${++this.edits}`;
+    const among = (variants: object[]): object | undefined => variants[this.rehearses ? pick % variants.length : 0];
     switch (write) {
       case "rerun":
       case "unmanage":
       case "keep-release":
         return user.write({ type: "chart", chart: site.ref, action: write }, choice);
       case "edit":
-        return user.write(await this.edit({ valuesContent: toYaml({ message }) }), choice);
-      case "bad-edit":
-        return user.write(await this.edit({ valuesContent: toYaml({ message, port: BAD_PORT }) }), choice, "advised");
+        return user.write(await this.edit({ valuesContent: toYaml({ message, ...among(RESHAPINGS) }) }), choice);
+      case "bad-edit": {
+        const values: JsonMap = { message, ...among(BREAKAGES) };
+        const outcome = await user.write(await this.edit({ valuesContent: toYaml(values) }), choice, "advised");
+        // The later steps know of one way to be broken, and a selector may have changed for good.
+        return outcome && values.port !== BAD_PORT ? this.startAfresh() : undefined;
+      }
       case "policy":
         return user.write(
           await this.edit({ failurePolicy: this.policies()[pick % this.policies().length] ?? null }),
@@ -243,7 +261,10 @@ export async function playHistory(
   const schema = await readSpecSchema((await context.inspector()).source, "HelmChart");
   const lines: string[] = [];
   try {
-    await new Player(context, site, schema, image, (line) => lines.push(line)).play(historyOf(seed, length));
+    // Every third history goes without, since the safeguards must also hold where there is no Helm.
+    await new Player(context, site, schema, image, (line) => lines.push(line), seed % 3 !== 0).play(
+      historyOf(seed, length),
+    );
   } catch (cause) {
     const records = (await site.revisions())
       .slice(0, 4)

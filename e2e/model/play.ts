@@ -9,9 +9,14 @@ export const DEFAULT_IMAGE = "rancher/mirrored-library-busybox:1.37.0";
 export async function playSeeds(
   kubeconfig: string,
   seeds: number[],
-  { atOnce, onFailure, ...options }: ModelOptions & { atOnce: number; onFailure?(error: Error): void },
+  {
+    atOnce,
+    helm,
+    onFailure,
+    ...options
+  }: ModelOptions & { atOnce: number; helm?: string; onFailure?(error: Error): void },
 ): Promise<Error[]> {
-  const context = { ...changeContextOf({ kubeconfig }), audit: () => undefined };
+  const context = { ...changeContextOf({ kubeconfig, helm }), audit: () => undefined };
   const failures: Error[] = [];
   await pLimit(atOnce).map(seeds, (seed) =>
     playHistory(context, seed, options).catch((error: Error) => {

@@ -8,6 +8,7 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { modelChart } from "./chart";
 
@@ -106,6 +107,16 @@ export class Site {
   async pods(): Promise<Pod[]> {
     const query = { labelSelector: `helmcharts.helm.cattle.io/chart=${this.name}` };
     return (await this.client.json<{ items: Pod[] }>({ path: paths.pods(this.name), query })).items;
+  }
+
+  /** Empty if there is none, or none yet. */
+  async log(pod: string, previous: boolean): Promise<string> {
+    const path = `${paths.pods(this.name, pod)}/log`;
+    return (
+      (await text(this.client.stream({ path, query: { previous } })).catch(
+        ignoring("not-found", "invalid", "unavailable"),
+      )) ?? ""
+    );
   }
 
   async helmsRunning(): Promise<number> {

@@ -1,3 +1,4 @@
+import { effectsBetween, effectsOf } from "@/e2e/rehearsal/effects";
 import { applyChange, previewChange, resultOf } from "@/lib/change/change";
 import type { ChangeRequest, Intent } from "@/lib/change/intent";
 import type { ChangeContext } from "@/lib/change/plan";
@@ -10,6 +11,7 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
 import { BAD_PORT } from "./chart";
+import { assertExactChanges, assertHelmFails, objectsOf } from "./rehearsal";
 import type { Site, Stored } from "./site";
 import type { Step } from "./steps";
 
@@ -35,6 +37,7 @@ export class User {
     private readonly context: ChangeContext,
     private readonly site: Site,
     private readonly log: (line: string) => void,
+    private readonly rehearses: boolean,
   ) {}
 
   async values(): Promise<JsonMap> {
@@ -48,7 +51,13 @@ export class User {
     saferPolicy?: ChangeRequest["saferPolicy"],
   ): Promise<Preview["outcomes"][number] | undefined> {
     const { context, site } = this;
-    const request = { intent, saferPolicy: choice === "safer" || saferPolicy, forceConflicts: choice === "force" };
+    const request = {
+      intent,
+      saferPolicy: choice === "safer" || saferPolicy,
+      forceConflicts: choice === "force",
+      rehearsal: this.rehearses,
+    };
+    const objects = await objectsOf(site);
     const before: Before = {
       uids: await site.uids(),
       newest: (await site.revisions())[0],
@@ -61,6 +70,10 @@ export class User {
     const [outcome] = preview?.outcomes ?? [];
     if (!preview || !outcome) return undefined;
     assert.deepEqual(preview.problems, []);
+    const rehearsal = this.rehearses ? outcome.rehearsal : undefined;
+    assert.notEqual(rehearsal?.status, "skipped", rehearsal?.summary);
+    // Someone else's run can change the objects under a rehearsal.
+    const isSteady = !outcome.running && effectsBetween(objects, await objectsOf(site)).length === 0;
 
     const allowUninstall = choice === "allow" ? [site.name] : [];
     const apply = applyChange(context, { ...request, fingerprint: preview.fingerprint, allowUninstall });
@@ -85,7 +98,18 @@ export class User {
     ];
     this.count(kind.filter(Boolean).join(", "), outcome.summary);
 
-    await this.assertOutcome(outcome, before);
+    if (rehearsal?.status === "fails") {
+      await assertHelmFails(site, rehearsal, before.job);
+      this.count(`rehearsed: ${rehearsal.failures.map(({ code }) => code).join(", ")}`, rehearsal.summary);
+    }
+    // Only the rehearsal knows what these two values lead to.
+    const { tier, message } = await this.values();
+    if (tier === undefined && message !== "") await this.assertOutcome(outcome, before);
+    if (rehearsal?.status === "passes") {
+      await this.deployed(before.newest);
+      if (isSteady) await assertExactChanges(site, rehearsal, objects, preview);
+      this.count(`rehearsed: passes${isSteady ? ", with exactly those changes" : ""}`, effectsOf(rehearsal).join(", "));
+    }
     const { losses = [] } = (await resultOf(context, preview.fingerprint)) ?? {};
     const isClaimLost = before.uids.claim !== undefined && (await site.uids()).claim !== before.uids.claim;
     if (isClaimLost) assert.match(losses[0]?.text ?? "nothing", /PersistentVolumeClaim/, "the loss was not told");
