@@ -101,7 +101,7 @@ export function Choices({
       {failsHarmlessly(preview) && (
         <Checkbox
           label="Apply although Helm will fail"
-          help="The chart is then stuck until that is fixed."
+          help={outcomes.flatMap(({ rehearsal }) => rehearsal?.failures ?? [])[0]?.summary}
           checked={chosen.force ?? false}
           onChange={(isOn) => onChange({ force: isOn })}
         />

@@ -91,9 +91,9 @@ function HeldFields({ heading, fields = [] }: { heading: string; fields?: HeldFi
 }
 
 /** A green tick means that it was checked, and that nothing is in the way. */
-function stateOf({ action, mayUninstall, conflicts, overwrites, unchecked = [] }: Outcome): State {
+function stateOf({ action, mayUninstall, conflicts, overwrites, rehearsal, unchecked = [] }: Outcome): State {
   if (mayUninstall || conflicts) return "stuck";
-  if (action === "blocked" || overwrites) return "warning";
+  if (action === "blocked" || overwrites || rehearsal?.status === "fails") return "warning";
   return action === "unknown" || unchecked.length > 0 ? "unknown" : "healthy";
 }
 

@@ -1,4 +1,4 @@
-import { type ControlPlane, paths, setReleaseStatus, startControlPlane } from "@/e2e/sandbox";
+import { type ControlPlane, paths, releaseStatus, setReleaseStatus, startControlPlane } from "@/e2e/sandbox";
 import { toYaml } from "@/lib/yaml/write";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { APP, APP_FILES, chartOf, crdOf, settingsOf } from "./charts";
@@ -300,4 +300,30 @@ test("a release of Helm 3 can change to server-side apply", async () => {
   const rehearsal = await old.rehearse(spec);
   expect(rehearsal).toMatchObject({ status: "passes", changes: [{ kind: "Deployment" }] });
   expect(await rig.open(old.name, APP, 4).run("upgrade", spec)).toBe("");
+});
+
+test("forceConflicts with serverSide false fails an upgrade, and so ends in an uninstall", async () => {
+  const chart = await rig.add("flags", APP, 4);
+  expect(await chart.run("install")).toBe("");
+  const spec = { serverSide: "false", forceConflicts: true };
+  const { mayUninstall, rehearsal } = await chart.outcome(spec);
+  expect(await chart.run("upgrade", spec)).toContain(rehearsal.failures[0].error);
+  expect([mayUninstall, await releaseStatus(plane.api, "flags")]).toEqual([true, "failed"]);
+});
+
+test("a kind that has gone since the last run stops an upgrade, and one that the uninstall takes stops a reinstall", async () => {
+  const crd = crdOf("gone.example.test");
+  const widget = { apiVersion: "gone.example.test/v1", kind: "Widget", metadata: { name: "first" } };
+  const chart = await rig.add("gone", APP, 4, { values: { extra: [crd] } });
+  expect(await chart.run("install")).toBe("");
+  await kubectl("wait", "--for=condition=Established", "crd/widgets.gone.example.test");
+  expect(await chart.run("upgrade", { values: { extra: [crd, widget] } })).toBe("");
+  await setReleaseStatus(plane.api, { namespace: "gone", name: "gone" }, "failed");
+  expect(faultsOf(await chart.rehearse())).toEqual(["crd-missing first"]);
+
+  await setReleaseStatus(plane.api, { namespace: "gone", name: "gone" }, "deployed");
+  await kubectl("delete", "crd/widgets.gone.example.test");
+  const spec = { values: { extra: [] } };
+  expect(faultsOf(await chart.rehearse(spec))).toEqual(["crd-missing first"]);
+  expect(await chart.run("upgrade", spec)).toContain("current release manifest");
 });

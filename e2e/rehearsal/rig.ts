@@ -148,7 +148,7 @@ export class TestChart {
       ...(spec.createNamespace ? ["--create-namespace"] : []),
       ...(spec.takeOwnership ? ["--take-ownership"] : []),
       ...(spec.forceConflicts ? ["--force-conflicts"] : []),
-      ...(spec.serverSide === "true" ? ["--server-side=true"] : []),
+      ...(spec.serverSide ? [`--server-side=${spec.serverSide}`] : []),
     );
     return code === 0 ? "" : stderr;
   }

@@ -76,7 +76,7 @@ describe.each([3, 4] as const)("under Helm %i, a chart", (major) => {
     const archive = Buffer.from(await create({ gzip: true, cwd: folder }, ["app"]).concat());
     const chart = await rig.add(`files-${major}`, archive, major);
     const rehearsal = await chart.rehearse(undefined, settings());
-    expect(rehearsal.status).toBe("passes");
+    expect(rehearsal).toMatchObject({ status: "passes", unchecked: [expect.stringContaining("refers to a file")] });
     expect(shown(rehearsal)).not.toContain("local-file-content");
     // Helm by itself does read it.
     expect(await chart.run("install", {}, "--dry-run=client")).toContain("local-file-content");
@@ -154,6 +154,17 @@ describe("limits", () => {
       expect(readdirSync(temporary)).toEqual([]);
     },
   );
+
+  test("a schema that never ends is given up", async () => {
+    const refer = (level) => ({ $ref: `#/definitions/d${level}` });
+    const levels = Array.from({ length: 60 }, (_, level) => [
+      `d${level}`,
+      { allOf: [refer(level + 1), refer(level + 1)] },
+    ]);
+    const schema = { ...refer(0), definitions: { ...Object.fromEntries(levels), d60: { type: "object" } } };
+    const chart = await rig.add("schema", chartOf({ ...APP_FILES, "values.schema.json": shown(schema) }), 4);
+    expect((await chart.rehearse()).unchecked).toEqual([expect.stringContaining("schema")]);
+  });
 
   test("two Helms run at once, and those of a review that was closed are ended", async () => {
     const { helm, pids } = watchedHelm("helm-crowd");

@@ -1,5 +1,5 @@
-import { Failure } from "@/lib/kube/failure";
-import { SECOND } from "@/lib/kube/time";
+import { Failure } from "./failure";
+import { SECOND } from "./time";
 import { createContext, Script } from "node:vm";
 
 const LIMIT = 5 * SECOND;

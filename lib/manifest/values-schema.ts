@@ -3,9 +3,11 @@ import Ajv2019 from "ajv/dist/2019.js";
 import Ajv2020 from "ajv/dist/2020.js";
 import { LRUCache } from "lru-cache";
 import { RE2JS } from "re2js";
+import { bounded } from "@/lib/kube/bounded";
 import { uniqueBy } from "@/lib/kube/collections";
 import { getIn, isMap, type Path } from "@/lib/kube/json";
 import { nearest } from "@/lib/kube/nearest";
+import { SECOND } from "@/lib/kube/time";
 import type { JsonMap } from "@/lib/kube/types";
 import { normalizeText } from "@/lib/yaml/decode";
 
@@ -36,20 +38,33 @@ const OPTIONS: Options = {
 };
 
 /** The editor checks at each pause in typing, and a large schema takes a moment to compile. */
-const compiled = new LRUCache<string, ValidateFunction>({ max: 4 });
+const compiled = new LRUCache<string, ValidateFunction | false>({ max: 16 });
+/** References can nest so that a check never ends. */
+const TIME_LIMIT = 5 * SECOND;
 
-/** Holds a chart's effective values to its values.schema.json. A schema that cannot be used finds nothing. */
-export function checkValuesSchema(schemaJson: string, values: JsonMap): ValuesViolation[] {
-  try {
-    const validate = compiled.get(schemaJson) ?? compile(schemaJson);
+/** Holds a chart's effective values to its values.schema.json. Undefined if the schema cannot be used. */
+export function violationsOfSchema(schemaJson: string, values: JsonMap): ValuesViolation[] | undefined {
+  const check = (): ValuesViolation[] | undefined => {
+    const validate = compiled.get(schemaJson) ?? compile(schemaJson) ?? false;
     compiled.set(schemaJson, validate);
-    if (!validate || validate(values)) return [];
-    const violations = withoutBranches(validate.errors ?? []).map((error) => violationOf(error, values));
+    if (!validate) return undefined;
+    const violations = validate(values)
+      ? []
+      : withoutBranches(validate.errors ?? []).map((error) => violationOf(error, values));
     return uniqueBy(violations, (violation) => JSON.stringify(violation));
+  };
+  try {
+    return bounded("Checking the schema", check, TIME_LIMIT);
   } catch {
-    // Not JSON, a $ref to elsewhere (which is never fetched), a pattern that Go refuses, or a $ref loop.
-    return [];
+    // Also not JSON, a $ref to elsewhere (which is never fetched), a pattern that Go refuses, or a $ref loop.
+    compiled.set(schemaJson, false);
+    return undefined;
   }
+}
+
+/** A schema that cannot be used finds nothing. */
+export function checkValuesSchema(schemaJson: string, values: JsonMap): ValuesViolation[] {
+  return violationsOfSchema(schemaJson, values) ?? [];
 }
 
 function compile(schemaJson: string): ValidateFunction | undefined {

@@ -7,7 +7,7 @@ import type { ObjectRef } from "@/lib/kube/refs";
 import { formatBytes } from "@/lib/kube/text";
 import type { KubeObject } from "@/lib/kube/types";
 import pLimit from "p-limit";
-import { bounded } from "./bounded";
+import { bounded } from "@/lib/kube/bounded";
 
 export const RESOURCE_POLICY = "helm.sh/resource-policy";
 const REQUESTS_AT_ONCE = 8;

@@ -126,7 +126,12 @@ export class Gate {
   }
 
   private async read(path: string): Promise<Answer> {
-    const body = await this.options.reader.read(path).catch(ignoring("forbidden"));
+    const body = await this.options.reader.read(path).catch((error: unknown) => {
+      // The Job may well get an answer, so Helm's failure at this would prove nothing.
+      if (isFailure(error, "unavailable"))
+        this.fault ??= new Failure("unavailable", `${path} cannot be read: ${error.message}`);
+      return ignoring("forbidden")(error);
+    });
     if (!body) this.forbidden.add(path);
     else if (!this.record && OBJECTS.exec(path)?.[1] === "secrets") {
       const found = JSON.parse(body.toString()) as JsonMap & { items?: JsonMap[] };

@@ -4,9 +4,10 @@ import { groupBy, isPresent, uniqueBy } from "@/lib/kube/collections";
 import { isFailure } from "@/lib/kube/failure";
 import { describeRef, keyOf, type ObjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
+import { SECOND } from "@/lib/kube/time";
 import type { JsonMap } from "@/lib/kube/types";
 import { setMaxListeners } from "node:events";
-import { bounded } from "./bounded";
+import { bounded } from "@/lib/kube/bounded";
 import { type ChartFile, chartMissing, type ChartSources, findChart } from "./chart-source";
 import { ClusterReader, type Located } from "./cluster-reader";
 import { declaredPartOf, restartsPods } from "./compare";
@@ -15,7 +16,7 @@ import { withIntegers } from "./integers";
 import { type Regenerated, withoutNoise } from "./noise";
 import { render, type Rendering } from "./render";
 import type { HelmError, ObjectChange, Run } from "./run";
-import { schemaErrorsOf } from "./schemas";
+import { checkSchemasOf } from "./schemas";
 import { type Fate, tryRendering } from "./trial";
 
 /** What a run would do to the cluster, and what would stop it. Nothing here is masked. */
@@ -45,6 +46,11 @@ export interface RehearsalOptions extends HelmOptions {
   onProgress?(text: string): void;
 }
 
+/** The job image means to drop the one flag when it passes the other, and does not. */
+const FORCED_ON_CLIENT: HelmError = {
+  message: "invalid client update option(s): forceConflicts enabled when serverSideApply disabled",
+  failsRelease: true,
+};
 const NOTHING = { changes: [], regenerated: [], restarts: [], leftBehind: [], adopted: [], accepted: [], secrets: [] };
 
 /** Marks what the uninstall deletes as gone, for all that follows. */
@@ -97,7 +103,7 @@ function checkSchemas({ files }: ChartFile, { values, upgrades }: Run): Pick<Reh
   // Helm keeps the old values when it is given none.
   const given: JsonMap = Object.keys(values).length > 0 ? values : (upgrades?.release.config ?? {});
   try {
-    return { errors: bounded("Checking it", () => schemaErrorsOf(files, given)), unchecked: [] };
+    return bounded("Checking it", () => checkSchemasOf(files, given), 10 * SECOND);
   } catch (error) {
     if (!isFailure(error)) throw error;
     return { errors: [], unchecked: [`The values were not held to the chart's schema. ${error.message}`] };
@@ -144,9 +150,14 @@ async function rehearseWith(helm: Helm, run: Run, options: RehearsalOptions): Pr
         },
       )
     : { fates: [], recordError: undefined };
-  const errors = [...schemas.errors, ...rendering.errors, recordError, ...fates.map(({ error }) => error)].filter(
-    isPresent,
-  );
+  const flagError = run.forcesConflicts && !run.isServerSide && run.upgrades && FORCED_ON_CLIENT;
+  const errors = [
+    ...schemas.errors,
+    ...rendering.errors,
+    recordError,
+    flagError,
+    ...fates.map(({ error }) => error),
+  ].filter(isPresent);
   const all = [...uninstalled, ...fates];
   const touched = all.flatMap(({ change, error }) => [change?.before, change?.after, error?.live, error?.sent]);
   const refsOf = (test: (fate: Fate) => unknown): ObjectRef[] => fates.filter(test).map(({ target }) => target.ref);

@@ -3,7 +3,7 @@ import { coalesceValues, mergeValues, parseValues } from "@/lib/helm/values";
 import { groupBy } from "@/lib/kube/collections";
 import { getIn, isMap, type Path } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
-import { checkValuesSchema } from "@/lib/manifest/values-schema";
+import { violationsOfSchema } from "@/lib/manifest/values-schema";
 import type { HelmError } from "./run";
 
 /** Helm is told to skip the schemas of a chart and its subcharts, so they are checked here. */
@@ -13,6 +13,11 @@ interface Chart {
   /** The key under which its parent holds its values. */
   key: string;
   declared?: JsonMap;
+}
+
+export interface Checked {
+  errors: HelmError[];
+  unchecked: string[];
 }
 
 const MAX_SUBCHART_BYTES = 32 * 2 ** 20;
@@ -62,7 +67,7 @@ function isEnabled({ declared }: Chart, values: JsonMap, tags: JsonMap): boolean
   return decided ?? (set.includes(true) || !set.includes(false));
 }
 
-function check(files: Files, given: JsonMap, at: Path, topTags?: JsonMap): { values: JsonMap; errors: HelmError[] } {
+function check(files: Files, given: JsonMap, at: Path, topTags?: JsonMap): Checked & { values: JsonMap } {
   const own = coalesceValues(mapIn(files, "values.yaml"), given);
   const tags = topTags ?? mapAt(own, "tags");
   const subcharts = (at.length < MAX_DEPTH ? subchartsOf(files) : []).map((chart) => {
@@ -77,7 +82,8 @@ function check(files: Files, given: JsonMap, at: Path, topTags?: JsonMap): { val
   const enabled = subcharts.filter(({ chart }) => isEnabled(chart, withValuesOf(subcharts), tags));
   const values = withValuesOf(enabled);
   const schema = files.get("values.schema.json")?.toString();
-  const errors = (schema ? checkValuesSchema(schema, values) : []).map(({ path, message }): HelmError => {
+  const violations = schema ? violationsOfSchema(schema, values) : [];
+  const errors = (violations ?? []).map(({ path, message }): HelmError => {
     const valuePath = [...at, ...path];
     const violation = `at '${valuePath.map((key) => `/${key}`).join("")}': ${message}`;
     return {
@@ -86,10 +92,16 @@ function check(files: Files, given: JsonMap, at: Path, topTags?: JsonMap): { val
       failsRelease: false,
     };
   });
-  return { values, errors: [...errors, ...enabled.flatMap((one) => one.errors)] };
+  const whose = at.length > 0 ? `the subchart ${at.join(".")}` : "the chart";
+  const unusable = `The values schema of ${whose} refers to a file or an address, or cannot be read. The Job's Helm follows such a reference, and fails if it cannot.`;
+  return {
+    values,
+    errors: [...errors, ...enabled.flatMap((one) => one.errors)],
+    unchecked: [...(violations ? [] : [unusable]), ...enabled.flatMap((one) => one.unchecked)],
+  };
 }
 
-export function schemaErrorsOf(files: Files, values: JsonMap): HelmError[] {
+export function checkSchemasOf(files: Files, values: JsonMap): Checked {
   const hasAny = [...files.keys()].some((path) => /(^|\/)values\.schema\.json$|^charts\/.*\.tgz$/.test(path));
-  return hasAny ? check(files, values, []).errors : [];
+  return hasAny ? check(files, values, []) : { errors: [], unchecked: [] };
 }

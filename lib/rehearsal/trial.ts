@@ -4,7 +4,7 @@ import type { Release } from "@/lib/helm/record";
 import { releaseNameOf } from "@/lib/helm/source";
 import { isPresent, uniqueBy } from "@/lib/kube/collections";
 import { getIn, jsonEqual } from "@/lib/kube/json";
-import { resourceOf } from "@/lib/kube/kinds";
+import { groupOf, resourceOf } from "@/lib/kube/kinds";
 import { annotationOf, labelOf, MARKS } from "@/lib/kube/marks";
 import type { NamespacedName, ObjectRef } from "@/lib/kube/refs";
 import type { KubeObject } from "@/lib/kube/types";
@@ -98,6 +98,11 @@ class Trial {
     if (!path) {
       const change: ObjectChange = { action: "create", object: ref, after: writes.at(-1)?.object };
       return { target, change, doubt: "Its kind is not in the cluster yet" };
+    }
+    const crd = `${target.resource?.plural}.${groupOf(apiVersion)}`;
+    if (reader.gone.has(apiPath(resourceOf("CustomResourceDefinition"), "", crd))) {
+      const message = `no matches for kind "${ref.kind}" in version "${apiVersion}", once the uninstall has deleted its CRD`;
+      return { target, error: { message, object: ref, failsRelease: false } };
     }
     const live = await reader.object(path);
     if (live === "forbidden") return { target, doubt: NOT_ALLOWED };

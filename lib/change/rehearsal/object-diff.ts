@@ -31,7 +31,16 @@ function narrowed(before: Json | undefined, after: Json | undefined): Pair {
   // Only the order differs.
   if (gone.length + come.length === 0) return [before, after];
   const isSameItem = (item: Json, i: number): boolean => getIn(item, ["name"]) === getIn(come[i], ["name"]);
-  if (gone.length !== come.length || !gone.every(isSameItem)) return [gone, come];
+  // One item that stays shows that the list was not empty.
+  const stays = only(before, gone)
+    .slice(0, 1)
+    .flatMap((item) => narrowed(item, item)[0] ?? []);
+  const context = stays.map((item) => (isMap(item) && "name" in item ? item : "…"));
+  if (gone.length !== come.length || !gone.every(isSameItem))
+    return [
+      [...context, ...gone],
+      [...context, ...come],
+    ];
   const pairs = gone.map((item, i) => narrowed(item, come[i]));
   return [pairs.map(([item = null]) => item), pairs.map(([, item = null]) => item)];
 }

@@ -9,9 +9,9 @@ import { isPresent } from "@/lib/kube/collections";
 import type { Path } from "@/lib/kube/json";
 import { describeRef, type NamespacedName, type ObjectRef, pathOf } from "@/lib/kube/refs";
 import type { ClusterView } from "@/lib/kube/state";
-import { firstLineOf, listOf, plainText, sh, truncateWords } from "@/lib/kube/text";
+import { countOf, firstLineOf, listOf, plainText, sh, truncateWords } from "@/lib/kube/text";
 import { type SecretHolders, subjectMasker } from "@/lib/redact/subject";
-import { bounded } from "@/lib/rehearsal/bounded";
+import { bounded } from "@/lib/kube/bounded";
 import { culpritOf } from "@/lib/rehearsal/culprit";
 import type { Rehearsed } from "@/lib/rehearsal/rehearse";
 import type { ObjectChange, Run } from "@/lib/rehearsal/run";
@@ -89,12 +89,10 @@ function summaryOf({
     return `Helm would fail, for ${failures.length === 1 ? "this reason" : `${failures.length} reasons`}.`;
   if (changes.length === 0)
     return `This changes nothing in the cluster${regenerated.length > 0 ? ", apart from values that the chart generates" : ""}.`;
-  const counts = ACTIONS.flatMap((action) => {
-    const { length } = changes.filter((change) => change.action === action);
-    return length > 0 ? `${action}s ${length}` : [];
-  });
-  const last = changes.filter(({ action }) => action === changes.at(-1)?.action);
-  return `Helm ${listOf(counts)} object${last.length === 1 ? "" : "s"}.`;
+  const counts = ACTIONS.map((action) => [action, changes.filter((change) => change.action === action).length] as const)
+    .filter(([, count]) => count > 0)
+    .map(([action, count], i) => `${action}s ${i === 0 ? countOf(count, "object") : count}`);
+  return `Helm ${listOf(counts)}.`;
 }
 
 function remarksOf(lists: Pick<Rehearsal, "restarts" | "leftBehind" | "adopted" | "regenerated">): string[] {

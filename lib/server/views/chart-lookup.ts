@@ -10,7 +10,7 @@ import { plainText } from "@/lib/kube/text";
 import type { JsonMap } from "@/lib/kube/types";
 import { subjectMasker } from "@/lib/redact/subject";
 import { maskMap } from "@/lib/redact/tree";
-import { bounded } from "@/lib/rehearsal/bounded";
+import { bounded } from "@/lib/kube/bounded";
 import { Helm } from "@/lib/rehearsal/helm";
 import { Repository } from "@/lib/rehearsal/repository";
 import type { Call } from "@/lib/server/guard";
