@@ -12,8 +12,8 @@ import type { Site } from "./site";
 /** What Helm prints for each kind of failure that a history can cause. */
 const HELM_SAYS: Record<string, RegExp> = {
   "template-error": /execution error at/,
-  "resource-invalid": /is invalid: spec\.ports/,
-  "immutable-field": /field is immutable|is invalid: spec[\w.]*: Forbidden/,
+  "resource-invalid": /is invalid: \[?spec\.ports/,
+  "immutable-field": /field is immutable|is invalid: \[?spec[\w.]*: Forbidden/,
   "field-conflict": /Apply failed with \d+ conflict/,
   "ownership-conflict": /exists and cannot be imported/,
 };
