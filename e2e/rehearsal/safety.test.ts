@@ -207,6 +207,15 @@ describe("limits", () => {
       expect(read()).not.toContain(text);
   });
 
+  test("a script that points Helm at the cluster cannot turn a rehearsal into a run", async () => {
+    const helm = join(plane.dir, "helm-wrapped");
+    const settings = `KUBECONFIG='${plane.kubeconfig}' HELM_KUBECONTEXT=sandbox HELM_KUBEAPISERVER='${plane.server}'`;
+    const script = `#!/bin/sh\n${settings} exec '${rig.helmOf(4)}' --kubeconfig '${plane.kubeconfig}' "$@"\n`;
+    writeFileSync(helm, script, { mode: 0o700 });
+    expect((await (await rig.add("wrapped", APP, 4)).rehearse(undefined, { helm })).changes).toHaveLength(4);
+    expect(await plane.api.list(paths.secrets("wrapped"))).toEqual([]);
+  });
+
   test("a Helm that is missing, or is none, skips the rehearsal and says how to get one", async () => {
     const chart = await rig.add("none", APP, 4);
     for (const [helm, reason] of [

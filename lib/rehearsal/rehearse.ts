@@ -1,12 +1,12 @@
 import type { KubeClient } from "@/lib/cluster/client";
 import { releaseNameOf } from "@/lib/helm/source";
-import { groupBy, isPresent, uniqueBy } from "@/lib/kube/collections";
+import { isPresent, uniqueBy } from "@/lib/kube/collections";
 import { isFailure } from "@/lib/kube/failure";
-import { describeRef, keyOf, type ObjectRef } from "@/lib/kube/refs";
-import { listOf } from "@/lib/kube/text";
+import { keyOf, type ObjectRef } from "@/lib/kube/refs";
 import { SECOND } from "@/lib/kube/time";
 import type { JsonMap } from "@/lib/kube/types";
 import { setMaxListeners } from "node:events";
+import { setImmediate as pause } from "node:timers/promises";
 import { bounded } from "@/lib/kube/bounded";
 import { type ChartFile, chartMissing, type ChartSources, findChart } from "./chart-source";
 import { ClusterReader, type Located } from "./cluster-reader";
@@ -14,10 +14,11 @@ import { declaredPartOf, restartsPods } from "./compare";
 import { Helm, type HelmOptions } from "./helm";
 import { withIntegers } from "./integers";
 import { type Regenerated, withoutNoise } from "./noise";
-import { render, type Rendering } from "./render";
+import { render } from "./render";
 import type { HelmError, ObjectChange, Run } from "./run";
 import { checkSchemasOf } from "./schemas";
 import { type Fate, tryRendering } from "./trial";
+import { otherHelmOf, uncheckedOf } from "./unchecked";
 
 /** What a run would do to the cluster, and what would stop it. Nothing here is masked. */
 export interface Rehearsed {
@@ -65,40 +66,6 @@ async function uninstall(reader: ClusterReader, objects: readonly Located[]): Pr
   return Promise.all(fates);
 }
 
-function uncheckedOf({ upgrades, uninstalls }: Run, rendering: Rendering, fates: readonly Fate[]): string[] {
-  const hooksOf = (release: Rendering["release"], verb: string): string[] =>
-    (release?.hooks ?? [])
-      .filter(({ events }) => events?.some((event) => event.endsWith(`-${verb}`)))
-      .map(({ kind, name }) => `${kind} ${name}`);
-  const hooks = [...hooksOf(uninstalls, "delete"), ...hooksOf(rendering.release, upgrades ? "upgrade" : "install")];
-  const doubted = groupBy(
-    fates.filter(({ doubt }) => doubt),
-    ({ doubt }) => doubt,
-  );
-  const paths = new Set(fates.map(({ target }) => target.path));
-  const lookups = [...rendering.forbidden].filter((path) => !paths.has(path));
-  const nameless = rendering.writes.filter(({ path }) => path.endsWith("/")).map(({ object }) => object?.kind ?? "");
-  return [
-    hooks.length > 0 && `Hooks are not run, and can still fail: ${listOf(hooks, 8)}.`,
-    ...[...doubted].map(
-      ([doubt, some]) =>
-        `${listOf(
-          some.map(({ target }) => describeRef(target.ref)),
-          8,
-        )}: ${doubt}.`,
-    ),
-    lookups.length > 0 && `You may not read ${listOf(lookups)}, so the chart was rendered as if nothing were there.`,
-    nameless.length > 0 && `Objects with a generated name were not tried: ${listOf(nameless)}.`,
-  ].filter(isPresent);
-}
-
-/** The two differ in what they make of a null in the values, and a chart can ask which one it runs in. */
-async function otherHelmOf(helm: Helm, { isHelm4 }: Run): Promise<string[]> {
-  const [own, jobs] = [Number.parseInt(await helm.version()), isHelm4 ? 4 : 3];
-  const text = `The Job runs Helm ${jobs}, which renders a few charts otherwise than Helm ${own}. Name a Helm ${jobs} with --helm to be sure.`;
-  return own === jobs ? [] : [text];
-}
-
 function checkSchemas({ files }: ChartFile, { values, upgrades }: Run): Pick<Rehearsed, "errors" | "unchecked"> {
   // Helm keeps the old values when it is given none.
   const given: JsonMap = Object.keys(values).length > 0 ? values : (upgrades?.release.config ?? {});
@@ -130,7 +97,7 @@ async function rehearseWith(helm: Helm, run: Run, options: RehearsalOptions): Pr
       await Promise.all(objects.map(({ path }) => path && reader.read(path).catch(() => undefined)));
       return objects;
     }),
-    new Promise<ReturnType<typeof checkSchemas>>((resolve) => setImmediate(() => resolve(checkSchemas(file, run)))),
+    pause().then(() => checkSchemas(file, run)),
   ]);
   const { release } = rendering;
   if (
@@ -190,14 +157,12 @@ async function rehearseWith(helm: Helm, run: Run, options: RehearsalOptions): Pr
 }
 
 /** Throws a Failure that says why, and how to get one, if there can be no rehearsal. */
-export async function rehearse(run: Run, options: RehearsalOptions): Promise<Rehearsed> {
+export function rehearse(run: Run, options: RehearsalOptions): Promise<Rehearsed> {
   const stopper = new AbortController();
   const signal = AbortSignal.any([stopper.signal, ...(options.signal ? [options.signal] : [])]);
   setMaxListeners(0, signal);
-  try {
-    return await Helm.with({ ...options, signal }, (helm) => rehearseWith(helm, run, { ...options, signal }));
-  } finally {
-    // After a failure, the requests that are still waiting have no reader.
-    stopper.abort();
-  }
+  // After a failure, a Helm or a request that is still under way has no reader.
+  return Helm.with({ ...options, signal }, (helm) =>
+    rehearseWith(helm, run, { ...options, signal }).finally(() => stopper.abort()),
+  );
 }

@@ -7,6 +7,7 @@ import { releaseNameOf } from "@/lib/helm/source";
 import { Failure } from "@/lib/kube/failure";
 import { getIn } from "@/lib/kube/json";
 import { resourceOf } from "@/lib/kube/kinds";
+import { firstLineOf } from "@/lib/kube/text";
 import type { DataObject } from "@/lib/kube/types";
 import { toYaml } from "@/lib/yaml/write";
 import { promisify } from "node:util";
@@ -42,6 +43,9 @@ export interface Rendering extends Pick<Gate, "prelude" | "record" | "writes" | 
 }
 
 const MAX_RUNS = 6;
+/** These say nothing of the chart. A confined Helm, for one, sees neither its files nor the gate. */
+const OWN_TROUBLE =
+  /^Error: (\w+ FAILED: )?(unknown flag|path "[^"]*" not found|(cluster reachability check failed: )?kubernetes cluster unreachable)/i;
 const UNMAPPED = /resource mapping not found for name: "([^"]*)" namespace: "([^"]*)" from "": no matches for kind .*/g;
 
 async function currentRecordOf({ chart, upgrades }: Run, manifest: string): Promise<DataObject | undefined> {
@@ -88,10 +92,10 @@ async function runHelm(
     wantsWholeObjects: run.isServerSide,
   });
   try {
+    const context = `refloat-${crypto.randomUUID()}`;
     const kubeconfig = {
       clusters: [{ name: "gate", cluster: { server: await gate.open() } }],
-      contexts: [{ name: "gate", context: { cluster: "gate" } }],
-      "current-context": "gate",
+      contexts: [{ name: context, context: { cluster: "gate" } }],
     };
     const args = [
       ...(run.upgrades ? ["upgrade", "--history-max=0"] : ["install"]),
@@ -104,19 +108,21 @@ async function runHelm(
       "--no-hooks",
       "--qps=10000",
       "--burst-limit=10000",
+      // This is a real run, and `helm` may be a script that names a real cluster. Flags win, and no other file has this context.
+      `--kubeconfig=${await helm.write(context, JSON.stringify(kubeconfig))}`,
+      `--kube-context=${context}`,
+      "--kube-apiserver=",
       "--output=json",
       "--values=-",
       `--namespace=${namespace}`,
     ];
     const { stdout, error } = await helm.run([...args, "--", name, archive], {
       stdin: toYaml(run.values),
-      env: {
-        ...env,
-        HELM_DRIVER: kind.toLowerCase(),
-        KUBECONFIG: await helm.write(`kubeconfig-${crypto.randomUUID()}`, JSON.stringify(kubeconfig)),
-      },
+      env: { ...env, HELM_DRIVER: kind.toLowerCase() },
     });
     if (gate.fault) throw gate.fault;
+    if (error && OWN_TROUBLE.test(error))
+      throw new Failure("unavailable", `Helm does not work here: ${firstLineOf(error.replaceAll(gate.prefix, ""))}`);
     const { record, writes, forbidden, secrets } = gate;
     const prelude = [...gate.prelude, ...namespaceWriteOf(run)];
     const errors = error ? [{ message: error.replaceAll(gate.prefix, ""), failsRelease: Boolean(record) }] : [];
