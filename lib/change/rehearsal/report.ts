@@ -150,7 +150,7 @@ export async function reportOf(rehearsed: Rehearsed, context: ReportContext): Pr
       return [
         {
           code,
-          summary: clean(summary),
+          summary: masker.sentence(plainText(summary), [foreseen.message]),
           error: truncateWords(clean(error.message), MAX_ERROR_LENGTH),
           object: error.object && named(error.object),
           value: path && { path, layer: layerOf(layers, path)?.name },
