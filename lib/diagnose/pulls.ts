@@ -37,7 +37,7 @@ const CAUSES: [PullCause, RegExp][] = [
   ],
   [
     "unauthorized",
-    /\b40[13]\b|unauthorized|forbidden|access denied|denied:|no basic auth credentials|failed to authorize|authentication required|insufficient_scope/i,
+    /\b40[13]\b|unauthorized|forbidden|access denied|denied:|no basic auth credentials|authentication required|insufficient_scope/i,
   ],
   ["not-found", /not ?found|manifest unknown|name unknown|\b404\b|no match for platform|not present with pull policy/i],
 ];

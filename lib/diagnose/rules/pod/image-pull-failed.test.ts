@@ -3,6 +3,10 @@ import { imagePullFailed } from "./image-pull-failed";
 
 testRule(imagePullFailed, {
   fires: {
+    "a login server that fails": [
+      pulling("failed to authorize: failed to decode token response: invalid character '<'"),
+      "cannot pull",
+    ],
     "a full disk": [
       pulling("write /var/lib/rancher/k3s/agent/containerd/blob: no space left on device"),
       "disk has no room",
