@@ -28,7 +28,9 @@ export function systemRoots(): string[] {
   const { SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS } = process.env;
   const read = (path = ""): string | undefined => unlessUnreadable(() => readFileSync(path, "utf8"));
   const loose = (SSL_CERT_DIR ? SSL_CERT_DIR.split(":") : FOLDERS).flatMap((folder) =>
-    (unlessUnreadable(() => readdirSync(folder)) ?? []).map((name) => read(join(folder, name))),
+    (unlessUnreadable(() => readdirSync(folder)) ?? []).map((name) =>
+      read(join(/* turbopackIgnore: true */ folder, name)),
+    ),
   );
   // Node 22.15 and later can also read the stores of macOS and Windows.
   const stored = (tls as { getCACertificates?(store: "system"): string[] }).getCACertificates?.("system") ?? [];
