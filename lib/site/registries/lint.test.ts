@@ -88,6 +88,7 @@ test("never quotes a login", () => {
 test("takes two ports of one name for two registries, where images use both", () => {
   const text = `mirrors:\n  r.test:5000:\n    endpoint: [http://r.test:5000]\n${config("r.test:5443")}`;
   expect(found(text, ["r.test:5443/a"])).toBe("");
+  expect(found(text, ["r.test:5000/a"], [{ image: "r.test:5443/a", cause: "untrusted" }])).toBe("");
   expect(found(text, ["r.test:5000/a"])).toBe("error field-invalid:5");
 });
 

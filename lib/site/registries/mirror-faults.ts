@@ -33,7 +33,8 @@ function portFault(key: string, { registries, images, failing }: Site): Fault | 
   const used = images.map(({ registry }) => registry);
   const meant = used.find((one) => hostNameOf(one) === hostNameOf(key) && !mirrorAt(registries, one));
   // Two registries may share a name, on different ports.
-  if (!meant || (!failing.includes(meant) && (used.includes(key) || configAt(registries, meant)))) return undefined;
+  const signsOfTwo = [used.includes(key), meant && configAt(registries, meant), meant && !failing.includes(meant)];
+  if (!meant || signsOfTwo.filter(Boolean).length >= 2) return undefined;
   const message = `Images of ${meant} do not use this entry, since a key must equal the registry, port included.`;
   const isCertain = failing.includes(meant) && !used.includes(key);
   return (isCertain ? error : warning)(["mirrors", key], message, `Write "${meant}", or add an entry for it.`);
