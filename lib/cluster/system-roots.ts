@@ -26,7 +26,8 @@ function unlessUnreadable<Result>(read: () => Result): Result | undefined {
 /** The authorities to trust where a kubeconfig names none: the system's, besides those that Node trusts by itself. */
 export function systemRoots(): string[] {
   const { SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS } = process.env;
-  const read = (path = ""): string | undefined => unlessUnreadable(() => readFileSync(path, "utf8"));
+  const read = (path = ""): string | undefined =>
+    unlessUnreadable(() => readFileSync(/* turbopackIgnore: true */ path, "utf8"));
   const loose = (SSL_CERT_DIR ? SSL_CERT_DIR.split(":") : FOLDERS).flatMap((folder) =>
     (unlessUnreadable(() => readdirSync(folder)) ?? []).map((name) =>
       read(join(/* turbopackIgnore: true */ folder, name)),
