@@ -32,7 +32,7 @@ function Names({ rows, after }: { rows: Row[]; after?: Row }): ReactNode {
   );
 }
 
-/** Stuck subjects under the cause to act on, those that hold up the most first. */
+/** Stuck subjects under the cause to act on, faults of the cluster first, and then those that hold up the most. */
 export const RootCauses = memo(function RootCauses({ subjects }: { subjects: Row[] }): ReactNode {
   const [showsAll, setShowsAll] = useState(false);
   const { readOnly } = useCluster();
@@ -49,7 +49,8 @@ export const RootCauses = memo(function RootCauses({ subjects }: { subjects: Row
       roots: groups.map(({ root }) => root),
       blocked: groups.flatMap(({ blocked }) => blocked),
     }))
-    .sort((a, b) => b.roots.length + b.blocked.length - (a.roots.length + a.blocked.length));
+    .sort((a, b) => b.roots.length + b.blocked.length - (a.roots.length + a.blocked.length))
+    .sort((a, b) => Number(!a.first.fault) - Number(!b.first.fault));
   if (causes.length === 0) return null;
 
   const more = causes.length > SHOWN_AT_FIRST && (

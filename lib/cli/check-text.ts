@@ -3,6 +3,7 @@ import type { Leftover } from "@/lib/diagnose/leftovers";
 import { type Cause, groupByFault, groupByRoot } from "@/lib/diagnose/roots";
 import type { ClusterSummary, SharedCause } from "@/lib/inspect/fleet";
 import type { Report, ReportedFinding } from "@/lib/inspect/report";
+import { groupBy } from "@/lib/kube/collections";
 import { describeRef, keyOf, pathOf } from "@/lib/kube/refs";
 import { countOf, listOf, plainText, sh } from "@/lib/kube/text";
 import { indent, paint } from "./output";
@@ -88,6 +89,16 @@ export function formatLeftover({ summary, steps }: Leftover): string[] {
   return [`${paint("yellow", "LEFT BEHIND")} ${paint("bold", plainText(summary))}`, ...formatSteps(steps, "  - "), ""];
 }
 
+/** Healthy subjects get no lines of their own, but what was not read must not pass in silence. */
+function formatUnchecked(healthy: readonly Report[]): string[] {
+  const notes = healthy.flatMap(({ name, unchecked }) => unchecked.map((note) => ({ name, note })));
+  const lines = [...groupBy(notes, ({ note }) => note)].map(([note, some]) => {
+    const names = some.map(({ name }) => name);
+    return indent(`${listOf(names, 6)}: ${note}`, "  ");
+  });
+  return lines.length > 0 ? [paint("bold", "Healthy, but not fully checked"), ...lines, ""] : [];
+}
+
 export function formatReports(reports: readonly Report[], withRisks: boolean): string[] {
   const troubled = reports.filter(({ state }) => state !== "healthy");
   const blockerOf = ({ findings }: Report): string | undefined =>
@@ -99,6 +110,7 @@ export function formatReports(reports: readonly Report[], withRisks: boolean): s
   );
   return [
     ...groupByFault(groupByRoot(troubled, blockerOf), ({ findings }) => findings[0]?.fault).flatMap(formatCause),
+    ...formatUnchecked(reports.filter(({ state }) => state === "healthy")),
     ...(withRisks
       ? [
           paint("bold", risks.length > 0 ? "At risk of a reinstall" : "No chart is at risk of a reinstall."),

@@ -3,6 +3,7 @@ import { valueFix } from "@/lib/diagnose/offers";
 import { MAX_CHART_CONTENT_BYTES } from "@/lib/helm/archive";
 import { FOLLOW_TIMEOUT } from "@/lib/inspect/follow";
 import { type Report, reportOf } from "@/lib/inspect/report";
+import { uniqueBy } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
 import { describeRef } from "@/lib/kube/refs";
 import { plainText } from "@/lib/kube/text";
@@ -56,10 +57,10 @@ async function answersFor(questions: readonly Question[], given: readonly string
   const open = questions.filter(({ id }) => !answers.has(id));
   if (process.stdin.isTTY) for (const question of open) answers.set(question.id, await prompt(question));
   else if (open.some(({ isOptional }) => !isOptional)) {
-    const flags = open.map(
-      ({ id, label, input, isOptional }) =>
-        `--answer ${id}=${input === "text" ? "VALUE" : "@FILE"}   ${label}${isOptional ? " (optional)" : ""}`,
-    );
+    const flags = open.map(({ id, label, input, suggestion, isOptional }) => {
+      const start = suggestion && input === "text" ? `; start from ${suggestion}` : "";
+      return `--answer ${id}=${input === "text" ? "VALUE" : "@FILE"}   ${label}${isOptional ? " (optional)" : ""}${start}`;
+    });
     throw new Failure("invalid", "This fix needs answers.", { command: flags.join("\n  ") });
   }
   return Object.fromEntries(answers);
@@ -90,7 +91,9 @@ export async function runFix(text: string, options: FixOptions): Promise<number>
     const namesKey = (options.fix ?? "value") === "value" && options.answer?.some((pair) => pair.startsWith("key="));
     const asksKey = chosen?.questions?.some(({ id }) => id === "key");
     const offer = namesKey && first && !asksKey ? { code: first.code, ...valueFix() } : chosen;
-    const others = offers.filter((one) => one !== offer).map(({ id, label }) => `--fix ${id}   ${label}`);
+    const others = uniqueBy(offers, ({ id }) => id)
+      .filter(({ id }) => id !== offer?.id)
+      .map(({ id, label }) => `--fix ${id}   ${label}`);
     if (others.length > 0) tell(`${offer ? "Other fixes" : "Fixes"} on offer:\n  ${others.join("\n  ")}`);
     if (!offer && options.fix)
       throw new Failure("invalid", `No fix named ${options.fix} is on offer for ${describeRef(subject)}.`);
