@@ -6,6 +6,7 @@ import { type HelmChartConfig, paths, type PolicyRule, waitFor } from "@/e2e/san
 import { ignoreStatus } from "@/e2e/sandbox/api";
 import { runRefloat } from "@/e2e/support/cli";
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
+import { NO_HELM } from "@/e2e/support/environment";
 import type { Applied } from "@/lib/change/apply";
 import { applyChange, previewChange } from "@/lib/change/change";
 import { editableOf } from "@/lib/change/editable";
@@ -154,7 +155,14 @@ describe("a write whose reply is lost", () => {
   async function prepare(proxy: FaultProxy, intent: Intent): Promise<() => Promise<Applied>> {
     const inspector = await rig.watch();
     const client = new KubeClient({ kubeconfigs: [proxy.kubeconfig], context: "sandbox" });
-    const context = { client, cluster: "sandbox", inspector: async () => inspector, secret: "secret", audit: () => {} };
+    const context = {
+      client,
+      cluster: "sandbox",
+      inspector: async () => inspector,
+      secret: "secret",
+      audit: () => {},
+      rehearsal: NO_HELM,
+    };
     const { fingerprint } = await previewChange(context, { intent });
     return () => applyChange(context, { intent, fingerprint });
   }

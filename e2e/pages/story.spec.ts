@@ -11,7 +11,13 @@ let dashboard: Dashboard;
 test.beforeAll(async () => {
   sandbox = await startSandbox({ distribution: "rke2", network: "needs-cni" });
   sandbox.node.setAirGapped(true);
-  dashboard = await startDashboard(["--kubeconfig", sandbox.kubeconfig]);
+  dashboard = await startDashboard([
+    "--kubeconfig",
+    sandbox.kubeconfig,
+    "--helm",
+    sandbox.programs.helm,
+    "--fetch-charts",
+  ]);
 });
 
 test.afterAll(async () => {
@@ -61,6 +67,7 @@ test("a new cluster goes from a broken file to healthy charts, with no reload", 
     await expectAccessible(page);
     await page.getByRole("button", { name: "Review" }).click();
     await expect(review).toContainText("A Job installs the release kube-system/canal.");
+    await expect(review).toContainText("Create DaemonSet kube-system/canal");
     await expectAccessible(page);
     await applyReview(page);
   });

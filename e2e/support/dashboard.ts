@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { atExit } from "@/e2e/sandbox/support/cleanup";
+import { environmentWith } from "./environment";
 
 const ENTRY = fileURLToPath(new URL("../../bin/refloat.js", import.meta.url));
 
@@ -28,7 +29,7 @@ interface Options {
 /** Runs the built `refloat serve` on a free port. It never sees the user's own kubeconfig. */
 export async function startDashboard(args: string[], { env, entry = ENTRY }: Options = {}): Promise<Dashboard> {
   const child = spawn(process.execPath, [entry, "serve", "--port", "0", ...args], {
-    env: { ...process.env, KUBECONFIG: "/dev/null", ...env },
+    env: environmentWith(env),
     stdio: ["ignore", "pipe", "pipe"],
   });
   atExit(() => child.kill());

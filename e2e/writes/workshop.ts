@@ -8,6 +8,7 @@ import {
   waitFor,
 } from "@/e2e/sandbox";
 import { editIntentOf } from "@/e2e/support/intents";
+import { NO_HELM } from "@/e2e/support/environment";
 import type { Applied } from "@/lib/change/apply";
 import type { Consent } from "@/lib/change/consent";
 import { applyChange, previewChange } from "@/lib/change/change";
@@ -65,6 +66,7 @@ export class Workshop {
       inspector: () => this.inspector.started.then(() => this.inspector),
       secret: "a secret for tests",
       audit: (line) => this.auditLines.push(line),
+      rehearsal: NO_HELM,
     };
   }
 
