@@ -158,6 +158,27 @@ export function serviceNetworkFault(subject: Subject, nodeName: string | undefin
   };
 }
 
+/** A pod's call reached the API server, and failed on a certificate or a token. `renewal` says how it gets a new one. */
+export function apiRefusalOf(
+  message: string,
+  node: string,
+  renewal: string,
+): { fault: string; text: string } | undefined {
+  if (/x509: certificate has expired or is not yet valid/.test(message)) {
+    const text = `Set the clock of ${node} and of the servers. If the clocks are right, restart each server, which renews its certificates.`;
+    return { fault: "Pods take the API server's certificate for expired or not yet valid", text };
+  }
+  if (/x509: /.test(message)) {
+    const text = `A server has another CA than the cluster, as after two servers were first started at once on one datastore. Compare server/tls/server-ca.crt on all of them. On the odd one, stop the service, move server/tls away, and start it again.`;
+    return { fault: "Pods do not trust the API server's certificate", text };
+  }
+  if (/provide credentials|Unauthorized/.test(message)) {
+    const text = `Tokens are refused when the servers' clocks differ, or one has another server/tls/service.key than the rest. Compare both on all servers. If they agree, ${renewal}.`;
+    return { fault: "The API server refuses the pods' tokens", text };
+  }
+  return undefined;
+}
+
 /** Machines with several interfaces, as under VirtualBox, can all pick the same one. */
 function sharesAddress(subject: Subject): Explanation | undefined {
   const groups = groupBy(subject.world.view.list("Node").filter(internalAddressOf), internalAddressOf);

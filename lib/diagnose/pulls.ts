@@ -52,7 +52,7 @@ const DETAILS: [PullDetail, RegExp][] = [
   ["wrong-name", /x509: (certificate is valid for|cannot validate certificate for|certificate relies on)/],
   [
     "damaged",
-    /content digest \S+ not found|unexpected media type text\/html|failed (size|precondition) validation|unexpected commit digest/,
+    /content digest \S+ not found|unexpected media type text\/html|failed size validation|unexpected commit digest/,
   ],
 ];
 /** Docker Hub's own hosts, which are no mirror of it. */

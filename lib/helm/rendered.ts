@@ -1,5 +1,5 @@
 import { getIn, isMap } from "@/lib/kube/json";
-import type { JsonMap } from "@/lib/kube/types";
+import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import { parseYaml } from "@/lib/yaml/parse";
 
 /** One object of a release's rendered manifest. */
@@ -11,6 +11,17 @@ export interface RenderedObject {
   namespace?: string;
   /** An uninstall spares it (`helm.sh/resource-policy: keep`). */
   isKept: boolean;
+}
+
+/** Tigera's objects have no namespace, and their workloads run in other ones than the release. */
+const SPANS_NAMESPACES = /^operator\.tigera\.io\//;
+
+/** Whether an operator made this workload for an object of the release that is installed in `home`. */
+export function isMadeFor({ metadata }: KubeObject, owner: RenderedObject, home: string): boolean {
+  return (
+    (metadata.namespace === (owner.namespace ?? home) || SPANS_NAMESPACES.test(owner.apiVersion)) &&
+    (metadata.ownerReferences ?? []).some(({ kind, name }) => kind === owner.kind && name === owner.name)
+  );
 }
 
 /** These may be gone once their work is done. */

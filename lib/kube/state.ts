@@ -10,6 +10,8 @@ export const INDEX = {
   /** Jobs and pods that helm-controller made for a chart. */
   chart: ({ namespace, name }: NamespacedName): string => `chart:${namespace}/${name}`,
   addon: (name: string): string => `addon:${name}`,
+  /** Workloads that an operator made for an object of this kind and name, in any namespace. */
+  operated: ({ kind, name }: Pick<ObjectRef, "kind" | "name">): string => `operated:${kind}/${name}`,
   /** Release records with this status. */
   uninstalling: "uninstalling",
   role: (role: Role): string => `role:${role}`,
@@ -64,6 +66,7 @@ function indexesOf(object: KubeObject): string[] {
     indexes.push(INDEX.release({ namespace: (object as HelmChart).spec?.targetNamespace || namespace, name }));
   const release = isWorkloadKind(kind) || kind === "Service" || kind === "APIService" ? releaseOf(object) : undefined;
   if (release) indexes.push(INDEX.release(release));
+  else if (isWorkloadKind(kind) && !addon) indexes.push(...(object.metadata.ownerReferences ?? []).map(INDEX.operated));
   return indexes;
 }
 

@@ -1,7 +1,7 @@
 import { decodeRelease, type Release } from "@/lib/helm/record";
 import { referencesOf } from "@/lib/helm/references";
 import { storedSecretsOf } from "@/lib/helm/release-facts";
-import { identify, renderedObjectsOf } from "@/lib/helm/rendered";
+import { identify, isMadeFor, renderedObjectsOf } from "@/lib/helm/rendered";
 import { secretDataOf } from "@/lib/helm/secret-data";
 import { jobNameOf, releaseNameOf } from "@/lib/helm/source";
 import { groupBy, isPresent } from "@/lib/kube/collections";
@@ -85,6 +85,7 @@ export async function belongingsOf(finder: Finder, hasRole: (ref: ObjectRef) => 
   const jobMaskers = new Map<string, Masker>();
   const byChart = groupBy(objects, (object) => pathOf({ ...refOf(object), name: labelOf(object, MARKS.chart) ?? "" }));
 
+  const operated = objects.filter(({ kind, metadata }) => isWorkloadKind(kind) && metadata.ownerReferences);
   for (const chart of objects.filter(({ kind }) => kind === "HelmChart") as HelmChart[]) {
     const target = releaseNameOf(chart);
     const config = byKey.get(keyOf({ ...refOf(chart), kind: "HelmChartConfig" }));
@@ -116,8 +117,10 @@ export async function belongingsOf(finder: Finder, hasRole: (ref: ObjectRef) => 
     const manifests = [...releases]
       .filter(([record]) => !/^(superseded|uninstalled)$/.test(labelOf(record, "status") ?? ""))
       .map(([, release]) => release?.manifest ?? "");
-    for (const rendered of manifests.flatMap(renderedObjectsOf))
+    for (const rendered of manifests.flatMap(renderedObjectsOf)) {
       released.push([{ ...rendered, namespace: rendered.namespace ?? target.namespace }, masker]);
+      for (const workload of operated) if (isMadeFor(workload, rendered, target.namespace)) keep(workload, masker);
+    }
   }
   await Promise.all(released.map(([ref]) => lookUp(ref)));
   for (const [ref, masker] of released) {
@@ -128,7 +131,8 @@ export async function belongingsOf(finder: Finder, hasRole: (ref: ObjectRef) => 
   for (const object of objects) {
     const isSiteConfig = object.kind === "ConfigMap" && !isReleaseRecord(object);
     const isAlwaysKept = [...WHOLE_KINDS, "CustomResourceDefinition"].includes(object.kind);
-    const servesAddons = hasRole(refOf(object)) || labelOf(object, MARKS.serviceLbName);
+    const isMultus = object.kind === "DaemonSet" && object.metadata.name.includes("multus");
+    const servesAddons = hasRole(refOf(object)) || isMultus || labelOf(object, MARKS.serviceLbName);
     if (!isAlwaysKept && !isSiteConfig && !addonOf(object) && !servesAddons) continue;
     keep(object, object.kind === "HelmChartConfig" ? subjectMasker({ config: object }) : plain);
   }

@@ -14,13 +14,15 @@ const LONGEST_LINE = 600;
 const STABLE_RUN = 10 * MINUTE;
 const STACK_FRAME =
   /^(\s+(at |File "|\/|\S+\.go:\d+|\.\.\. \d+ more)|goroutine \d+ \[|created by |[\w./*()[\]@-]+\((0x|\{|\.\.\.|\)$)|\t)/;
+/** Go programs print all their options after an error, and those speak of errors too. */
+const USAGE = /^(Usage( of \S+)?:$|[\w ]*[Ff]lags:$| {2,}((-\w, )?--?[a-z]|\S* ?\[flags\]$)| {4}\t| {30})/;
 const CHATTER =
   /^(\S+ ){0,3}\[?(INFO?|DEBUG|DBG|TRACE|WARN(ING)?|WRN)\b|level"?[=:]"?(info|debug|trace|warn)|^[IW]\d{4} /i;
 const FATAL = /\b(fatal|panic|emerg|FTL)\b|^F\d{4} /i;
 const ERROR = /err(or)?\b|exception|failed|cannot|can't|unable|denied|invalid|^E\d{4} /i;
 
 export interface Output {
-  /** The last lines, without stack frames. */
+  /** The last lines, without stack frames and usage text. */
   lines: string[];
   /** Quotes the lines that lead up to this one; by default, the last. */
   quote(index?: number): Evidence;
@@ -43,7 +45,9 @@ export function tellingLineOf({ lines }: Output): number {
 }
 
 function outputFrom(all: readonly string[], cite: (text: string, index: number) => Evidence): Output | undefined {
-  const kept = all.flatMap((text, at) => (text.trim() && !STACK_FRAME.test(text) ? [{ text, at }] : []));
+  const kept = all.flatMap((text, at) =>
+    text.trim() && !STACK_FRAME.test(text) && !USAGE.test(text) ? [{ text, at }] : [],
+  );
   const quote = (index = kept.length - 1): Evidence => {
     const to = Math.min(kept.length, index + 4);
     const window = kept.slice(Math.max(0, to - QUOTED_LINES), to);

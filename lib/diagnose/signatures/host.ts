@@ -1,11 +1,9 @@
-import { configFileOf } from "@/lib/diagnose/network";
+import { configFileOf, rangeOf } from "@/lib/diagnose/network";
 import { hasBuiltInFlannel } from "@/lib/diagnose/placement";
 import { equals, named } from "@/lib/diagnose/reasons/keys";
 import { deleteCommand, installCommand, kubeletDirOf, unitOf } from "@/lib/diagnose/reasons/on-node";
 import type { Change } from "@/lib/diagnose/reasons/reason";
 import type { PodContainer } from "@/lib/diagnose/reasons/troubled-pod";
-import { firstOf } from "@/lib/kube/collections";
-import { flagOf } from "@/lib/kube/nodes";
 import { listOf, sh } from "@/lib/kube/text";
 import { INOTIFY, WRONG_CPU } from "./runtime";
 import { onNode, type Remedy, type Signature } from "./signature";
@@ -145,14 +143,16 @@ export const HOST_SIGNATURES: readonly Signature[] = [
   {
     title: "Flannel finds no interface",
     source: "https://github.com/flannel-io/flannel/blob/master/main.go",
-    pattern: /Failed to find (?:any valid )?interface to use/,
+    pattern: /Failed to find (?:any valid )?interface to use( that matches)?/,
     example: "Failed to find any valid interface to use: failed to get default interface: unable to find default route",
     nearMiss: "Using interface with name eth0",
-    explain: (_, { nodeName }) => ({
+    explain: ([isNamed], { nodeName }) => ({
       summary: `flannel finds no interface to use on ${nodeName}`,
       steps: [
         {
-          text: `It takes the one with the default route, which an air-gapped node often lacks. Add such a route, or name an interface that every node has`,
+          text: isNamed
+            ? `${nodeName} has no interface of the name that it was given. Name one that every node has`
+            : "It takes the one with the default route, which an air-gapped node often lacks. Add such a route, or name an interface that every node has",
           field: "--iface",
           keys: [{ key: named("flannel.iface") }, { key: named("iface") }],
         },
@@ -166,8 +166,8 @@ export const HOST_SIGNATURES: readonly Signature[] = [
     example:
       'subnet "10.244.0.0/16" specified in the flannel net config doesn\'t contain "10.42.0.0/24" PodCIDR of the "server-1" node',
     nearMiss: 'node "server-1" pod cidr not assigned',
-    explain([network = "", range = ""], { world }) {
-      const wanted = firstOf(world.view.list("Node"), (node) => flagOf(node, "cluster-cidr")) ?? "10.42.0.0/16";
+    explain([network = "", range = ""], { subject }) {
+      const wanted = rangeOf(subject, "cluster-cidr");
       return {
         summary: `its network ${network} does not hold the node's range ${range}`,
         steps: [
@@ -180,6 +180,38 @@ export const HOST_SIGNATURES: readonly Signature[] = [
         ],
       };
     },
+  },
+  {
+    title: "The node has no pod range",
+    source: "https://github.com/flannel-io/flannel/issues/1688",
+    pattern: /pod cidr not assigned|required IPv4 PodCIDR not available/,
+    example: 'Error registering network: failed to acquire lease: node "agent-9" pod cidr not assigned',
+    nearMiss: "Error registering network: operation not supported",
+    isQuiet: true,
+    explain(_, pod) {
+      const node = pod.node();
+      // Cilium says the same while it waits for its own operator.
+      if (!node || node.spec?.podCIDR) return undefined;
+      const range = rangeOf(pod.subject, "cluster-cidr");
+      const taken = pod.world.view.list("Node").flatMap(({ spec }) => spec?.podCIDR ?? []);
+      const sizeOf = (cidr: string): number => 2 ** -Number(cidr.split("/")[1]);
+      const isFull = taken.reduce((sum, one) => sum + sizeOf(one), 0) >= sizeOf(range);
+      const text = isFull
+        ? `The other nodes have all of the cluster-cidr ${range}. Delete a Node that is gone for good, which frees its part, or build the cluster anew with a larger cluster-cidr.`
+        : `kube-controller-manager gives each node a part of the cluster-cidr ${range}. See that it runs, and that no kube-controller-manager-arg turns allocate-node-cidrs off.`;
+      return { summary: `${pod.nodeName} has been given no pod range`, steps: [{ text }] };
+    },
+  },
+  {
+    title: "The node has no IPv6",
+    source: "https://github.com/kubernetes/ingress-nginx/issues/594",
+    pattern: /\[::\]:\d+ failed \(97: Address family not supported/,
+    example: "nginx: [emerg] socket() [::]:80 failed (97: Address family not supported by protocol)",
+    nearMiss: "nginx: [emerg] bind() to 0.0.0.0:53 failed (2: No such file or directory)",
+    explain: onNode(
+      "it listens on IPv6, which the kernel of NODE has turned off",
+      "Take the [::] listeners out of its configuration, or boot NODE without ipv6.disable=1.",
+    ),
   },
   {
     title: "Another network's VXLAN interface is in the way",

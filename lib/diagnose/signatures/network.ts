@@ -17,8 +17,7 @@ function agentsOf({ world }: TroubledPod): Workload[] {
 }
 
 /** The agent writes the plugin, its configuration and its token onto the node each time it starts. */
-export function restartAgentStep(pod: TroubledPod, intro = ""): Step {
-  const [agent] = agentsOf(pod);
+export function restartAgentStep(pod: TroubledPod, intro = "", agent = agentsOf(pod)[0]): Step {
   if (!agent?.spec?.selector) {
     const unit = unitOf(pod);
     return {
@@ -32,7 +31,7 @@ export function restartAgentStep(pod: TroubledPod, intro = ""): Step {
   };
 }
 
-function confDirOf(pod: TroubledPod): string {
+export function confDirOf(pod: TroubledPod): string {
   return hasBuiltInFlannel(pod.world) ? "/var/lib/rancher/k3s/agent/etc/cni/net.d" : "/etc/cni/net.d";
 }
 
@@ -112,6 +111,27 @@ export const NETWORK_SIGNATURES: readonly Signature[] = [
         { text: `If it comes back, compare the clock of ${pod.nodeName} with the servers'.` },
       ],
     }),
+  },
+  {
+    title: "Multus's token on the node is refused",
+    source: "https://github.com/rancher/rke2/issues/9313",
+    pattern: /Multus: .*error (?:getting|waiting for) pod: Unauthorized/,
+    example:
+      'plugin type="multus" name="multus-cni-network" failed (add): Multus: [apps/web/8622]: error waiting for pod: Unauthorized',
+    nearMiss: "Multus: [apps/web]: error getting pod: x509: certificate signed by unknown authority",
+    explain(_, pod) {
+      const multus = pod.world.view.list("DaemonSet").find(({ metadata }) => /multus(-ds)?$/.test(metadata.name));
+      if (!multus) return leftBehind(pod, "multus");
+      return {
+        summary: "the API server no longer accepts Multus's token",
+        steps: [
+          restartAgentStep(pod, "Multus copies its token to the node only when it starts. ", multus),
+          {
+            text: "Under RKE2's CIS profile a token lasts an hour, so there this comes back until Multus is set to renew its copy, or RKE2 is upgraded.",
+          },
+        ],
+      };
+    },
   },
   {
     title: "The plugin cannot reach the API server",

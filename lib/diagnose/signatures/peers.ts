@@ -1,6 +1,7 @@
 import { argumentEvidence } from "@/lib/diagnose/evidence";
 import type { Action } from "@/lib/diagnose/fix";
 import {
+  configFileOf,
   isApiServiceAddress,
   nodeTrafficFault,
   serverWithoutKubeProxy,
@@ -16,15 +17,17 @@ import {
   workloadsWithRole,
 } from "@/lib/diagnose/providers";
 import { valueOf } from "@/lib/diagnose/reasons/change";
+import { killerOf } from "@/lib/diagnose/reasons/crashes/probes";
 import { equals, mentions, named } from "@/lib/diagnose/reasons/keys";
+import { crashOf } from "@/lib/diagnose/reasons/output";
 import type { Change } from "@/lib/diagnose/reasons/reason";
 import type { PodContainer, TroubledPod } from "@/lib/diagnose/reasons/troubled-pod";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
 import { unique } from "@/lib/kube/collections";
 import { nearest } from "@/lib/kube/nearest";
-import { isTrue } from "@/lib/kube/nodes";
+import { isTrue, serviceOf } from "@/lib/kube/nodes";
 import { pathOf, refOf } from "@/lib/kube/refs";
-import { listOf } from "@/lib/kube/text";
+import { listOf, sh } from "@/lib/kube/text";
 import { MINUTE } from "@/lib/kube/time";
 import type { Json, LabelSelector, Pod, Service } from "@/lib/kube/types";
 import type { Remedy, Signature } from "./signature";
@@ -144,7 +147,7 @@ function peerSilent(
     return subject.workloads().some((one) => one !== pod.owner.object && !readinessOf(one).isReady)
       ? undefined
       : { summary, steps: [{ text: "No pod behind that Service is ready. Start it, and this follows by itself." }] };
-  return /refused/i.test(error)
+  return /refused|^Could/i.test(error)
     ? {
         summary,
         steps: [
@@ -200,7 +203,7 @@ export const PEER_SIGNATURES: readonly Signature[] = [
     title: "A name does not resolve",
     source: "https://github.com/rancher/rancher/issues/16454",
     pattern:
-      /lookup ([\w.-]+)(?: on \S+)?: (?:no such host|server misbehaving)|Could not resolve host: ([\w.-]+)|could not translate host name "([\w.-]+)"|(?:ENOTFOUND|UnknownHostException:) ([\w.-]+)|host not found in upstream "([\w.-]+)/,
+      /lookup ([\w.-]+)(?: on \S+)?: (?:no such host|server misbehaving)|Could not resolve host: ([\w.-]+)|could not translate host name "([\w.-]+)"|getaddrinfo (?:ENOTFOUND|EAI_AGAIN) ([\w.-]+)|UnknownHostException: ([\w.-]+)(?=[:\]"]|$)|host not found in upstream "([\w.-]+)/,
     example:
       "ERROR: https://rancher.example.test/ping is not accessible (Could not resolve host: rancher.example.test)",
     nearMiss: "dial tcp 192.0.2.9:443: connect: no route to host",
@@ -253,7 +256,7 @@ export const PEER_SIGNATURES: readonly Signature[] = [
     title: "An address does not answer",
     source: "https://github.com/k3s-io/k3s/issues/977",
     pattern:
-      /dial tcp \[?([\w.:-]+?)\]?:(\d+): (?:connect: )?(i\/o timeout|connection refused|no route to host|network is unreachable)|connection to server at "([\w.-]+)".*port (\d+) failed: (Connection (?:refused|timed out))|Failed to connect to ([\w.-]+) port (\d+).*?: (Connection (?:refused|timed out))/,
+      /dial tcp \[?([\w.:-]+?)\]?:(\d+): (?:connect: )?(i\/o timeout|connection refused|no route to host|network is unreachable)|connection to server at "([\w.-]+)".*port (\d+) failed: (Connection (?:refused|timed out))|Failed to connect to ([\w.-]+) port (\d+).*?: (Connection refused|(?:Connection |Operation )?[Tt]imed out|Could(?: not|n't) connect)|connect (?=ECONNREFUSED ([\d.]+):(\d+))(\w+)/,
     example: 'Get "https://10.43.0.1:443/version": dial tcp 10.43.0.1:443: connect: no route to host',
     nearMiss: "dial unix /run/app.sock: connect: connection refused",
     isQuiet: true,
@@ -269,6 +272,55 @@ export const PEER_SIGNATURES: readonly Signature[] = [
     nearMiss: 'Get "https://acme.example.test/directory": context canceled',
     explain: ([scheme, host = "", port], pod, container) =>
       peerSilent(pod, host, port?.slice(1) || (scheme === "https" ? "443" : "80"), "timeout", container),
+  },
+  {
+    title: "A controller loses its lease",
+    source: "https://github.com/kube-vip/kube-vip/issues/282",
+    pattern: /failed to renew lease ([\w./-]+)/,
+    example:
+      "leaderelection.go:278] failed to renew lease kube-system/plndr-cp-lock: timed out waiting for the condition",
+    nearMiss: "leaderelection.go:242] attempting to acquire leader lease kube-system/plndr-cp-lock...",
+    isQuiet: true,
+    isFinal: true,
+    explain([lease = ""], pod) {
+      const crash = crashOf(pod);
+      // A program that is told to stop gives up its lease with the same words.
+      if (!crash || killerOf(pod, crash)) return undefined;
+      return {
+        summary: `the API server did not renew its lease ${lease} in time`,
+        steps: [
+          {
+            text: "It had reached the API server, which then stalled or restarted. Most often the datastore's disk is too slow or too busy, as the servers' logs show. Give the datastore an SSD of its own, or take load off the servers.",
+            command: sh`journalctl -u ${serviceOf(pod.subject.distribution(), "server")} -n 200 --no-pager`,
+          },
+          {
+            text: "To ride out short stalls, give it a longer renew deadline, and a lease duration above that",
+            field: "its leader election",
+            keys: [{ key: /[^.]*renew_?deadline$/i }],
+            needsKey: true,
+          },
+        ],
+      };
+    },
+  },
+  {
+    title: "A server's certificate is for other names",
+    source: "https://github.com/kubernetes-sigs/kind/issues/3701",
+    pattern: /https:\/\/[\w.-]+([:/]\S*) .*x509: certificate is valid for .*?, not ([\w.-]*\w)/,
+    example:
+      'Get "https://192.0.2.9:6443/api/v1/namespaces/kube-system": tls: failed to verify certificate: x509: certificate is valid for 10.43.0.1, 127.0.0.1, not 192.0.2.9',
+    nearMiss: 'Get "https://192.0.2.9:6443/version": x509: certificate signed by unknown authority',
+    explain: ([rest = "", host = ""], { subject }, container) => ({
+      summary: `the certificate of the server that it calls does not name ${host}`,
+      steps: [
+        {
+          text: /^:6443\/|^(:443)?\/(api\/v1\/namespaces|version)\b/.test(rest)
+            ? `If that is this cluster's API server, add ${host} to tls-san in ${configFileOf(subject.distribution())} on every server, and restart them.`
+            : `Give that server a certificate for ${host}. An ingress controller answers with its default one where it has none for the name.`,
+        },
+        hostChange(host, "Or call it by a name that the certificate has", container),
+      ],
+    }),
   },
   {
     title: "A server's certificate is not trusted",

@@ -1,3 +1,4 @@
+import { ADDON_SIGNATURES } from "./addons";
 import { HOST_SIGNATURES } from "./host";
 import { NETWORK_SIGNATURES } from "./network";
 import { PEER_SIGNATURES } from "./peers";
@@ -13,5 +14,6 @@ export const SIGNATURES: Record<string, readonly Signature[]> = {
   "The container runtime": RUNTIME_SIGNATURES,
   "Programs, about their node": HOST_SIGNATURES,
   "Programs, about their settings and data": SETTING_SIGNATURES,
+  "Well-known addons": ADDON_SIGNATURES,
   "Programs, about what they call": PEER_SIGNATURES,
 };

@@ -154,6 +154,19 @@ export const RUNTIME_SIGNATURES: readonly Signature[] = [
     }),
   },
   {
+    title: "The kernel cannot limit CPU time",
+    source: "https://github.com/k3s-io/k3s/issues/12655",
+    pattern: /\/cpu\.max: no such file/,
+    example:
+      "error setting cgroup config for procHooks process: openat2 /sys/fs/cgroup/kubepods.slice/a.scope/cpu.max: no such file or directory",
+    nearMiss: "write /sys/fs/cgroup/memory/a/memory.limit_in_bytes: device or resource busy",
+    explain: onNode(
+      "the kernel of NODE cannot limit CPU time",
+      "Boot NODE with a kernel that has CONFIG_CFS_BANDWIDTH, which some boards' own kernels lack.",
+      "zgrep CFS_BANDWIDTH /proc/config.gz /boot/config-*",
+    ),
+  },
+  {
     title: "containerd has lost an unpacked layer",
     source: "https://github.com/rancher/rke2/issues/4961",
     pattern: /failed to stat parent: stat \S+\/snapshots\/\d+\/fs: no such file|parent snapshot \S+ does not exist/,

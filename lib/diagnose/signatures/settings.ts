@@ -1,5 +1,6 @@
 import type { Step } from "@/lib/diagnose/finding";
 import { lookUp } from "@/lib/diagnose/look-up";
+import { apiRefusalOf, isApiServiceAddress } from "@/lib/diagnose/network";
 import { claimsOf } from "@/lib/diagnose/placement";
 import { blockerAmong, crdProvidersOf, followsStep } from "@/lib/diagnose/providers";
 import { chartOf, valueOf } from "@/lib/diagnose/reasons/change";
@@ -39,7 +40,8 @@ function unwritable(path: string, pod: TroubledPod, container: PodContainer | un
   const isNfs = Boolean(backing?.nfs) || /nfs/.test(`${backing?.csi?.driver} ${claim?.spec?.storageClassName}`);
   const folder = volume.hostPath?.path ?? backing?.hostPath?.path ?? backing?.nfs?.path;
   const summary = `it may not write ${path}${user === undefined ? "" : ` as user ${user}`}, on the volume ${claim?.metadata.name ?? volume.name}`;
-  if (container?.isInit && /chown|permission/i.test(container.spec.name))
+  // Where even root is refused, the volume allows no change of owner.
+  if (!user && container?.isInit && /chown|permission/i.test(container.spec.name))
     return {
       summary,
       steps: [
@@ -216,6 +218,27 @@ export const SETTING_SIGNATURES: readonly Signature[] = [
     }),
   },
   {
+    title: "The API server refuses its token, or it the API server's certificate",
+    source: "https://github.com/k3s-io/k3s/issues/2788",
+    pattern:
+      /Failed to (?:list|watch) \*\w+\.\w+: (?:.*: )?(Unauthorized)|connection is unauthorized: (Unauthorized)|https:\/\/\[?([\da-f.:]+?)\]?:443\/\S* (?:tls: failed to verify certificate: )?(x509: certificate (?:signed by unknown|has expired or is not yet valid))/,
+    example: "reflector.go:105: Failed to list *v1.Service: Unauthorized",
+    nearMiss: "GET https://registry.example.test/v2/: 401 Unauthorized",
+    isQuiet: true,
+    explain(groups, pod) {
+      const [error = "", address] = groups.toReversed();
+      if (address && !isApiServiceAddress(pod.subject, address)) return undefined;
+      const refusal = apiRefusalOf(error, pod.nodeName, "delete the pod, whose successor gets a new token");
+      return (
+        refusal && {
+          summary: address ? "it does not accept the API server's certificate" : "the API server refuses its token",
+          fault: refusal.fault,
+          steps: [{ text: refusal.text, command: address ? undefined : deleteCommand(pod.object) }],
+        }
+      );
+    },
+  },
+  {
     title: "metrics-server does not trust a kubelet",
     source: "https://github.com/kubernetes-sigs/metrics-server/issues/1025",
     pattern: /(?:Failed to scrape node|unable to fully scrape).*x509: /,
@@ -271,9 +294,10 @@ export const SETTING_SIGNATURES: readonly Signature[] = [
   {
     title: "The database has another password",
     source: "https://github.com/bitnami/charts/issues/18150",
-    pattern: /password authentication failed for user "([\w-]+)"|Access denied for user \x27([\w-]+)\x27@/,
+    pattern:
+      /password authentication failed for user "([\w-]+)"|Access denied for user \x27([\w-]+)\x27@\S+ \(using password/,
     example: 'FATAL:  password authentication failed for user "app"',
-    nearMiss: 'FATAL:  role "app" does not exist',
+    nearMiss: "Access denied for user 'app'@'%' to database 'shop'",
     explain: ([user = ""]) => ({
       summary: `the database refuses the password of ${user}`,
       steps: [
@@ -287,7 +311,7 @@ export const SETTING_SIGNATURES: readonly Signature[] = [
     title: "It may not write its volume",
     source: "https://github.com/bitnami/charts/issues/5568",
     pattern:
-      /(?:open|mkdir|create directory|create regular file|ownership of|chown:|touch|access to) \(?['"‘]?(\/[\w./-]+)['"’]?:? (?:permission denied|operation not permitted)|AccessDeniedException: (\/[\w./-]+)/i,
+      /(?:open|mkdir|directory|(?:regular|lock) file|ownership of|chown:|touch:?) ['"‘]?(\/[\w./-]+)['"’]?:? (?:permission denied|operation not permitted)|(?:AccessDeniedException: |EACCES: permission denied, mkdir '|\[Errno 13\] Permission denied: ')(\/[\w./-]+)/i,
     example: "mkdir: cannot create directory '/data/plugins': Permission denied",
     nearMiss: "listen tcp :80: bind: permission denied",
     explain: ([path = ""], pod, container) => unwritable(path, pod, container),
@@ -295,13 +319,12 @@ export const SETTING_SIGNATURES: readonly Signature[] = [
   {
     title: "It needs a capability that the pod drops",
     source: "https://github.com/rancher/rancher/issues/20229",
-    pattern: /\b(chown|setgid|setuid|chroot)\(.*\) failed \(1: Operation not permitted/,
+    pattern: /\b(chown|setgid|setuid)\(.*\) failed \(1: Operation not permitted/,
     example: 'nginx: [emerg] chown("/tmp/temp_dir", 100) failed (1: Operation not permitted)',
     nearMiss: 'nginx: [emerg] open() "/var/log/nginx/error.log" failed (13: Permission denied)',
     explain([call = ""], _, container) {
       const { drop = [], add = [] } = container?.spec.securityContext?.capabilities ?? {};
       if (drop.length === 0) return undefined;
-      const needed = call === "chroot" ? ["SYS_CHROOT"] : ["CHOWN", "SETGID", "SETUID"];
       return {
         summary: `it may not call ${call}, as its securityContext drops ${drop.join(", ")}`,
         steps: [
@@ -310,7 +333,7 @@ export const SETTING_SIGNATURES: readonly Signature[] = [
             field: "securityContext.capabilities",
             container: container?.spec.name,
             keys: securityKeys("capabilities"),
-            to: () => ({ drop, add: [...new Set([...add, ...needed])] }),
+            to: () => ({ drop, add: [...new Set([...add, "CHOWN", "SETGID", "SETUID"])] }),
           },
         ],
       };

@@ -106,6 +106,36 @@ export const STORAGE_SIGNATURES: readonly Signature[] = [
     ),
   },
   {
+    title: "A local volume's class binds before there is a node",
+    source: "https://github.com/rancher/local-path-provisioner/issues/338",
+    pattern: /StorageClass "([\w.-]+)": configuration error, no node was specified/,
+    example: 'failed to provision volume with StorageClass "local-path": configuration error, no node was specified',
+    nearMiss: 'failed to provision volume with StorageClass "local-path": create process timeout after 120 seconds',
+    explain: ([name = ""]) => ({
+      summary: `the class ${name} makes the volume before the pod has a node`,
+      steps: [
+        {
+          text: `A local volume needs volumeBindingMode: WaitForFirstConsumer. That cannot be edited, so delete the StorageClass ${name} and create it anew with it. Its volumes stay.`,
+        },
+      ],
+    }),
+  },
+  {
+    title: "local-path has no folder on the node",
+    source: "https://github.com/rancher/local-path-provisioner/issues/163",
+    pattern: /no local path available on node ([\w.-]+)/,
+    example: 'failed to provision volume with StorageClass "local-path": no local path available on node agent-2',
+    nearMiss: "config doesn't contain node agent-2, use DEFAULT_PATH_FOR_NON_LISTED_NODES instead",
+    explain: ([node = ""]) => ({
+      summary: `local-path has no folder on ${node}`,
+      steps: [
+        {
+          text: `The scheduler does not read local-path's nodePathMap. Give ${node} a path there, or keep the pod to the nodes that have one.`,
+        },
+      ],
+    }),
+  },
+  {
     title: "A dead mount is left on the node",
     source: "https://github.com/longhorn/longhorn/issues/3381",
     pattern: /mkdir (\/[\w./~-]+mount): file exists/,

@@ -3,6 +3,7 @@ import type { World } from "@/lib/diagnose/world";
 import { type Capabilities, capabilitiesOf, failurePolicyOf, nextRun, type Run } from "@/lib/helm/controller";
 import { type Layer, layersOf } from "@/lib/helm/layers";
 import type { ReleaseFacts } from "@/lib/helm/release-facts";
+import { isMadeFor } from "@/lib/helm/rendered";
 import { type Revision, revisionsOf } from "@/lib/helm/revisions";
 import { releaseNameOf, type SourceType, sourceTypeOf } from "@/lib/helm/source";
 import { once, unique } from "@/lib/kube/collections";
@@ -95,7 +96,16 @@ export class ChartSubject extends Subject<HelmChart> {
 
   readonly members = once((): Members => membersOf(this));
 
-  readonly workloads = once((): Workload[] => WORKLOAD_KINDS.flatMap((kind) => this.world.view.find(kind, this.index)));
+  /** The release's own, and those that an operator made for its objects, as Calico's and NVIDIA's do. */
+  readonly workloads = once((): Workload[] => {
+    const { world, newest, release } = this;
+    const find = (index: string): Workload[] => WORKLOAD_KINDS.flatMap((kind) => world.view.find(kind, index));
+    const facts = newest && world.peek(releaseWant(newest));
+    const operated = (facts?.status === "ready" ? facts.value.objects : []).flatMap((owner) =>
+      find(INDEX.operated(owner)).filter((workload) => isMadeFor(workload, owner, release.namespace)),
+    );
+    return unique([...find(this.index), ...operated]);
+  });
 
   /** From its archive or workloads where those can be read, and else from its name. */
   readonly roles = once((): Role[] => {

@@ -2,6 +2,7 @@ import {
   annotated,
   coreDns,
   crashing,
+  killedAfter,
   named,
   node,
   object,
@@ -60,6 +61,36 @@ testReason(peerUnreachable, {
       { blockedBy: "db" },
     ],
     "a port that the Service lacks": [[crashing("dial tcp 10.43.0.9:3306: i/o timeout"), service], "it has 5432"],
+    "an error above a long usage text": [
+      crashing(
+        `Error: ${NO_API}\nUsage:\n   [flags]\n\nFlags:\n${"      --lookup   If true, failures are not fatal.\n".repeat(40)}`,
+      ),
+      "cannot reach the API server",
+    ],
+    "Node.js": [[crashing("Error: connect ECONNREFUSED 10.43.0.9:6379"), service], "on port 6379"],
+    "a newer curl": [
+      crashing("Failed to connect to git.example.test port 443 after 75 ms: Couldn't connect to server"),
+      "cannot reach git.example.test:443",
+    ],
+    "a lost lease": [
+      crashing(
+        "I1006 01:12:52.4 1 leaderelection.go:278] failed to renew lease kube-system/lock: timed out\nfatal: lost leadership",
+      ),
+      "lease kube-system/lock",
+      { mentions: "disk", omits: "firewall" },
+    ],
+    "an address that the API server's certificate lacks": [
+      crashing('Get "https://192.0.2.9:6443/version": x509: certificate is valid for 10.43.0.1, not 192.0.2.9', {
+        overrides: { k8sServiceHost: "192.0.2.9" },
+      }),
+      "does not name 192.0.2.9",
+      { mentions: "tls-san", sets: ["k8sServiceHost"] },
+    ],
+    "a name that another certificate lacks": [
+      crashing('Get "https://a.example.test/ping": x509: certificate is valid for ingress.local, not a.example.test'),
+      "does not name a.example.test",
+      { omits: "tls-san" },
+    ],
     "cluster DNS": [
       [crashing("lookup db on 10.43.0.10:53: read udp 10.42.0.5:1->10.43.0.10:53: i/o timeout"), coreDns(false)],
       "DNS does not answer",
@@ -77,6 +108,17 @@ testReason(peerUnreachable, {
     ],
   },
   silent: {
+    "a lease given up at a probe's kill": [
+      troubled(killedAfter(30, 143), {
+        container: { livenessProbe: { tcpSocket: { port: 80 } } },
+        log: "failed to renew lease kube-system/lock: timed out",
+      }),
+      "killed-by-probe",
+    ],
+    "words where Java names the host": [
+      crashing("java.net.UnknownHostException: No address associated with hostname"),
+      "crash-loop",
+    ],
     "its own port": [crashing("dial tcp 127.0.0.1:8080: connect: connection refused"), "crash-loop"],
   },
 });

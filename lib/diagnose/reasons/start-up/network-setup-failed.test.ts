@@ -26,6 +26,16 @@ testReason(networkSetupFailed, {
       "token",
       { code: CODE, mentions: "-l app=canal --field-selector spec.nodeName=server-1" },
     ],
+    "Multus's token": [
+      [fails("Multus: [a/b]: error waiting for pod: Unauthorized"), canal, workload("DaemonSet", "rke2-multus", true)],
+      "Multus's token",
+      { code: CODE, mentions: "-l app=rke2-multus" },
+    ],
+    "the token of a Multus that is gone": [
+      [fails("Multus: [a/b]: error getting pod: Unauthorized"), canal],
+      "still calls multus",
+      { code: CODE },
+    ],
     "a plugin that was uninstalled": [
       [fails("dial unix /var/run/cilium/cilium.sock: connect: no such file or directory"), canal],
       "still calls cilium, which is not installed",

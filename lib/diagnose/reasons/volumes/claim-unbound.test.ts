@@ -33,6 +33,20 @@ testReason(claimUnbound, {
       "asks for ReadWriteMany, which rancher.io/local-path does not offer",
       { sets: ["persistence.accessMode", "ReadWriteOnce"] },
     ],
+    "a local class that binds at once": [
+      [
+        waits,
+        local,
+        data,
+        event(
+          data,
+          "ProvisioningFailed",
+          'failed to provision volume with StorageClass "local-path": configuration error, no node was specified',
+        ),
+      ],
+      "before the pod has a node",
+      { mentions: "WaitForFirstConsumer" },
+    ],
     "a helper image that the air gap lacks": [
       [
         waits,

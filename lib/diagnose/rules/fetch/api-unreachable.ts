@@ -1,5 +1,5 @@
 import type { Detection } from "@/lib/diagnose/finding";
-import { serviceNetworkFault } from "@/lib/diagnose/network";
+import { apiRefusalOf, serviceNetworkFault } from "@/lib/diagnose/network";
 import { RERUN_FIX } from "@/lib/diagnose/offers";
 import { blockerAmong, firstBootWait, followsStep, providersOf, unreadyProvidersOf } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
@@ -30,18 +30,8 @@ function explainAnswer({ pod }: ChartSubject, message: string): Explanation | un
     why: "Helm runs in a pod, and calls the API server with that pod's token and CA. The call is answered, but not as it should be.",
     steps: [{ text }],
   });
-  if (/x509: certificate has expired or is not yet valid/.test(message)) {
-    const text = `Set the clock of ${node} and of the servers. If the clocks are right, restart each server, which renews its certificates.`;
-    return explained("Pods take the API server's certificate for expired or not yet valid", text);
-  }
-  if (/x509: /.test(message)) {
-    const text = `A server has another CA than the cluster, as after two servers were first started at once on one datastore. Compare server/tls/server-ca.crt on all of them. On the odd one, stop the service, move server/tls away, and start it again.`;
-    return explained("Pods do not trust the API server's certificate", text);
-  }
-  if (/provide credentials|Unauthorized/.test(message)) {
-    const text = `Tokens are refused when the servers' clocks differ, or one has another server/tls/service.key than the rest. Compare both on all servers. If they agree, run the Job again, which gives its pod a new token.`;
-    return explained("The API server refuses the pods' tokens", text);
-  }
+  const refusal = apiRefusalOf(message, node, "run the Job again, which gives its pod a new token");
+  if (refusal) return explained(refusal.fault, refusal.text);
   if (!/proxyconnect|: Forbidden|Bad Gateway|Unable to connect/.test(message)) return undefined;
   const variables = pod?.spec?.containers?.[0]?.env ?? [];
   const text = variables.some(({ name }) => name === "no_proxy")
