@@ -3,6 +3,7 @@ import {
   chart,
   COMPLETE,
   created,
+  edited,
   event,
   installed,
   JOB,
@@ -23,6 +24,12 @@ const firstJobFailing = run(chart(), POD.crashing({ message: REINSTALL }), undef
 const firstJobDone = [ending(REINSTALL), jobOf(chart(), COMPLETE, created(30))];
 const deployment = workload("Deployment", "web", true, ofRelease("web"));
 
+const completed = (minutes: number): Scene => event(JOB, "Completed", "Job completed", minutes);
+const failingSince = (minutes: number, owner = chart()): Scene =>
+  run(owner, POD.crashing({ message: REINSTALL }), undefined, created(minutes));
+const FAILED_TOO = "helm-failed release-reinstalled";
+const upgraded = chart({}, edited(26), { metadata: { generation: 2 } });
+
 testRule(releaseReinstalled, {
   fires: {
     "a reinstall": [ending(REINSTALL), "uninstalled it", { fixes: ["safer-policy"] }],
@@ -30,12 +37,27 @@ testRule(releaseReinstalled, {
     "a reinstall that failed too": [
       run(chart(), POD.crashing({ message: REINSTALL })),
       "was uninstalled",
-      { outcome: "helm-failed release-reinstalled", mentions: "backup" },
+      { outcome: "helm-failed release-reinstalled", mentions: "Nothing shows whether" },
+    ],
+    "an upgrade of a release whose Job had stayed complete": [
+      [failingSince(26, upgraded), completed(29)],
+      "was uninstalled",
+      { outcome: FAILED_TOO, mentions: "What it held is gone" },
+    ],
+    "an edit of a chart that may never have deployed": [
+      [failingSince(26, upgraded), completed(26)],
+      "was uninstalled",
+      { outcome: FAILED_TOO, mentions: "If it had" },
+    ],
+    "a first install that takes objects over": [
+      failingSince(30, chart({ takeOwnership: true })),
+      "was uninstalled",
+      { outcome: FAILED_TOO, mentions: "or had adopted" },
     ],
     "a first Job that met a release made by hand": [
       [firstJobFailing, deployment, event(deployment, "ScalingReplicaSet", "Scaled up", 45)],
       "was uninstalled",
-      { outcome: "helm-failed release-reinstalled" },
+      { outcome: FAILED_TOO, mentions: "What it held is gone" },
     ],
     "a first Job in a cluster that could have held the release": [
       [firstJobDone, node("server-1", [], created(600))],
@@ -45,6 +67,11 @@ testRule(releaseReinstalled, {
   silent: {
     "an upgrade": [ending("Upgrading helm chart"), "healthy"],
     "a first install that keeps failing": [firstJobFailing, "helm-failed"],
+    "a first Job that was replaced at once": [[failingSince(29.5), completed(29.5)], "helm-failed"],
+    "the same after a slow pull": [
+      [failingSince(20), event(JOB, "SuccessfulCreate", "Created pod", 30), completed(20)],
+      "helm-failed",
+    ],
     "a first boot's second try": [firstJobDone, "healthy"],
   },
 });
