@@ -4,6 +4,7 @@ import { RULES } from "@/lib/diagnose/registry";
 import type { Stage } from "@/lib/diagnose/rule";
 import { fileNameOf } from "@/lib/diagnose/subjects/addon";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { missingWorkloadsOf } from "@/lib/diagnose/subjects/chart-wait";
 import { helmContainerOf } from "@/lib/diagnose/subjects/run";
 import type { Wait } from "@/lib/diagnose/subjects/wait";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
@@ -77,12 +78,19 @@ function describeFile({ world, object, ref }: AnySubject): Described["File"] {
   };
 }
 
+/** Counts pods, as findings do. Where they are all ready and something else is amiss, it names that. */
 function describeWorkloads(subject: AnySubject): Described["Workloads"] {
+  if (subject.waitingOn("api")) return { status: "ailing", detail: "API not available" };
+  if (subject.waitingOn("address")) return { status: "ailing", detail: "No address" };
   const readiness = subject.workloads().map(readinessOf);
-  const ready = readiness.filter(({ isReady }) => isReady).length;
-  return readiness.length > 0
-    ? { status: ready === readiness.length ? "ok" : "ailing", detail: `${ready} of ${readiness.length} ready` }
-    : undefined;
+  const ready = readiness.reduce((sum, one) => sum + Math.min(one.ready, one.wanted), 0);
+  const wanted = readiness.reduce((sum, one) => sum + one.wanted, 0);
+  const detail = `${ready} of ${wanted} pods ready`;
+  if (ready < wanted) return { status: "ailing", detail };
+  if (readiness.some(({ isReady }) => !isReady)) return { status: "ailing", detail: "Rollout unfinished" };
+  if (isChart(subject) && subject.waitingOn("workloads") && missingWorkloadsOf(subject).length > 0)
+    return { status: "ailing", detail: "One is missing" };
+  return readiness.length > 0 ? { status: "ok", detail } : undefined;
 }
 
 function describeRun(chart: ChartSubject): Described {

@@ -107,11 +107,14 @@ export async function logsOf(inspector: Inspector, subject: AnySubject): Promise
   const chart = isChart(subject) ? subject : undefined;
   const cited = inspector.get(keyOf(subject.ref))?.verdict.findings[0]?.evidence.find(({ log }) => log)?.log;
   const applications = workloadSourcesOf(subject, cited?.pod);
-  const cause = applications.find(({ pod, container }) => pod === cited?.pod && container === cited.container);
+  const quoted = applications.find(({ pod, container }) => pod === cited?.pod && container === cited.container);
+  // Once Helm has succeeded, its log says nothing of why the pods fail.
+  const cause = quoted ?? (subject.waitingOn("workloads") && applications.find(({ attempts }) => attempts.length > 0));
+  const attempt = cause && (cause.attempts.find(({ isRunning }) => !isRunning) ?? cause.attempts[0]);
   const runs = chart ? [...runSourcesOf(chart), ...(await allHookSourcesOf(inspector, chart))] : [];
   return {
     sources: unique([cause, ...runs, ...applications].filter(isPresent)),
-    preferred: cause ? cited : chart?.log()?.location,
+    preferred: quoted ? cited : (attempt?.log ?? chart?.log()?.location),
   };
 }
 

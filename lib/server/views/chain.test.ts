@@ -1,0 +1,55 @@
+import { expect, onTestFinished, test } from "vitest";
+import {
+  type Scene,
+  condition,
+  ago,
+  failing,
+  filesOf,
+  installed,
+  object,
+  ofRelease,
+  POD,
+  sourceOf,
+  troubled,
+  workload,
+} from "@/e2e/support/diagnose";
+import { Inspector } from "@/lib/inspect/inspector";
+import { chainOf } from "./chain";
+import { logsOf } from "./logs";
+
+async function pageOf(scene: Scene) {
+  const inspector = new Inspector(sourceOf(filesOf(scene)));
+  onTestFinished(() => inspector.close());
+  await inspector.settled();
+  const [{ subject, verdict }] = inspector.all();
+  return { chain: chainOf(subject!, verdict, () => undefined), logs: await logsOf(inspector, subject!) };
+}
+
+const ready = [installed(), workload("Deployment", "web", true, ofRelease("web"))];
+const deadApi = object(
+  "apiregistration.k8s.io/v1",
+  "APIService",
+  "/v1.example.test",
+  { spec: { service: { namespace: "kube-system", name: "web" } } },
+  condition("Available", "False", { reason: "ServiceNotFound", message: "not present", lastTransitionTime: ago(10) }),
+  ofRelease("web"),
+);
+
+test.each<[string, string, Scene]>([
+  ["1 of 1 pods ready", "ok", ready],
+  [
+    "2 of 3 pods ready",
+    "broken",
+    troubled(POD.crashing(), { owner: { spec: { replicas: 3 }, status: { readyReplicas: 2 } } }),
+  ],
+  ["Rollout unfinished", "broken", troubled(POD.crashing(), { owner: { status: { replicas: 2, readyReplicas: 1 } } })],
+  ["API not available", "broken", [ready, deadApi]],
+])("the chain's last link reads %s", async (detail, status, scene) => {
+  expect((await pageOf(scene)).chain.at(-1)).toEqual({ name: "Workloads", status, detail });
+});
+
+test("the logs open on the failing application, also where the finding quotes none of it", async () => {
+  const { logs } = await pageOf(troubled(POD.crashing()));
+  expect([logs.sources[0].label, logs.preferred?.pod]).toEqual(["Deployment web", "web-x1"]);
+  expect((await pageOf(failing("boom"))).logs.sources[0].label).toBe("Install Job");
+});
