@@ -56,6 +56,8 @@ function Finding({
   onFix(fix: ChosenFix): void;
 }): ReactNode {
   const { code, severity, summary, evidence, why, steps, fixes, blockedBy, cycle } = finding;
+  const stepList = steps.length > 0 && <Steps steps={steps} subject={report} />;
+  const areStepsFirst = fixes.some(({ followsSteps }) => followsSteps);
   const { readOnly } = useCluster();
   const isFirst = finding === report.findings[0] && severity !== "info";
   return (
@@ -109,6 +111,7 @@ function Finding({
         </Part>
         {fixes.length + steps.length > 0 && (
           <Part title="What to do">
+            {areStepsFirst && stepList}
             {fixes.length > 0 && (
               <div className="flex flex-wrap gap-2">
                 {fixes.map((fix, i) => (
@@ -125,7 +128,7 @@ function Finding({
               </div>
             )}
             {fixes.length > 0 && readOnly && <p className="text-xs text-soft">{readOnly}</p>}
-            {steps.length > 0 && <Steps steps={steps} subject={report} />}
+            {!areStepsFirst && stepList}
           </Part>
         )}
       </div>

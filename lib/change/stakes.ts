@@ -1,13 +1,12 @@
 import { listPages } from "@/lib/cluster/list";
-import { conflictsOf, type HeldField, rivalsOf } from "@/lib/helm/conflicts";
+import { type HeldField, rivalsOf, shownConflictsOf } from "@/lib/helm/conflicts";
 import { identify, parseDocument, renderedObjectsOf, splitDocuments } from "@/lib/helm/rendered";
 import { releaseNameOf } from "@/lib/helm/source";
 import { unreadable } from "@/lib/inspect/chart-values";
 import { uniqueBy } from "@/lib/kube/collections";
-import { getIn } from "@/lib/kube/json";
 import { MARKS, releaseOf } from "@/lib/kube/marks";
 import { keyOf, type ObjectRef, pathOf, refOf } from "@/lib/kube/refs";
-import type { Json, KubeObject } from "@/lib/kube/types";
+import type { KubeObject } from "@/lib/kube/types";
 import pLimit from "p-limit";
 import type { Draft } from "./draft";
 import type { Forecast } from "./forecast";
@@ -82,11 +81,6 @@ export async function doomedBy(draft: Draft, forecast: Forecast): Promise<Doomed
   );
 }
 
-function valuesOf(field: string, live: Json | undefined, wanted: Json | undefined): string | undefined {
-  const isPlain = /\.(replicas|image)$|\.resources\.(limits|requests)\.[^.]+$/.test(field);
-  return isPlain ? `${JSON.stringify(live)}, where the chart has ${JSON.stringify(wanted)}` : undefined;
-}
-
 /**
  * The fields of the release's objects that others have set to something else than its manifest says.
  * `unread` names the objects that could not be looked at.
@@ -108,12 +102,7 @@ export function heldFieldsOf(draft: Draft, forecast: Forecast): Promise<{ held: 
         return unreadable(error);
       });
       const wanted = live && rivalsOf(live).length > 0 ? parseDocument(document) : undefined;
-      return (live && wanted ? conflictsOf(wanted, live) : []).map(({ manager, field, liveAt, wantedAt }) => ({
-        object,
-        manager,
-        field,
-        values: valuesOf(field, getIn(live, liveAt), getIn(wanted, wantedAt)),
-      }));
+      return (live && wanted ? shownConflictsOf(wanted, live) : []).map((conflict) => ({ object, ...conflict }));
     });
     return { held: held.flat(), unread };
   });

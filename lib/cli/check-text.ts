@@ -34,6 +34,13 @@ function formatFinding(
     paint("dim", `  ${source}:`),
     indent(text.split("\n").slice(0, EVIDENCE_LINES).join("\n"), "  | "),
   ]);
+  const offers = fixes.map(({ id, label, followsSteps }, index) => ({
+    followsSteps,
+    line: indent(
+      `${followsSteps ? "" : index === 0 ? "Fix: " : "Or: "}${label}, with ${fixCommandOf(report, code, id)}`,
+      "  ",
+    ),
+  }));
   return [
     `  ${paint("bold", summary)} ${paint("dim", `[${code}]`)}`,
     ...quotes,
@@ -46,10 +53,9 @@ function formatFinding(
         ]
       : []),
     indent(`Why: ${why}`, "  "),
-    ...fixes.map(({ id, label }, index) =>
-      indent(`${index === 0 ? "Fix" : "Or"}: ${label}, with ${fixCommandOf(report, code, id)}`, "  "),
-    ),
+    ...offers.flatMap(({ followsSteps, line }) => (followsSteps ? [] : line)),
     ...formatSteps(steps, "  - "),
+    ...offers.flatMap(({ followsSteps, line }) => (followsSteps ? line : [])),
   ];
 }
 

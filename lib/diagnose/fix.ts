@@ -40,6 +40,8 @@ export interface FixOffer {
   id: string;
   label: string;
   questions?: Question[];
+  /** It helps only once the finding's steps have been taken. */
+  followsSteps?: boolean;
   /** Throws a Failure if an answer cannot be used. */
   actions(answers: Answers): Action[];
 }

@@ -1,4 +1,5 @@
 import { aborted, chart, failing, filesOf, oldCrd, reportOn, sourceOf } from "@/e2e/support/diagnose";
+import { formatReport } from "@/lib/cli/check-text";
 import { Inspector } from "@/lib/inspect/inspector";
 import { expect, test } from "vitest";
 import { valueFix } from "./offers";
@@ -41,4 +42,14 @@ test.each([
     .find(({ id }) => id === "login")
     .actions({ username: "a", password: "b" });
   expect(JSON.parse(atob(fields.data[".dockerconfigjson"]))).toEqual({ auths: { [key]: { auth: btoa("a:b") } } });
+});
+
+test.each([
+  ["a missing CRD", 'no matches for kind "Widget" in version "example.test/v1"'],
+  ["a webhook that is gone", 'failed calling webhook "a.test": Post "https://a.b.svc:443/": service "a" not found'],
+  ["a policy's no", 'admission webhook "a.test" denied the request: no'],
+])("running again comes after the steps for %s", async (_, error) => {
+  const report = await reportOn(filesOf(failing(error)));
+  expect(report.findings[0].fixes.at(-1)).toMatchObject({ id: "rerun", followsSteps: true });
+  expect(formatReport(report).join("\n")).toMatch(/\n {2}- [^]*After that, run the Job again/);
 });

@@ -38,6 +38,9 @@ export function installAnewFix(id: string): FixOffer {
 
 export const RERUN_FIX = simpleFix("rerun", "Run the Job again", { type: "rerun" });
 
+/** For a cause that another run alone would meet again. It goes after any other fix. */
+export const RERUN_AFTER_FIX: FixOffer = { ...RERUN_FIX, label: "After that, run the Job again", followsSteps: true };
+
 /** A packaged or inline chart has no version to choose. */
 export function versionFixes(chart: ChartSubject): FixOffer[] {
   if (chart.sourceType !== "repo" && chart.sourceType !== "oci") return [];

@@ -1,3 +1,4 @@
+import type { HeldField } from "@/lib/helm/conflicts";
 import type { ReleaseFacts } from "@/lib/helm/release-facts";
 import type { Revision } from "@/lib/helm/revisions";
 import type { SecretData } from "@/lib/helm/secret-data";
@@ -32,7 +33,7 @@ export interface Answer {
   /** The objects of one kind that Helm made, by path. Those that another manager has written have their version. */
   members: Map<string, string | undefined>;
   /** The fields that another manager holds with another value; null if the object does not exist. */
-  member: { manager: string; field: string }[] | null;
+  member: Omit<HeldField, "object">[] | null;
   /** Null if it does not exist. */
   object: KubeObject | null;
   objects: KubeObject[];

@@ -78,3 +78,11 @@ export function conflictsOf(wanted: JsonMap, live: KubeObject): FieldConflict[] 
     walk(fieldsV1, [], { manager, field: "", wantedAt: [], liveAt: [] }),
   );
 }
+
+export function shownConflictsOf(wanted: JsonMap, live: KubeObject): Omit<HeldField, "object">[] {
+  return conflictsOf(wanted, live).map(({ manager, field, liveAt, wantedAt }) => {
+    const isPlain = /\.(replicas|image)$|\.resources\.(limits|requests)\.[^.]+$/.test(field);
+    const [have, want] = [getIn(live, liveAt), getIn(wanted, wantedAt)].map((value) => JSON.stringify(value));
+    return { manager, field, values: isPlain ? `${have}, where the chart has ${want}` : undefined };
+  });
+}

@@ -2,7 +2,7 @@ import { resourcesIn } from "@/lib/cluster/discovery";
 import { listPages } from "@/lib/cluster/list";
 import type { Source } from "@/lib/cluster/source";
 import type { Answer, Want } from "@/lib/diagnose/wants";
-import { conflictsOf, rivalsOf } from "@/lib/helm/conflicts";
+import { rivalsOf, shownConflictsOf } from "@/lib/helm/conflicts";
 import { identify, parseDocument, splitDocuments } from "@/lib/helm/rendered";
 import { knownKindOf, resourceOf } from "@/lib/kube/kinds";
 import { MARKS } from "@/lib/kube/marks";
@@ -44,5 +44,5 @@ export async function readMember(
     const { kind, name, namespace = release.record.namespace } = identify(one) ?? {};
     return kind === ref.kind && name === ref.name && namespace === ref.namespace;
   });
-  return conflictsOf(parseDocument(document ?? "") ?? {}, live).map(({ manager, field }) => ({ manager, field }));
+  return shownConflictsOf(parseDocument(document ?? "") ?? {}, live);
 }

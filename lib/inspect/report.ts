@@ -28,7 +28,12 @@ export function reportOf(inspector: Inspector, { verdict }: Judgement): Report {
       evidence: finding.evidence.map((one) => ({ ...one, source: plainText(one.source), text: clean(one.text) })),
       // Steps and fixes are Refloat's own words around names of objects.
       steps: finding.steps.map((step) => ({ ...step, text: plainText(step.text) })),
-      fixes: finding.fixes.map(({ id, label, questions }) => ({ id, label: plainText(label), questions })),
+      fixes: finding.fixes.map(({ id, label, questions, followsSteps }) => ({
+        id,
+        label: plainText(label),
+        questions,
+        followsSteps,
+      })),
     };
   };
   return {

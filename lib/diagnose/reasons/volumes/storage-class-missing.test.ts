@@ -28,6 +28,11 @@ testReason(storageClassMissing, {
       { mentions: "kubectl annotate storageclass local-path" },
     ],
     "no storage at all": [[waits, claim({})], "has no default", { mentions: "Install a provisioner" }],
+    "a named class and no storage, with no value to set yet": [
+      [waits, claim({ storageClassName: "fast" })],
+      "names the StorageClass fast",
+      { mentions: "set persistence.storageClass" },
+    ],
     "a class whose chart is stuck": [
       [waits, claim({ storageClassName: "longhorn" }), failing("boom", named("longhorn"))],
       "longhorn",

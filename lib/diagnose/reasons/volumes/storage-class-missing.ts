@@ -1,6 +1,7 @@
 import type { Step } from "@/lib/diagnose/finding";
 import { listAll } from "@/lib/diagnose/look-up";
 import { followsStep } from "@/lib/diagnose/providers";
+import { adviceFor } from "@/lib/diagnose/reasons/change";
 import { equals } from "@/lib/diagnose/reasons/keys";
 import type { Change, Reason } from "@/lib/diagnose/reasons/reason";
 import type { TroubledPod } from "@/lib/diagnose/reasons/troubled-pod";
@@ -72,15 +73,15 @@ export const storageClassMissing: Reason = {
         keys: [wanted ? { key, holds: equals(wanted) } : { key: /((persistence|storage)\.)?storageClass(Name)?$/i }],
         to: () => best,
       };
-      if (!best)
+      if (!best) {
+        // With no class to name, setting the value is no fix yet.
+        const later = wanted === undefined ? undefined : adviceFor(pod.owner, change);
         return {
-          ...found,
-          steps: [
-            provisionerStep(pod, wanted),
-            wanted !== undefined && change,
-            wanted !== undefined && renewClaimStep(pod, unbound),
-          ],
+          summary,
+          evidence: [...found.evidence, later?.evidence],
+          steps: [provisionerStep(pod, wanted), ...(later ? [...later.steps, renewClaimStep(pod, unbound)] : [])],
         };
+      }
       if (wanted) return { ...found, steps: [change, renewClaimStep(pod, unbound)] };
       const text = `Make ${best}${names.length > 1 ? ", or another class," : ""} the default. From Kubernetes 1.26 the waiting claim then takes it.`;
       return {

@@ -1,4 +1,4 @@
-import { EDIT_VALUES_STEP, RERUN_FIX, restoreFixes } from "@/lib/diagnose/offers";
+import { EDIT_VALUES_STEP, RERUN_AFTER_FIX, restoreFixes } from "@/lib/diagnose/offers";
 import { suspectValueFixes } from "@/lib/diagnose/overrides";
 import type { Rule } from "@/lib/diagnose/rule";
 import { firstLineOf } from "@/lib/kube/text";
@@ -20,7 +20,7 @@ export const admissionDenied: Rule = {
     fixes: [
       ...suspectValueFixes(chart, webhookSays ?? policySays ?? builtInSays ?? ""),
       ...restoreFixes(chart),
-      RERUN_FIX,
+      RERUN_AFTER_FIX,
     ],
   })),
 };

@@ -1,5 +1,5 @@
 import type { FixOffer } from "@/lib/diagnose/fix";
-import { RERUN_FIX, simpleFix } from "@/lib/diagnose/offers";
+import { RERUN_AFTER_FIX, simpleFix } from "@/lib/diagnose/offers";
 import { overridesOf } from "@/lib/diagnose/overrides";
 import { crdProvidersOf, dependenceOn } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
@@ -52,6 +52,6 @@ export const crdMissing: Rule = {
       : keyOf(provider) === keyOf(chart.ref)
         ? "The chart uses a kind that it should install itself. Turn on the value that installs its CRDs; if they are templates, install once without these objects, since Helm checks every kind before it creates anything."
         : `${provider.name} is installed, but without ${missing[0]?.kind} in the version ${missing[0]?.apiVersion}. Turn on its value that installs the CRDs, or use versions of the two charts that agree on the API.`;
-    return { summary, ...dependence, steps: [{ text }], fixes: [...switches, RERUN_FIX] };
+    return { summary, ...dependence, steps: [{ text }], fixes: [...switches, RERUN_AFTER_FIX] };
   }),
 };

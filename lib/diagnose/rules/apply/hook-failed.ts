@@ -1,5 +1,5 @@
 import type { Detection } from "@/lib/diagnose/finding";
-import { fieldFix, RERUN_FIX } from "@/lib/diagnose/offers";
+import { fieldFix, RERUN_AFTER_FIX, RERUN_FIX } from "@/lib/diagnose/offers";
 import { neverReady } from "@/lib/diagnose/reasons/crashes/never-ready";
 import { explainPods } from "@/lib/diagnose/reasons/explain";
 import type { PodOwner } from "@/lib/diagnose/reasons/troubled-pod";
@@ -7,7 +7,7 @@ import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { hookPodsOf, stubOf } from "@/lib/diagnose/subjects/workloads";
 import type { Hook } from "@/lib/helm/release-facts";
-import { isPresent } from "@/lib/kube/collections";
+import { isPresent, uniqueBy } from "@/lib/kube/collections";
 import { onHelmError } from "./helm-error";
 
 const HOOK_FAILED =
@@ -53,10 +53,11 @@ const detectInError = onHelmError(HOOK_FAILED, ({ 1: a, 2: b, 3: c, input }, cha
     input: "text",
     suggestion: "15m",
   });
+  const rerun = detection ? RERUN_AFTER_FIX : RERUN_FIX;
   return {
     ...detection,
     summary: detection ? `${summary}: ${detection.summary}` : summary,
-    fixes: [...(needsTime ? [timeoutFix] : []), ...(detection?.fixes ?? []), RERUN_FIX],
+    fixes: uniqueBy([...(needsTime ? [timeoutFix] : []), ...(detection?.fixes ?? []), rerun], ({ id }) => id),
   };
 });
 

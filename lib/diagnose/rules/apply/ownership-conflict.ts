@@ -1,11 +1,35 @@
-import { patchSpec, simpleFix } from "@/lib/diagnose/offers";
+import type { Step } from "@/lib/diagnose/finding";
+import type { FixOffer } from "@/lib/diagnose/fix";
+import { patchSpec, simpleFix, valueFix } from "@/lib/diagnose/offers";
+import { overridesOf } from "@/lib/diagnose/overrides";
 import type { Rule } from "@/lib/diagnose/rule";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import { formatPath } from "@/lib/kube/json";
 import { KINDS } from "@/lib/kube/kinds";
 import { addonOf } from "@/lib/kube/marks";
-import { describeRef } from "@/lib/kube/refs";
+import { describeRef, type ObjectRef } from "@/lib/kube/refs";
 import { onHelmError } from "./helm-error";
 
 const CONFLICT = /(\w+) "([^"]+)" in namespace "([^"]*)" exists and cannot be imported/;
+
+/** No value renames these, so only one release can hold them. */
+const FIXED_NAMES = ["CustomResourceDefinition", "APIService", "Namespace"];
+
+function wayToShare(chart: ChartSubject, { kind, name }: ObjectRef): { step: Step; fixes: FixOffer[] } {
+  const intro = `Two releases want one name, and only one can have the ${kind} ${name}.`;
+  if (FIXED_NAMES.includes(kind))
+    return { step: { text: `${intro} Turn it off in this chart's values.`, tool: "values" }, fixes: [] };
+  const path = overridesOf(chart).find(
+    ({ path, value }) =>
+      /name(Override)?$/i.test(path.at(-1) ?? "") && typeof value === "string" && `${name}-`.startsWith(`${value}-`),
+  )?.path;
+  const key = path ? formatPath(path) : "fullnameOverride";
+  const how = path ? `change ${key}, which gives it that name` : `most charts take ${key} for that`;
+  return {
+    step: { text: `${intro} To keep both, give this one's objects other names: ${how}.`, tool: "editor" },
+    fixes: [{ ...valueFix(key), label: `Give its objects other names (${key})` }],
+  };
+}
 
 export const ownershipConflict: Rule = {
   code: "ownership-conflict",
@@ -14,7 +38,7 @@ export const ownershipConflict: Rule = {
   title: "An object exists and is not this release's",
   meaning:
     "Helm takes over an existing object only if three marks on it name this release. It reports one such object per run, so more may follow.",
-  remedy: "Adopt the object into the release.",
+  remedy: "Adopt the object into the release. If another release has it, give this one's objects other names.",
   chart: onHelmError(CONFLICT, ({ 1: kind = "", 2: name = "", 3: namespace = "", input }, chart) => {
     const object = { kind, namespace, name };
     const current = (key: string): string | undefined =>
@@ -38,9 +62,15 @@ export const ownershipConflict: Rule = {
       patchSpec(chart, { takeOwnership: true }),
     );
     const canTakeAll = chart.supports("takeOwnership") && !chart.spec.takeOwnership;
+    const shared = releaseOwner ? wayToShare(chart, object) : undefined;
+    const takeStep: Step = {
+      text: `Adopt it only if ${releaseOwner} is gone or is being replaced by this one. That is refused until you override the owner (--override-owner).`,
+      tool: "adopt",
+    };
     return {
       summary: `${describeRef(object)} already exists${owner ? ` and belongs to ${owner}` : ", made outside Helm"}`,
       steps: [
+        ...(shared ? [shared.step] : []),
         ...(kind === "Namespace"
           ? [
               {
@@ -48,7 +78,7 @@ export const ownershipConflict: Rule = {
               },
             ]
           : []),
-        { text: "To adopt several objects at once, use the Adopt page.", tool: "adopt" },
+        shared ? takeStep : { text: "To adopt several objects at once, use the Adopt page.", tool: "adopt" },
         ...(canTakeAll
           ? [
               {
@@ -58,7 +88,13 @@ export const ownershipConflict: Rule = {
           : []),
       ],
       fixes: [
-        simpleFix("adopt", `Adopt ${kind} ${name}`, { type: "adopt", object }, { type: "rerun" }),
+        ...(shared?.fixes ?? []),
+        simpleFix(
+          "adopt",
+          releaseOwner ? `Take ${kind} ${name} from ${releaseOwner}` : `Adopt ${kind} ${name}`,
+          { type: "adopt", object },
+          { type: "rerun" },
+        ),
         ...(addon
           ? [
               simpleFix(

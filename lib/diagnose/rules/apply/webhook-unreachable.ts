@@ -1,4 +1,4 @@
-import { RERUN_FIX } from "@/lib/diagnose/offers";
+import { RERUN_AFTER_FIX } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { failedWebhookOf, WEBHOOK_FAILED } from "@/lib/diagnose/webhooks";
 import { onHelmError } from "./helm-error";
@@ -17,7 +17,7 @@ export const webhookUnreachable: Rule = {
       webhook && {
         summary: `The ${webhook.title} cannot be called${webhook.reason ? `: ${webhook.reason}` : ""}`,
         ...webhook.advice,
-        fixes: webhook.blocker || webhook.advice.fault ? [] : [RERUN_FIX],
+        fixes: webhook.blocker || webhook.advice.fault ? [] : [RERUN_AFTER_FIX],
       }
     );
   }),

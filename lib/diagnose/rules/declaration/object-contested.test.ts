@@ -1,4 +1,15 @@
-import { type Scene, addon, chart, created, edited, installed, named, ofAddon, testRule } from "@/e2e/support/diagnose";
+import {
+  type Scene,
+  addon,
+  chart,
+  config,
+  created,
+  edited,
+  installed,
+  named,
+  ofAddon,
+  testRule,
+} from "@/e2e/support/diagnose";
 import { objectContested } from "./object-contested";
 
 const file = (name: string, minutes = 30): Scene => addon(name, ["HelmChart"], created(minutes));
@@ -19,6 +30,22 @@ testRule(objectContested, {
     "a second file named after the chart": [
       [takenBy("web"), file("web"), file("web-custom")],
       "Both web.yaml and web-custom.yaml",
+      { mentions: "remove the HelmChart from web-custom.yaml" },
+    ],
+    "a second HelmChart for a packaged chart": [
+      [takenBy("traefik"), file("traefik"), file("web-custom")],
+      "Both traefik.yaml and",
+      { mentions: "In web-custom.yaml, change kind: HelmChart to kind: HelmChartConfig" },
+    ],
+    "the same where there is a config": [
+      [takenBy("traefik"), file("traefik"), file("web-custom"), config({})],
+      "Both traefik.yaml and",
+      { mentions: "to the chart's HelmChartConfig" },
+    ],
+    "the same while the user's file owns it": [
+      [takenBy("tuning"), file("tuning", 26), file("traefik")],
+      "Both tuning.yaml and traefik.yaml",
+      { mentions: "Do not edit tuning.yaml yet" },
     ],
     "a later file that took it from the one that made it": [
       [takenBy("tuning"), file("tuning", 26), file("apps")],

@@ -1,5 +1,5 @@
 import { fieldEvidence } from "@/lib/diagnose/evidence";
-import type { Detection } from "@/lib/diagnose/finding";
+import type { Detection, Step } from "@/lib/diagnose/finding";
 import type { Rule } from "@/lib/diagnose/rule";
 import { addonApplies, fileNameOf } from "@/lib/diagnose/subjects/addon";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
@@ -59,6 +59,36 @@ function rivalOf(
   });
 }
 
+/** A server deletes what its owner's file drops, so the file that stays must own the object first. */
+function stepsFor({ config }: ChartSubject, kind: string, holder: Addon, rival: Addon): Step[] {
+  const isRancher = ({ metadata }: Addon): boolean => metadata.name === "managed-chart-config";
+  const generated = [holder, rival].find((one) => isRancher(one) || isPackagedName(one.metadata.name));
+  const [kept, dropped] = generated === rival ? [rival, holder] : [holder, rival];
+  const [keep, drop] = [fileNameOf(kept), fileNameOf(dropped)];
+  const loss = kind === "HelmChart" ? "deletes the HelmChart, which uninstalls the release" : `deletes the ${kind}`;
+  const place = isRancher(kept)
+    ? "the cluster's chartValues in Rancher"
+    : generated
+      ? "the chart's HelmChartConfig"
+      : keep;
+  const change =
+    generated && kind === "HelmChart" && !config
+      ? `In ${drop}, change kind: HelmChart to kind: HelmChartConfig, and keep only valuesContent in its spec. Leave ${keep} as it is.`
+      : `Copy the settings that you want from ${drop} to ${place}, then remove the ${kind} from ${drop}.`;
+  if (kept === holder)
+    return [
+      {
+        text: `${change} That is safe while ${keep} is the one that applied it last; taking it out of ${keep} ${loss}.`,
+      },
+    ];
+  return [
+    {
+      text: `Do not edit ${drop} yet: it applied the ${kind} last, so taking it out of there now ${loss}. First add a comment line to ${keep} on a server, and wait until this finding says that ${keep} applied it last. Until the next step, the chart runs without the settings of ${drop}.`,
+    },
+    { text: change },
+  ];
+}
+
 export const objectContested: Rule = {
   code: "object-contested",
   stage: "declaration",
@@ -74,13 +104,6 @@ export const objectContested: Rule = {
       const rival = owner && rivalOf(chart, object, owner);
       const holder = owner && chart.world.view.get("Addon", { namespace: ADDON_NAMESPACE, name: owner });
       if (!rival || !holder) return undefined;
-      const packaged = [holder, rival].find(({ metadata }) => isPackagedName(metadata.name));
-      const isRancher = [holder, rival].some(({ metadata }) => metadata.name === "managed-chart-config");
-      const place = isRancher
-        ? "Put the settings in the cluster's chartValues in Rancher"
-        : packaged
-          ? `Leave ${fileNameOf(packaged)} as it is, and put your settings in a HelmChartConfig`
-          : "Merge the settings into one of the files";
       return {
         summary: `Both ${fileNameOf(holder)} and ${fileNameOf(rival)} define its ${object.kind}`,
         evidence: [
@@ -91,11 +114,7 @@ export const objectContested: Rule = {
             `${rival.spec?.source} also holds a ${object.kind}, which it no longer owns.`,
           ),
         ],
-        steps: [
-          {
-            text: `${place}. Remove the object only from a file that does not own it just now: a server deletes what its owner's file drops, and deleting a HelmChart uninstalls it.`,
-          },
-        ],
+        steps: stepsFor(chart, object.kind, holder, rival),
       };
     }),
 };

@@ -26,6 +26,16 @@ testRule(podRejected, {
       refused('pods "x" is forbidden: exceeded quota: team, requested: pods=1', 0.3),
       "the ResourceQuota team",
     ],
+    "a quota of no pods": [
+      refused("exceeded quota: team, requested: pods=1, used: pods=0, limited: pods=0"),
+      "team",
+      { mentions: "The quota allows no pods at all. Raise the quota." },
+    ],
+    "a quota below the controller's limits": [
+      refused("exceeded quota: team, requested: limits.cpu=32, used: limits.cpu=1, limited: limits.cpu=8"),
+      "team",
+      { mentions: "allows 8 of limits.cpu, with 1 in use, and the install pod needs 32" },
+    ],
     "a quota that wants requests": [
       refused('pods "x" is forbidden: failed quota: team: must specify limits.cpu'),
       "team",
@@ -38,6 +48,7 @@ testRule(podRejected, {
     "Pod Security": [
       refused('pods "x" is forbidden: violates PodSecurity "restricted:latest": host namespaces'),
       "Pod Security",
+      { mentions: "uninstalls its release" },
     ],
     "a webhook's no": [
       refused('admission webhook "check.guard.test" denied the request: no'),

@@ -1,44 +1,63 @@
 import { eventEvidence, eventsAbout, messageOfEvent } from "@/lib/diagnose/evidence";
 import type { Step } from "@/lib/diagnose/finding";
-import { RERUN_FIX } from "@/lib/diagnose/offers";
+import { RERUN_AFTER_FIX } from "@/lib/diagnose/offers";
 import { podsRefused } from "@/lib/diagnose/reasons/scheduling/pods-refused";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { failedWebhookOf, mendProviderStep } from "@/lib/diagnose/webhooks";
 import { serversHaveHelmControllerArg } from "@/lib/kube/nodes";
 
-const MOVE = "move the HelmChart to kube-system, and keep this namespace as its targetNamespace";
-
-function quotaAdvice({ world }: ChartSubject, message: string): string {
-  const setting = serversHaveHelmControllerArg(world.view.list("Node"))
-    ? " Or set helm-controller-arg: job-resources=… on the servers."
-    : "";
-  if (/must specify/.test(message))
-    return `The quota wants resource requests, and the install pod has none. Add a LimitRange with defaults to the namespace, or ${MOVE}.${setting}`;
-  const [, asked, used, limit] = /requested: (\S+), used: (\S+), limited: (\S+)/.exec(message) ?? [];
-  const numbers = asked ? `The install pod asks for ${asked}. In use is ${used}, of ${limit}. ` : "";
-  return `${numbers}The controller sets that, not the chart, so ${MOVE}, or raise the quota.${/cpu|memory/.test(asked ?? "") ? setting : ""}`;
+function moveStep({ release }: ChartSubject, intro: string): Step {
+  return {
+    text: `${intro} the HelmChart to kube-system, with ${release.namespace} as its targetNamespace. Deleting a HelmChart by kubectl or from its file uninstalls its release, so first remove this one with "Delete it" on its page, which keeps the release, and then create the new one.`,
+  };
 }
 
-function refusalOf(chart: ChartSubject, message: string): { by: string; step: Step } {
+/** `requested: pods=1, used: pods=4, limited: pods=4`, with each resource's numbers side by side. */
+function shortagesOf(message: string): string[] {
+  const lists = /requested: (\S+), used: (\S+), limited: (\S+)/.exec(message)?.slice(1) ?? [];
+  const [asked = [], used, limits] = lists.map((list) => list.split(",").map((pair) => pair.split("=")));
+  return asked.map(([resource, amount], i) => {
+    const [inUse, limit] = [used?.[i]?.[1], limits?.[i]?.[1]];
+    if (limit === "0") return `The quota allows no ${resource} at all.`;
+    return `The quota allows ${limit} of ${resource}${inUse === "0" ? "" : `, with ${inUse} in use`}, and the install pod needs ${amount}.`;
+  });
+}
+
+function quotaSteps(chart: ChartSubject, message: string): Step[] {
+  const setting = serversHaveHelmControllerArg(chart.world.view.list("Node"))
+    ? ", or set helm-controller-arg: job-resources=… on the servers"
+    : "";
+  const move = moveStep(chart, "Or move");
+  if (/must specify/.test(message)) {
+    const text = `The quota wants resource requests, and the install pod has none. Add a LimitRange with defaults to the namespace${setting}.`;
+    return [{ text }, move];
+  }
+  const remedy = /requested: \S*(cpu|memory)/.test(message)
+    ? `The controller sets what that pod needs, and no value of the chart changes it. Raise the quota${setting}.`
+    : "Raise the quota.";
+  // The chart's own pods would meet the same count.
+  const isMoveFutile = /requested: \S*pods=/.test(message) && chart.release.namespace === chart.ref.namespace;
+  return [{ text: [...shortagesOf(message), remedy].join(" ") }, ...(isMoveFutile ? [] : [move])];
+}
+
+function refusalOf(chart: ChartSubject, message: string): { by: string; steps: Step[] } {
   const quota = /(?:exceeded|failed|insufficient) quota:? ([\w.-]+)/.exec(message)?.[1];
   const webhook = /webhook "([^"]+)"/.exec(message)?.[1];
   if (quota)
     return {
       by: quota === "to" ? "a ResourceQuota" : `the ResourceQuota ${quota}`,
-      step: { text: quotaAdvice(chart, message) },
+      steps: quotaSteps(chart, message),
     };
   if (/PodSecurity/.test(message)) {
     return {
       by: "Pod Security",
-      step: {
-        text: "Move the HelmChart to kube-system, which is usually exempt, and keep this namespace as its targetNamespace.",
-      },
+      steps: [moveStep(chart, "Pod Security usually exempts kube-system, so move")],
     };
   }
   return {
     by: webhook ? `the webhook ${webhook}` : "the API server",
-    step: { text: "Exempt the chart's install pod from the rule that the message names, or fix what it asks for." },
+    steps: [{ text: "Exempt the chart's install pod from the rule that the message names, or fix what it asks for." }],
   };
 }
 
@@ -68,16 +87,16 @@ export const podRejected: Rule = {
         evidence: [eventEvidence(event)],
         blockedBy: blocker,
         steps: [blocker ? mendProviderStep(blocker) : { text }],
-        fixes: blocker ? [] : [RERUN_FIX],
+        fixes: blocker ? [] : [RERUN_AFTER_FIX],
       };
     }
-    const { by, step } = refusalOf(chart, message);
+    const { by, steps } = refusalOf(chart, message);
     return {
       summary: `The install pod is refused by ${by}`,
       reason: podsRefused.name,
       evidence: [eventEvidence(event)],
-      steps: [step],
-      fixes: [RERUN_FIX],
+      steps,
+      fixes: [RERUN_AFTER_FIX],
     };
   },
 };

@@ -1,5 +1,5 @@
 import { logEvidence, statusEvidence } from "@/lib/diagnose/evidence";
-import { abortSteps, RERUN_FIX, restoreFixes } from "@/lib/diagnose/offers";
+import { abortSteps, RERUN_AFTER_FIX, RERUN_FIX, restoreFixes } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { withHelmError } from "@/lib/diagnose/rules/apply/helm-error";
 import { crashOf, failedRevisionOf } from "@/lib/diagnose/subjects/helm-failure";
@@ -26,7 +26,7 @@ export const helmFailed: Rule = {
       const unknown = {
         summary: `Helm failed: ${firstLineOf(failure.message)}`,
         steps: [step],
-        fixes: [...restoreFixes(chart), RERUN_FIX],
+        fixes: [...restoreFixes(chart), RERUN_AFTER_FIX],
       };
       return withHelmError(chart, failure, explainKnownError(chart, failure.message) ?? unknown);
     }

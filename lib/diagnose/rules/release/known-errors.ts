@@ -1,6 +1,6 @@
 import { apiServiceNamed, explainApiService } from "@/lib/diagnose/api-services";
 import type { Detection, DetectionDraft } from "@/lib/diagnose/finding";
-import { archiveFix, RERUN_FIX, versionFixes } from "@/lib/diagnose/offers";
+import { archiveFix, RERUN_AFTER_FIX, RERUN_FIX, versionFixes } from "@/lib/diagnose/offers";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { isTrue } from "@/lib/kube/nodes";
 import { sh } from "@/lib/kube/text";
@@ -64,7 +64,7 @@ const KNOWN_ERRORS: [RegExp, (match: RegExpExecArray, chart: ChartSubject) => De
           text: `The controller makes it cluster admin through the ClusterRoleBinding helm-${namespace}-${account.slice("helm-".length)}. Something deletes or changes that binding, such as a policy engine or a GitOps tool that prunes. Exempt it there; a new run makes it again.`,
         },
       ],
-      fixes: [RERUN_FIX],
+      fixes: [RERUN_AFTER_FIX],
     }),
   ],
   [

@@ -23,7 +23,7 @@ testRule(upgradeWouldConflict, {
     "kubectl scale": [
       released(REPLICAS),
       "kubectl has set .spec.replicas of Deployment web, so the next run will fail, and the try after it will uninstall",
-      { fixes: ["forceConflicts", "safer-policy"] },
+      { fixes: ["forceConflicts", "safer-policy"], mentions: "to 1, where the chart has 2" },
     ],
     "the same under retry": [
       released(REPLICAS, { failurePolicy: "retry" }),
@@ -33,6 +33,7 @@ testRule(upgradeWouldConflict, {
     "an edit of a kind that is not watched": [
       [released({}), settings("b", heldBy("kubectl-edit", { "f:data": { "f:mode": {} } }))],
       ".data.mode of ConfigMap web",
+      { mentions: "to another value than the chart's" },
     ],
   },
   silent: {

@@ -29,9 +29,9 @@ export const upgradeWouldConflict: Rule = {
     const isOne = conflicts.every(({ ref }) => ref === first.ref);
     return {
       summary: `${listOf(unique(conflicts.map(({ manager }) => manager)), 2)} has set ${fields} of ${isOne ? `${first.ref.kind} ${first.ref.name}` : "its objects"}, so the next run will fail, ${AFTERWARDS[onFailure]}`,
-      evidence: conflicts.slice(0, MAX_QUOTED).map(({ ref, manager, field }) => ({
+      evidence: conflicts.slice(0, MAX_QUOTED).map(({ ref, manager, field, values }) => ({
         source: `metadata.managedFields of ${describeRef(ref)}`,
-        text: `${manager} holds ${field}, with another value than the chart's.`,
+        text: `${manager} has set ${field} to ${values ?? "another value than the chart's"}.`,
       })),
       steps: [
         {
