@@ -6,7 +6,13 @@ import { createdAt, MINUTE, timeOf } from "@/lib/kube/time";
 import type { Pod } from "@/lib/kube/types";
 import { argumentEvidence, statusEvidence } from "./evidence";
 import type { Detection, Evidence, Step } from "./finding";
-import { nodeTrafficFault, serviceNetworkFault } from "./network";
+import {
+  hostFirewallStep,
+  missingRouteSteps,
+  nodeTrafficFault,
+  serverWithoutKubeProxy,
+  serviceNetworkFault,
+} from "./network";
 import { isCatchingUp } from "./providers";
 import type { Subject } from "./subjects/subject";
 import { PATIENCE } from "./subjects/wait";
@@ -47,9 +53,18 @@ function explainTimeout(subject: Subject, pods: Pod[], { service, error }: Faile
   const hardened = servers.find((server) => flagOf(server, "profile"));
   const reason = `has ready pods, but the API server cannot reach them on ${listOf(nodes, 3)}`;
   const policy: Step = {
-    text: `A NetworkPolicy in ${service.namespace} keeps the API server out too, unless it admits the pods' port from anywhere.`,
+    text: `A NetworkPolicy in ${service.namespace} keeps the API server out, unless it admits the pods' port from anywhere.`,
     command: sh`kubectl get networkpolicy --namespace ${service.namespace}`,
   };
+  const network = serviceNetworkFault(subject, nodes[0], error);
+  const byArguments = network.evidence.length > 0 && {
+    reason,
+    ...network,
+    evidence: [...evidence, ...network.evidence],
+  };
+  const caller = servers.length === 1 ? servers[0]?.metadata.name : undefined;
+  const routes = missingRouteSteps(subject, caller ?? "a server", error);
+  if (routes) return (serverWithoutKubeProxy(subject) && byArguments) || { reason, evidence, steps: routes };
   if (remote.length > 0) {
     const { fault, ...more } = nodeTrafficFault(
       subject,
@@ -60,11 +75,15 @@ function explainTimeout(subject: Subject, pods: Pod[], { service, error }: Faile
     return { reason, fault, evidence: [...evidence, ...more.evidence], steps };
   }
   if (hardened) return { reason, evidence: [...evidence, argumentEvidence(hardened, "profile")], steps: [policy] };
-  const network = serviceNetworkFault(subject, nodes[0], error);
   // The call never leaves the node, and nothing but the node's arguments could show that its network is at fault.
-  return network.evidence.length > 0
-    ? { reason, ...network, evidence: [...evidence, ...network.evidence] }
-    : { reason, evidence, steps: [...network.steps.slice(-1), policy] };
+  if (byArguments) return byArguments;
+  if (/no route to host/.test(error)) return { reason, evidence, steps: network.steps };
+  const firewall = hostFirewallStep(
+    subject,
+    nodes[0],
+    `If there is none, a firewall on ${nodes[0]} drops the packets.`,
+  );
+  return { reason, evidence, steps: [policy, firewall] };
 }
 
 function explainAnswer({ service, error }: FailedCall, pods: Pod[]): Explanation | undefined {

@@ -9,6 +9,9 @@ import type { Subject } from "./subjects/subject";
 
 /** Faults of the cluster's networks. Many subjects show one; the nodes' arguments often tell why. */
 
+export const SERVICE_NETWORK_FAULT =
+  "The service network is broken: pods cannot reach a Service's address, such as the API server's";
+
 export interface NetworkFault {
   fault: string;
   evidence: Evidence[];
@@ -121,6 +124,28 @@ function firewallOf(node: KubeNode | undefined): "firewalld" | "ufw" {
   return /ubuntu|debian|raspbian/i.test(node?.status?.nodeInfo?.osImage ?? "") ? "ufw" : "firewalld";
 }
 
+export function hostFirewallStep(subject: Subject, nodeName: string | undefined, intro: string): Step {
+  return firewallStep(
+    subject,
+    intro,
+    firewallOf(subject.world.view.get("Node", { namespace: "", name: nodeName ?? "" })),
+  );
+}
+
+/** The kernel says this before any packet leaves, so no firewall or policy is at fault. */
+export function missingRouteSteps(subject: Subject, host: string, error: string): Step[] | undefined {
+  if (!/network is unreachable/.test(error)) return undefined;
+  const address = /dial \w+ \[?([\da-f.:]+?)\]?:\d+: /.exec(error)?.[1];
+  const intro = `"Network is unreachable" means that ${host} has no route to ${address ?? "that address"}.`;
+  const pods = rangeOf(subject, "cluster-cidr");
+  if (address && isInRange(address, pods)) {
+    const text = `${intro} The CNI sets the routes to the pod network ${pods}, so restart it there: its pod, or for k3s's own flannel the service.`;
+    return [{ text, command: sh`ip route get ${address}` }];
+  }
+  const text = `${intro} Service addresses need a default route, even one that leads nowhere. If this prints none, add one, on a dummy interface if there is no gateway, and make it last across reboots.`;
+  return [{ text, command: `ip ${address?.includes(":") ? "-6 " : ""}route show default` }];
+}
+
 /** With nothing in the arguments to go by, the kind of error tells a rule that rejects from one that is missing. */
 function hostSteps(subject: Subject, node: KubeNode | undefined, error: string): Step[] {
   const name = node?.metadata.name ?? "the node";
@@ -140,7 +165,9 @@ function hostSteps(subject: Subject, node: KubeNode | undefined, error: string):
       text: `On ${name}, see whether kube-proxy has written its iptables rules. If this prints nothing, ${repair}.`,
       command: "iptables-save -t nat | grep default/kubernetes",
     },
-    firewallStep(subject, `If the rules are there, a firewall drops the packets${toServers}.`, firewallOf(node)),
+    ...(missingRouteSteps(subject, name, error) ?? [
+      firewallStep(subject, `If the rules are there, a firewall drops the packets${toServers}.`, firewallOf(node)),
+    ]),
   ];
 }
 
@@ -153,7 +180,7 @@ export function serviceNetworkFault(subject: Subject, nodeName: string | undefin
     ? undefined
     : (lacksKernelModules(node) ?? advertisesExternalAddress(subject) ?? advertisesStrangeAddress(subject));
   return {
-    fault: "The service network is broken: pods cannot reach a Service's address, such as the API server's",
+    fault: SERVICE_NETWORK_FAULT,
     ...(certain ?? likely ?? { evidence: [], steps: hostSteps(subject, node, error) }),
   };
 }

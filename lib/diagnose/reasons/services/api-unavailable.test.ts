@@ -49,6 +49,21 @@ testReason(apiUnavailable, {
       "cannot reach them",
       { mentions: "NetworkPolicy", omits: "8472" },
     ],
+    "a server with no route to the Service": [
+      [servedOn("server-1"), silent("dial tcp 10.43.7.1:443: connect: network is unreachable")],
+      "cannot reach them",
+      { mentions: "ip route show default", omits: "NetworkPolicy" },
+    ],
+    "a server with no route to the pods": [
+      [servedOn("agent-1"), silent("dial tcp 10.42.1.5:10250: connect: network is unreachable")],
+      "cannot reach them",
+      { mentions: "The CNI sets the routes", omits: "8472" },
+    ],
+    "a timeout on the server's own node": [
+      [servedOn("server-1"), silent(TIMEOUT)],
+      "cannot reach them",
+      { mentions: "If there is none, a firewall on server-1", omits: "If the rules" },
+    ],
     "pods that refuse the API server": [
       [servedOn("server-1"), silent(`bad status from ${URL}: 401`)],
       "refuses the API server",

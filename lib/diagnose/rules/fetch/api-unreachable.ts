@@ -1,6 +1,6 @@
 import type { Detection } from "@/lib/diagnose/finding";
 import { apiRefusalOf, serviceNetworkFault } from "@/lib/diagnose/network";
-import { RERUN_FIX } from "@/lib/diagnose/offers";
+import { RERUN_AFTER_FIX } from "@/lib/diagnose/offers";
 import { blockerAmong, firstBootWait, followsStep, providersOf, unreadyProvidersOf } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
@@ -60,14 +60,14 @@ export const apiUnreachable: Rule = {
     if (!failure || !(/kubernetes cluster unreachable/i.test(message) || (isApiCall && isOwnStatic))) return;
     const evidence = [failure.evidence];
     const answered = explainAnswer(chart, message);
-    if (answered) return { ...answered, evidence, fixes: [RERUN_FIX] };
+    if (answered) return { ...answered, evidence, fixes: [RERUN_AFTER_FIX] };
     const node = chart.pod?.spec?.nodeName;
     const summary = node
       ? `Pods on ${node} cannot reach the API server`
       : "The install pod could not reach the API server";
     if (chart.spec.bootstrap) {
       const text = `A bootstrap pod calls the API server at 127.0.0.1 on its own node. Check that ${node ?? "this node"} runs one, on the port that the error names, and that bind-address does not keep it off 127.0.0.1.`;
-      return { summary, evidence, steps: [{ text }], fixes: [RERUN_FIX] };
+      return { summary, evidence, steps: [{ text }], fixes: [RERUN_AFTER_FIX] };
     }
     const blockedBy = networkBlockerOf(chart);
     if (blockedBy) return { summary, evidence, blockedBy, steps: [followsStep(blockedBy)] };

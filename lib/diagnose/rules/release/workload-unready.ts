@@ -9,6 +9,7 @@ import { missingWorkloadsOf } from "@/lib/diagnose/subjects/chart-wait";
 import { unavailableApisOf } from "@/lib/diagnose/subjects/services";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
+import { withNetworkHint } from "@/lib/diagnose/unread-crash";
 import { describeRef, refOf } from "@/lib/kube/refs";
 
 function detectInApis(subject: Subject): Detection | undefined {
@@ -29,10 +30,8 @@ function detect(subject: Subject): Detection | undefined {
   if (!subject.waitingOn("workloads")) return undefined;
   const explained = explainPods(failingOwnersOf(subject));
   if (!explained) return undefined;
-  const {
-    owner: { object },
-    detection,
-  } = explained;
+  const { object } = explained.owner;
+  const detection = withNetworkHint(explained);
   const { ready, wanted } = readinessOf(object);
   const isJob = object.kind === "Job";
   return {
@@ -40,7 +39,14 @@ function detect(subject: Subject): Detection | undefined {
     summary: `${object.kind} ${object.metadata.name} ${isJob ? "does not finish" : "is not ready"}: ${detection.summary}`,
     evidence: [
       ...detection.evidence,
-      ...(isJob ? [] : [statusEvidence(object, `${ready} of ${wanted} pods are ready.`)]),
+      ...(isJob
+        ? []
+        : [
+            statusEvidence(
+              object,
+              `${ready} of ${wanted} pods are ready${ready >= wanted ? ", but the rollout is unfinished" : ""}.`,
+            ),
+          ]),
     ],
   };
 }
