@@ -1,3 +1,4 @@
+import type { Files } from "@/lib/helm/tar";
 import { formatPath, jsonEqual, type Path } from "@/lib/kube/json";
 import type { ObjectRef } from "@/lib/kube/refs";
 import { checksumPathsOf, declaredPartOf, generatedPathsOf, withoutChangesAt } from "./compare";
@@ -28,13 +29,35 @@ function isReal({ change: { action, before, after } }: Sifted): boolean {
   return action !== "change" || !jsonEqual(before, after);
 }
 
+/** The template functions whose result differs from run to run. `keys` and `values` give no fixed order. */
+const UNSTEADY =
+  /\b(rand[A-Z]\w+|gen[A-Z]\w+|uuidv4|now|ago|shuffle|htpasswd|bcrypt|encryptAES|keys|values|Revision)\b/;
+
+/** False only where a second rendering cannot differ. Any file or value can be run as a template. */
+function mayGenerate(files: Files, values: readonly unknown[]): boolean {
+  if ([...files.keys()].some((path) => path.endsWith(".tgz"))) return true;
+  const actionsIn = (text: string): string[] =>
+    text
+      .split("{{")
+      .slice(1)
+      .map((rest) => rest.slice(0, rest.lastIndexOf("}}") + 1));
+  return [...files.values(), JSON.stringify(values).replaceAll("\\n", " ")].some((text) =>
+    actionsIn(String(text)).some((action) => UNSTEADY.test(action)),
+  );
+}
+
 export async function withoutNoise(
   stage: Stage,
   rendering: Rendering,
   fates: readonly Fate[],
+  files: Files,
 ): Promise<{ changes: ObjectChange[]; regenerated: Regenerated[] }> {
   const isAnyChanged = fates.some(({ change }) => change?.action === "change");
-  const again = isAnyChanged ? await renderAgain(stage, rendering) : undefined;
+  const { values, upgrades } = stage.run;
+  const again =
+    isAnyChanged && mayGenerate(files, [values, upgrades?.release.config])
+      ? await renderAgain(stage, rendering)
+      : undefined;
   const sift = async ({ target, write }: Fate, change: ObjectChange): Promise<Sifted> => {
     const other = write && again?.writes.findLast(({ path }) => path === write.path);
     if (!change.before || !change.after || !other || other.body.equals(write.body)) return { change, noise: [] };

@@ -133,7 +133,7 @@ async function rehearseWith(helm: Helm, run: Run, options: RehearsalOptions): Pr
     errors.some(({ object }) => object?.kind === ref.kind && object.name === ref.name);
   return {
     basis: `${file.name} ${file.version}, from ${file.origin}, rendered by Helm ${await helm.version()}`,
-    ...(await withoutNoise(stage, rendering, all)),
+    ...(await withoutNoise(stage, rendering, all, file.files)),
     secrets: [...rendering.secrets, ...touched.filter(isPresent).filter(({ kind }) => kind === "Secret")],
     restarts: refsOf(({ change }) => change?.before && change.after && restartsPods(change.before, change.after)),
     leftBehind: refsOf(({ isLeftBehind }) => isLeftBehind),
