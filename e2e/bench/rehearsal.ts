@@ -12,7 +12,8 @@ import { percentile, timed } from "./timing";
 
 export type RehearsalFigures = Record<"helm" | "helmDryRun" | "unchanged" | "changed" | "stall", number>;
 
-const RUNS = 7;
+const RUNS = 5;
+/** It could generate a password, as most charts can, and so is rendered twice where something changes. */
 const PARTS = `{{- range $i := until 20 }}
 {{- $name := print "part-" $i }}
 ---
@@ -23,7 +24,7 @@ metadata: {name: {{ $name }} }
 apiVersion: v1
 kind: Secret
 metadata: {name: {{ $name }} }
-stringData: {password: {{ print $.Values.password $i | quote }} }
+stringData: {password: {{ print ($.Values.password | default (randAlphaNum 16)) $i | quote }} }
 ---
 apiVersion: v1
 kind: ConfigMap
