@@ -136,8 +136,10 @@ export function PreviewDetails({
   preview: Preview;
   children?: ReactNode;
 }): ReactNode {
+  const fails = outcomes.some(({ rehearsal }) => rehearsal?.status === "fails");
   return (
     <>
+      {fails && children}
       {writes.map(({ operation, object, diff }, i) => (
         <div key={i} className="space-y-1.5">
           <h3 className="font-medium">
@@ -165,7 +167,7 @@ export function PreviewDetails({
           ))}
         </Question>
       </div>
-      {children}
+      {!fails && children}
       {notes.map((note, i) => (
         <Notice key={i} tone={note.isWarning ? "warning" : "info"}>
           <StepText step={note} subject={subject} />

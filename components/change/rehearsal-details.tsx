@@ -8,6 +8,7 @@ import { Snippet } from "@/components/ui/snippet";
 import { StateBadge } from "@/components/ui/state";
 import type { Outcome } from "@/lib/change/outcome";
 import type { Rehearsal, RehearsedChange, RehearsedFailure } from "@/lib/change/rehearsal/report";
+import { changesHeadingOf } from "@/lib/helm/failed-run";
 import { formatPath } from "@/lib/kube/json";
 import { describeRef, pathOf } from "@/lib/kube/refs";
 import { type ReactNode, useState } from "react";
@@ -83,7 +84,7 @@ function Result({ rehearsal, onShowValue }: { rehearsal: Rehearsal; onShowValue?
           </Link>
         </p>
       )}
-      {failures.length > 0 && changes.length > 0 && <p className="font-medium">Once that is fixed:</p>}
+      {failures.length > 0 && changes.length > 0 && <p className="font-medium">{changesHeadingOf(failures)}</p>}
       <div className="space-y-1 empty:hidden">
         {changes.map((change, i) => (
           <Change key={i} change={change} startsOpen={change.action === "change" && changes.length <= FEW_CHANGES} />

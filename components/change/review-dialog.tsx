@@ -10,7 +10,7 @@ import type { Applied } from "@/lib/change/apply";
 import type { ChangeRequest, Intent } from "@/lib/change/intent";
 import type { Preview } from "@/lib/change/preview";
 import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
-import { isFailure } from "@/lib/kube/failure";
+import { Failure, isFailure } from "@/lib/kube/failure";
 import { keepPreviousData, useQueryClient } from "@tanstack/react-query";
 import { usePathname, useRouter } from "next/navigation";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
@@ -93,7 +93,10 @@ export function ReviewDialog({
   const loss = preview?.outcomes.some((one) => one.mayUninstall && !one.isDeletionOnly) ? "Uninstall" : "Delete";
   // A failure that is new at Apply has not been confirmed.
   const mustPass = !preview?.outcomes.some(({ rehearsal }) => rehearsal?.status === "fails");
-  const error = query.error ?? apply.error;
+  // A refusal's cure names the command's flags, and here the new preview offers the same choices.
+  const refused =
+    isFailure(apply.error, "refused") && new Failure("refused", `Nothing was written. ${apply.error.message}`);
+  const error = query.error ?? (refused || apply.error);
 
   const footer = (
     <>

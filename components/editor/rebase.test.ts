@@ -61,6 +61,15 @@ test("a password that they rotated stays rotated when I changed the next line", 
   });
 });
 
+test("a password that they rotated in a list stays rotated when I added an item", () => {
+  const env = (password, ...more) => toYaml({ env: [{ name: "DB_PASSWORD", value: password }, ...more] });
+  const added = { name: "DEBUG", value: "1" };
+  expect(valuesAfter(env("old"), env("old", added), env("new"))).toEqual({ values: env("new", added), clashes: [] });
+  expect(valuesAfter(env("old"), env("mine"), env("new")).clashes).toEqual([
+    "spec.valuesContent.env.DB_PASSWORD.value",
+  ]);
+});
+
 test("a change to one use of an anchor leaves the other alone", () => {
   const base = "a: &same\n  size: 1\nb: *same\n";
   const { values } = valuesAfter(base, `${base}c: 1\n`, "a:\n  size: 2\nb:\n  size: 1\n");

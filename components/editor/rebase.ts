@@ -20,13 +20,25 @@ export function objectIn(text: string): JsonMap | undefined {
     .find(isMap);
 }
 
-/** Maps merge by key. A list or a text is one value, as it is to Helm. */
+/** A list whose items all have names of their own, as `env` has, by those names. */
+function byName(list: Value): JsonMap | undefined {
+  if (!Array.isArray(list)) return undefined;
+  const entries = list.map((item) => [getIn(item, ["name"]), item] as const);
+  // A number as a key would move to the front.
+  const isNamed = entries.every(([name]) => typeof name === "string" && !/^\d+$/.test(name));
+  const items = Object.fromEntries(entries) as JsonMap;
+  return isNamed && Object.keys(items).length === list.length ? items : undefined;
+}
+
+/** Maps merge by key, and lists of named items by name. Any other list, and a text, is one value. */
 function merge([base, mine, theirs]: Versions, path: string[], clashes: string[]): Value {
   if (jsonEqual(base, theirs) || jsonEqual(mine, theirs)) return mine;
   if (jsonEqual(base, mine)) return theirs;
   const merged =
     formatPath(path) === "spec.valuesContent" ? mergeValuesContent([base, mine, theirs], path, clashes) : undefined;
   if (merged !== undefined) return merged;
+  const [old, own, other] = [base ?? [], mine, theirs].map(byName);
+  if (old && own && other) return Object.values(mergeKeys(old, own, other, path, clashes));
   if (!isMap(mine) || !isMap(theirs)) {
     clashes.push(formatPath(path));
     return mine;

@@ -147,8 +147,9 @@ describe("outages", () => {
     proxy.fault = ({ url, response }) => void (url.pathname.includes("/namespaces/") || sockets.push(response.socket));
     expect((await runRefloat(["check", "--kubeconfig", proxy.kubeconfig])).code).toBe(1);
     expect(proxy.seen[0]?.url.pathname).toBe("/version");
-    expect(sockets).toHaveLength(WATCHED.length + 1);
-    expect(new Set(sockets).size).toBeLessThanOrEqual(3);
+    // After the first read comes one list, for the releases' ConfigMaps, of which only the records are watched.
+    expect(sockets).toHaveLength(WATCHED.length + 2);
+    expect(new Set(sockets.slice(0, -1)).size).toBeLessThanOrEqual(3);
   });
 
   it("finds CRDs that appear later", async () => {

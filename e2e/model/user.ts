@@ -196,6 +196,8 @@ export class User {
           async () => !(await site.chart()) && (await site.revisions()).length === 0,
         ));
       case "reinstall":
+        // A try that followed a failed one was expected to fail too. If it did not, nothing is lost.
+        if (running?.isAwaited && !conflicts && !(await isBad())) return this.deployed(before.newest);
         await site.until("the uninstall", async () =>
           (await site.revisions()).every(({ uid }) => uid !== before.newest?.uid),
         );

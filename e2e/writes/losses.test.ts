@@ -1,8 +1,9 @@
+import { BAD_PORT } from "@/e2e/model/chart";
 import { archiveOf, Site } from "@/e2e/model/site";
 import { DEFAULT_IMAGE } from "@/e2e/model/play";
 import { paths, type Sandbox, startSandbox } from "@/e2e/sandbox";
 import { ENTRY, runRefloat } from "@/e2e/support/cli";
-import { restoreIntentOf } from "@/e2e/support/intents";
+import { editIntentOf, restoreIntentOf } from "@/e2e/support/intents";
 import { resultOf } from "@/lib/change/change";
 import { editableOf } from "@/lib/change/editable";
 import type { Intent } from "@/lib/change/intent";
@@ -295,6 +296,19 @@ describe.concurrent("what a write leaves", () => {
     expect((await workshop.preview(intent)).outcomes).toMatchObject([{ action: "install" }]);
     await workshop.apply(intent);
     await workshop.healthy("historic");
+  });
+
+  it("is a sound release after the undo of an edit that keeps failing", async () => {
+    const site = await siteWith();
+    const uids = await site.uids();
+    const edit = editIntentOf(await site.chart(), { spec: { valuesContent: `port: ${BAD_PORT}` } });
+    const undo = undoOf(await workshop.apply(edit, { saferPolicy: "advised" }));
+    await reaches(site, 3, "failed");
+    expect((await workshop.preview(undo)).outcomes).toMatchObject([{ action: "reinstall", mayUninstall: true }]);
+
+    await workshop.apply(undo, { saferPolicy: "advised" });
+    await site.until("the release to recover", async () => (await site.revisions())[0].info.status === "deployed");
+    expect([(await site.chart()).spec.failurePolicy, await site.uids()]).toEqual(["retry", uids]);
   });
 
   it("is the chart's defaults after restoring a revision that had no values", async () => {

@@ -30,7 +30,7 @@ export interface Applied {
 }
 
 /** Stands around the writes that are sent together. It may give a line about a chart that stays stuck. */
-export type Gate = (batch: Write[], sendAll: () => Promise<void>) => Promise<string | undefined | void>;
+type Gate = (batch: Write[], sendAll: () => Promise<void>) => Promise<string | undefined | void>;
 
 function auditLineOf(user: string, cluster: string, write: Write): string {
   const owner = ownerOfWrite(write);

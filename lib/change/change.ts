@@ -2,7 +2,7 @@ import { clusterIdOf } from "@/lib/cluster/identity";
 import { isPresent } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
 import type { NamespacedName } from "@/lib/kube/refs";
-import { type Applied, carryOut, type Gate } from "./apply";
+import { type Applied, carryOut } from "./apply";
 import { runToEnd } from "./bulk";
 import { refusalOf } from "./consent";
 import { Draft } from "./draft";
@@ -11,7 +11,7 @@ import { forecastOf } from "./forecast";
 import type { ApplyRequest, ChangeRequest, Intent } from "./intent";
 import { type Inventory, inventoryOf, lossesOf } from "./losses";
 import { outcomeOf } from "./outcome";
-import { type ChangeContext, chartOfWrite, type Plan } from "./plan";
+import { type ChangeContext, chartOfWrite, type Plan, type Write } from "./plan";
 import { planAdoption } from "./plans/adopt";
 import { planChartAction } from "./plans/chart";
 import { planEdit } from "./plans/edit";
@@ -52,6 +52,14 @@ export interface Prepared {
   preview: Preview;
 }
 
+/** One apply, from its first check to its last write. */
+interface Applying {
+  request: ApplyRequest;
+  /** The pods whose Helm has been waited for. */
+  awaited: Set<string>;
+  inventories: Inventory[];
+}
+
 /** `boundTo` begins with the id of the cluster that the user saw, if they have seen one. */
 export async function prepare(
   context: ChangeContext,
@@ -87,48 +95,58 @@ async function waitForHelm(draft: Draft, charts: NamespacedName[], awaited: Set<
   return false;
 }
 
-/** The earlier charts of a bulk edit took time, so each is checked afresh when its turn comes. */
-function bulkGate(context: ChangeContext, request: ApplyRequest, inventories: Inventory[]): Gate {
-  return async (batch, sendAll) => {
-    const [chart] = batch.flatMap((write) => chartOfWrite(write) ?? []);
-    if (!chart) return sendAll();
-    const awaited = new Set<string>();
-    let draft: Draft;
-    do {
-      draft = new Draft(context, request.interrupt);
-      draft.writes.push(...batch);
-      const refusal = refusalOf({ problems: [], writes: [], outcomes: [await outcomeOf(draft, chart)] }, request);
-      if (refusal) throw refusal;
-    } while (await waitForHelm(draft, [chart], awaited));
-    inventories.push(...[await inventoryOf(draft, chart)].filter(isPresent));
-    return runToEnd(context, chart, sendAll);
-  };
+/**
+ * The last look before a write, since a rehearsal or an earlier chart has taken time. It starts no Helm, so that it
+ * fits between two tries of a Job that keeps failing.
+ */
+async function checkLast(planned: Draft, writes: Write[], charts: NamespacedName[], applying: Applying): Promise<void> {
+  const { request, awaited, inventories } = applying;
+  let draft: Draft;
+  do {
+    draft = planned.afresh(writes);
+    const outcomes = await Promise.all(charts.map((chart) => outcomeOf(draft, chart)));
+    const refusal = refusalOf({ problems: [], writes: [], outcomes }, request);
+    if (refusal) throw refusal;
+  } while (await waitForHelm(draft, charts, awaited));
+  for (const chart of charts) inventories.push(...[await inventoryOf(draft, chart)].filter(isPresent));
 }
 
-/** Plans and checks all over again, against the cluster as it is now, and once more after any wait for Helm. */
+/** Plans and checks all over again, against the cluster as it is now. */
+async function check(context: ChangeContext, request: ApplyRequest, earlier?: Draft): Promise<Prepared> {
+  const prepared = await prepare(context, request, request.fingerprint, earlier);
+  const { plan, preview } = prepared;
+  if (plan.writes.length === 0) return prepared;
+  if (preview.fingerprint !== request.fingerprint) {
+    throw new Failure("conflict", "The cluster has changed since this preview was made, so nothing was written.", {
+      cure: "Review the change again.",
+    });
+  }
+  const refusal = refusalOf(preview, request);
+  if (refusal) throw refusal;
+  return prepared;
+}
+
 async function checkAndApply(
   context: ChangeContext,
   request: ApplyRequest,
   inventories: Inventory[],
 ): Promise<Applied> {
-  const awaited = new Set<string>();
-  for (let earlier: Draft | undefined; ;) {
-    const { draft, plan, preview } = await prepare(context, request, request.fingerprint, earlier);
-    earlier = draft;
-    if (plan.writes.length === 0) return { done: [], left: [], subject: plan.subject };
-    if (preview.fingerprint !== request.fingerprint) {
-      throw new Failure("conflict", "The cluster has changed since this preview was made, so nothing was written.", {
-        cure: "Review the change again.",
-      });
-    }
-    const refusal = refusalOf(preview, request);
-    if (refusal) throw refusal;
-    if (plan.isOneAtATime) return carryOut(draft, plan, bulkGate(context, request, inventories));
-    const charts = preview.outcomes.map(({ chart }) => chart);
-    if (await waitForHelm(draft, charts, awaited)) continue;
-    for (const chart of charts) inventories.push(...[await inventoryOf(draft, chart)].filter(isPresent));
+  const applying = { request, inventories, awaited: new Set<string>() };
+  const first = await check(context, request);
+  const charts = first.preview.outcomes.map(({ chart }) => chart);
+  const hasWaited = !first.plan.isOneAtATime && (await waitForHelm(first.draft, charts, applying.awaited));
+  const { draft, plan } = hasWaited ? await check(context, request, first.draft) : first;
+  if (plan.writes.length === 0) return { done: [], left: [], subject: plan.subject };
+  if (!plan.isOneAtATime) {
+    await checkLast(draft, plan.writes, charts, applying);
     return carryOut(draft, plan, (_, sendAll) => sendAll());
   }
+  return carryOut(draft, plan, async (batch, sendAll) => {
+    const [chart] = batch.flatMap((write) => chartOfWrite(write) ?? []);
+    if (!chart) return sendAll();
+    await checkLast(draft, batch, [chart], applying);
+    return runToEnd(context, chart, sendAll);
+  });
 }
 
 /** Sent again after a lost reply, a request writes nothing, and gets the Undo of the first. */

@@ -62,6 +62,13 @@ export class Draft {
     readonly interrupts = false,
   ) {}
 
+  /** These writes of the same plan, with nothing read yet. */
+  afresh(writes: readonly Write[]): Draft {
+    const { restoredManifest, unblocked, adopting, reruns, accepted } = this;
+    const kept = { restoredManifest, unblocked, adopting, reruns, accepted, writes };
+    return Object.assign(new Draft(this.context, this.interrupts), kept);
+  }
+
   /** Each thing is read once, so that the whole plan rests on one state of the cluster. */
   once<Value>(key: string, read: () => Promise<Value>): Promise<Value> {
     if (!this.reads.has(key)) this.reads.set(key, read());

@@ -40,10 +40,13 @@ export interface Forecast {
 }
 
 /** The status that the newest record will have once a running Helm has ended. One that has failed before fails again. */
-function statusAfter({ failures }: RunningHelm, status: string | undefined, { action }: Run): string | undefined {
+function statusAfter({ failures }: RunningHelm, revisions: Revision[], { action, onFailure }: Run): string | undefined {
+  const [status, previous] = revisions.map((revision) => revision.status);
   const isOwnWork = status?.startsWith("pending-");
   if (!isOwnWork && (action === "abort" || action === "refuse")) return status;
-  if (failures === 0) return "deployed";
+  // Under retry each try has a new pod, and only the records tell of the earlier ones.
+  const hasFailed = isOwnWork ? previous === "failed" && onFailure === "retry" : status === "failed";
+  if (failures === 0) return hasFailed ? "failed" : "deployed";
   return status === undefined || status === "deployed" ? status : "failed";
 }
 
@@ -84,7 +87,7 @@ export async function forecastOf(draft: Draft, { namespace, name }: NamespacedNa
   const now = (await draft.context.inspector()).source.now();
   const awaited = typeof helm === "object" && !draft.interrupts && !protects && now < helm.overdueAt ? helm : undefined;
 
-  const run = runUnder(after, awaited && statusAfter(awaited, newest?.status, runUnder(before)));
+  const run = runUnder(after, awaited && statusAfter(awaited, revisions ?? [], runUnder(before)));
   const release = newest && (await readRelease(draft, newest));
   // A first install that is under way has no record yet, or one that will say so.
   const wasServerSide = release ? release.apply_method === "ssa" : capabilities.helm === 4;

@@ -3,12 +3,14 @@ import { abortReasonOf, wayOutOfAbort } from "@/lib/diagnose/offers";
 import type { HeldField } from "@/lib/helm/conflicts";
 import { contentsOf } from "@/lib/helm/contents";
 import { failurePolicyOf, type Policy } from "@/lib/helm/controller";
+import { layersOf, mergeLayers } from "@/lib/helm/layers";
 import { releaseNameOf } from "@/lib/helm/source";
+import { jsonEqual } from "@/lib/kube/json";
 import { isUnmanaged } from "@/lib/kube/marks";
 import { describeRef, keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { HelmChart } from "@/lib/kube/types";
-import { hasValues, isActedOn } from "./declarations";
+import { type Declaration, hasValues, isActedOn } from "./declarations";
 import type { Draft } from "./draft";
 import { type Forecast, forecastOf } from "./forecast";
 import type { Rehearsal } from "./rehearsal/report";
@@ -62,6 +64,11 @@ function reuseOf({ before, after, release }: Forecast): string {
   return hasValues(after) && !hasValues(before) && stored.length > 0
     ? ` Helm has been reusing values of an earlier revision (${listOf(stored)}), and drops them now that it is given some.`
     : "";
+}
+
+function renderedFrom({ chart, config }: Declaration): unknown {
+  const { repo, chart: name, version, chartContent } = chart?.spec ?? {};
+  return chart && [repo, name, version, chartContent, mergeLayers(layersOf(chart, config))];
 }
 
 /** Why a failure leads where it does. */
@@ -119,7 +126,7 @@ function blocked(forecast: Forecast, chart: HelmChart): Prediction {
 }
 
 async function upgrading(draft: Draft, forecast: Forecast, chart: HelmChart): Promise<Prediction> {
-  const { run, revisions = [], release, applyMethod, capabilities, waitsForHelm } = forecast;
+  const { before, after, run, revisions = [], release, applyMethod, capabilities, waitsForHelm } = forecast;
   const from = waitsForHelm || !revisions[0] ? "" : ` from revision ${revisions[0].number}`;
   const summary = `A Job upgrades the release ${pathOf(releaseNameOf(chart))}${from}.${reuseOf(forecast)}`;
   if (applyMethod === "client-side") return { action: "upgrade", summary };
@@ -131,9 +138,11 @@ async function upgrading(draft: Draft, forecast: Forecast, chart: HelmChart): Pr
   if (held.length === 0) return { action: "upgrade", summary, unchecked };
   if (applyMethod === "forced") return { action: "upgrade", summary, unchecked, overwrites: held };
   const isLoss = run.onFailure === "reinstall";
+  // Only a rehearsal knows what other values or another version will render.
+  const rendersSame = draft.restoredManifest !== undefined || jsonEqual(renderedFrom(before), renderedFrom(after));
   return {
     action: isLoss ? "reinstall" : "upgrade",
-    summary: `The upgrade will fail: Helm may not overwrite what ${listOf([...new Set(held.map(({ manager }) => manager))])} has set. Then ${IF_IT_FAILS[run.onFailure]}, because ${reasonOf(forecast, chart)}.`,
+    summary: `The upgrade will fail${rendersSame ? "" : ", unless this change gives the fields below the values that they have now"}: Helm may not overwrite what ${listOf([...new Set(held.map(({ manager }) => manager))])} has set. Then ${IF_IT_FAILS[run.onFailure]}, because ${reasonOf(forecast, chart)}.`,
     ifItFails: undefined,
     mayUninstall: isLoss,
     conflicts: held,

@@ -23,8 +23,9 @@ async function isSaferByDefault(
 ): Promise<boolean> {
   const forecast = await forecastOf(draft, chart);
   const [was, now] = [forecast.before, forecast.after].map(({ chart, config }) => failurePolicyOf(chart ?? {}, config));
-  // Nothing overrules a policy that the change itself sets.
-  if (was !== now) return false;
+  // Nothing overrules a policy that the change itself sets, but to take back a failed edit is not to ask for an uninstall.
+  const undoesFailure = intent.type === "undo" && saferPolicy === "advised" && forecast.run.action === "reinstall";
+  if (was !== now && !undoesFailure) return false;
   if (intent.type === "fix" && forecast.run.action === "abort") {
     draft.notes.push({
       text: "Under abort a failed release is never touched again, so this also sets the failure policy to retry, which keeps it.",
@@ -33,7 +34,8 @@ async function isSaferByDefault(
   }
   if (saferPolicy === false) return false;
   const adopts = forecast.run.onFailure === "reinstall" && (await adoptedBy(draft, forecast)).length > 0;
-  if (!adopts && !(saferPolicy === "advised" && (await outcomeOf(draft, chart)).isSaferPolicyAdvised)) return false;
+  if (!adopts && !undoesFailure && !(saferPolicy === "advised" && (await outcomeOf(draft, chart)).isSaferPolicyAdvised))
+    return false;
   draft.saferPolicy = forecast.run.saferPolicy;
   return true;
 }

@@ -1,5 +1,6 @@
 import type { DiffLine } from "@/lib/change/diff";
 import type { Rehearsal, RehearsedChange, RehearsedFailure } from "@/lib/change/rehearsal/report";
+import { changesHeadingOf } from "@/lib/helm/failed-run";
 import { formatPath } from "@/lib/kube/json";
 import { describeRef } from "@/lib/kube/refs";
 import { formatSteps } from "./check-text";
@@ -42,7 +43,7 @@ export function formatRehearsal(rehearsal: Rehearsal): string[] {
     ...(cure ? [indent(cure, "  ")] : []),
     ...failures.flatMap(formatFailure),
     ...formatSteps(adoption ? [adoption] : [], "  "),
-    ...(failures.length > 0 && changes.length > 0 ? ["  Once that is fixed:"] : []),
+    ...(failures.length > 0 && changes.length > 0 ? [`  ${changesHeadingOf(failures)}`] : []),
     ...changes.flatMap(formatChange),
     ...[...remarks, ...unchecked.map((text) => `Not checked: ${text}`)].map((line) => indent(line, "  ")),
     ...(basis ? [paint("dim", `  Rehearsed with ${basis}.`)] : []),

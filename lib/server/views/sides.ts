@@ -1,16 +1,17 @@
-import { displayOf, maskBoth } from "@/lib/change/diff";
+import { displayOf, maskBoth, NEW_MASK } from "@/lib/change/diff";
 import { editableOf } from "@/lib/change/editable";
 import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
 import type { HelmChart } from "@/lib/kube/types";
 import { declarationsIn } from "@/lib/manifest/declarations-in";
+import { MASK } from "@/lib/redact/text";
 import type { Call } from "@/lib/server/guard";
 import { toYaml } from "@/lib/yaml/write";
 import * as z from "zod/mini";
 import { inspectorOf } from "./find";
 
-/** Two versions of an object, masked and in one layout. A secret that differs is marked as new in `mine`. */
+/** Two versions of an object, masked and in one layout. A secret that differs is marked so in `mine`. */
 export interface SidesView {
   /** Absent if it has been deleted. */
   theirs?: string;
@@ -38,5 +39,6 @@ export async function sidesView(call: Call): Promise<SidesView> {
     holders,
     (object, masker) => object && toYaml(editableOf(displayOf(object, masker))),
   );
-  return { theirs, mine };
+  // Which of the two is the newer cannot be told here.
+  return { theirs, mine: mine?.replaceAll(NEW_MASK, `${MASK}(differs)`) };
 }

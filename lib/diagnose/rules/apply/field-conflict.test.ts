@@ -15,6 +15,12 @@ testRule(fieldConflict, {
       conflict('2 conflicts: conflicts with "kubectl-patch" using v1:\n- .data.a\n- .data.c'),
       ".data.a and .data.c",
     ],
+    "fields of two objects": [
+      conflict(
+        '1 conflict: conflict with "kubectl-create" using v1: .data.a && conflict occurred while applying object apps/data /v1, Kind=PersistentVolumeClaim: Apply failed with 1 conflict: conflict with "kubectl-edit" using v1: .spec.resources.requests.storage',
+      ),
+      "kubectl-create has set .data.a of Secret web, and Helm may not overwrite it. The same goes for PersistentVolumeClaim data",
+    ],
     "a controller without forceConflicts": [
       [conflict('1 conflict: conflict with "kubectl" using v1: .data.a'), oldCrd("chart")],
       "kubectl",

@@ -13,12 +13,17 @@ export const fieldConflict: Rule = {
   meaning:
     "Helm 4 applies objects on the server, which refuses to overwrite a field that someone else last set, even with kubectl scale. Under the reinstall policy, that failure leads to an uninstall.",
   remedy: "Set forceConflicts together with failurePolicy: retry, so that the chart's value wins.",
-  chart: onHelmError(/Apply failed with \d+ conflicts?/, ({ input }, chart) => {
+  chart: onHelmError(/Apply failed with \d+ conflicts?/, ({ input: whole }, chart) => {
+    // Helm joins the errors of several objects.
+    const [input = whole, ...others] = whole
+      .split(/(?=conflict occurred while applying object)/)
+      .filter((part) => /Apply failed/.test(part));
+    const more = others.length > 0 ? `. The same goes for ${listOf(others.map(refusedObjectOf), 2)}` : "";
     const managers = unique([...input.matchAll(/conflicts? with "([^"]+)"/g)].map(([, manager = ""]) => manager));
     const fields = unique([...input.matchAll(/(?:: |^\s*- )(\.[a-z]\S*)/gm)].map(([, field = ""]) => field));
     const canForce = chart.controller().canForceConflicts && !settingOf("forceConflicts", chart.object, chart.config);
     return {
-      summary: `${listOf(managers) || "Another tool"} has set ${listOf(fields, 2) || "a field"} of ${refusedObjectOf(input)}, and Helm may not overwrite it`,
+      summary: `${listOf(managers) || "Another tool"} has set ${listOf(fields, 2) || "a field"} of ${refusedObjectOf(input)}, and Helm may not overwrite it${more}`,
       steps: [{ text: "To keep the other tool's value instead, give the chart the same one.", tool: "editor" }],
       fixes: canForce ? [FORCE_CONFLICTS_FIX] : [valueFix()],
     };
