@@ -123,6 +123,7 @@ const CASES: Case[] = [
   {
     code: "hook-failed",
     spec: () => ({ chart: "hooked", failurePolicy: "abort", valuesContent: "hook:\n  fail: true\n" }),
+    fix: "value",
     answers: value("hook.fail", "false"),
   },
   {
