@@ -235,7 +235,12 @@ const CASES: Case[] = [
     then: { valuesContent: "replicas: 1\n" },
   },
   { code: "template-error", spec: () => ({ chart: "needs-value" }), answers: value("hostname", "shop.example.test") },
-  { code: "crd-missing", spec: () => ({ chart: "needs-crd" }), answers: value("serviceMonitor.enabled", "false") },
+  {
+    code: "crd-missing",
+    fix: "value",
+    spec: () => ({ chart: "needs-crd" }),
+    answers: value("serviceMonitor.enabled", "false"),
+  },
   { code: "api-removed", spec: () => ({ chart: "old-api", version: "1.0.0" }), answers: () => ({ version: "2.0.0" }) },
   {
     code: "namespace-missing",

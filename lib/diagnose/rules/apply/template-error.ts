@@ -35,7 +35,9 @@ function crdChartsOf({ world, ref }: ChartSubject, message: string): SubjectRef[
 
 function adviceOnValues(chart: ChartSubject, message: string, authored = ""): Pick<Detection, "steps" | "fixes"> {
   const key =
-    /\.Values\.([\w.]*\w)/.exec(message)?.[1] ?? /(?<![\w./-])[a-z]\w*(?:\.[a-zA-Z]\w*)+(?![\w/])/.exec(authored)?.[0];
+    /\.Values\.([\w.]*\w)/.exec(message)?.[1] ??
+    /(?<![\w./-])[a-z]\w*(?:\.[a-zA-Z]\w*)+(?![\w/])/.exec(authored)?.[0] ??
+    /^[a-z]\w*(?= (?:is required|must be (?:set|provided)))/.exec(authored)?.[0];
   const isWanted = /required|must be (set|provided|specified)|nil pointer|please (set|provide|specify)/i.test(message);
   const named = isWanted ? [] : keysNamedIn(chart, message);
   const replacing = overridesOf(chart).flatMap(({ path, shipped }) => (shipped === undefined ? [] : [path]));
