@@ -1,4 +1,4 @@
-import { type ControlPlane, paths, startControlPlane } from "@/e2e/sandbox";
+import { type ControlPlane, paths } from "@/e2e/sandbox";
 import { run } from "@/e2e/sandbox/support/processes";
 import { runRefloat } from "@/e2e/support/cli";
 import { startDashboard } from "@/e2e/support/dashboard";
@@ -7,7 +7,7 @@ import { applyMergePatch } from "@/lib/kube/merge-patch";
 import { toYaml } from "@/lib/yaml/write";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { APP } from "./charts";
 import { Rig } from "./rig";
 
@@ -15,13 +15,8 @@ let plane: ControlPlane;
 let rig: Rig;
 
 beforeAll(async () => {
-  plane = await startControlPlane({ controllers: false });
-  rig = new Rig(plane);
-});
-
-afterAll(async () => {
-  rig?.inspector.close();
-  await plane?.stop();
+  ({ plane } = rig = await Rig.start());
+  return () => rig.stop();
 });
 
 const liveOf = (name) => plane.api.get(paths.helmCharts("kube-system", name));

@@ -1,6 +1,6 @@
-import { type ControlPlane, paths, releaseStatus, setReleaseStatus, startControlPlane } from "@/e2e/sandbox";
+import { type ControlPlane, paths, releaseStatus, setReleaseStatus } from "@/e2e/sandbox";
 import { toYaml } from "@/lib/yaml/write";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { APP, APP_FILES, chartOf, crdOf, settingsOf } from "./charts";
 import { effectsOf } from "./effects";
 import { Rig } from "./rig";
@@ -11,13 +11,8 @@ let plane: ControlPlane;
 let rig: Rig;
 
 beforeAll(async () => {
-  plane = await startControlPlane({ controllers: false });
-  rig = new Rig(plane);
-});
-
-afterAll(async () => {
-  rig?.inspector.close();
-  await plane?.stop();
+  ({ plane } = rig = await Rig.start());
+  return () => rig.stop();
 });
 
 const configMap = (name, metadata = {}) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name, ...metadata } });

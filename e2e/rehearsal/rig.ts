@@ -1,4 +1,4 @@
-import { type ControlPlane, paths } from "@/e2e/sandbox";
+import { type ControlPlane, paths, startControlPlane } from "@/e2e/sandbox";
 import { run } from "@/e2e/sandbox/support/processes";
 import { previewChange } from "@/lib/change/change";
 import { editableOf } from "@/lib/change/editable";
@@ -34,6 +34,15 @@ export class Rig {
     const access = { kubeconfigs: [kubeconfig], context: "sandbox" };
     this.inspector = new Inspector(new LiveSource({ name: "sandbox", access, watch: true }));
     this.client = new KubeClient(access);
+  }
+
+  static async start(): Promise<Rig> {
+    return new Rig(await startControlPlane({ controllers: false }));
+  }
+
+  async stop(): Promise<void> {
+    this.inspector.close();
+    await this.plane.stop();
   }
 
   helmOf(major: Major): string {
