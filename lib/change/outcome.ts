@@ -5,6 +5,7 @@ import { contentsOf } from "@/lib/helm/contents";
 import { failurePolicyOf, type Policy } from "@/lib/helm/controller";
 import { layersOf, mergeLayers } from "@/lib/helm/layers";
 import { releaseNameOf } from "@/lib/helm/source";
+import { unique } from "@/lib/kube/collections";
 import { jsonEqual } from "@/lib/kube/json";
 import { isUnmanaged } from "@/lib/kube/marks";
 import { describeRef, keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs";
@@ -130,6 +131,15 @@ async function upgrading(draft: Draft, forecast: Forecast, chart: HelmChart): Pr
   const from = waitsForHelm || !revisions[0] ? "" : ` from revision ${revisions[0].number}`;
   const summary = `A Job upgrades the release ${pathOf(releaseNameOf(chart))}${from}.${reuseOf(forecast)}`;
   if (applyMethod === "client-side") return { action: "upgrade", summary };
+  const isLoss = run.onFailure === "reinstall";
+  const failing = (cause: string): Prediction => ({
+    action: isLoss ? "reinstall" : "upgrade",
+    summary: `The upgrade will fail${cause}. Then ${IF_IT_FAILS[run.onFailure]}, because ${reasonOf(forecast, chart)}.`,
+    ifItFails: undefined,
+    mayUninstall: isLoss,
+  });
+  if (applyMethod === "forced-on-client")
+    return failing(': Helm refuses forceConflicts together with serverSide: "false"');
 
   const { held: all, unread } = await heldFieldsOf(draft, forecast);
   const held = all.filter(({ object }) => !draft.accepted.has(keyOf(object)));
@@ -137,14 +147,11 @@ async function upgrading(draft: Draft, forecast: Forecast, chart: HelmChart): Pr
   const unchecked = hidden ? [`Whether someone else holds a field that the chart sets: ${hidden} cannot be read.`] : [];
   if (held.length === 0) return { action: "upgrade", summary, unchecked };
   if (applyMethod === "forced") return { action: "upgrade", summary, unchecked, overwrites: held };
-  const isLoss = run.onFailure === "reinstall";
   // Only a rehearsal knows what other values or another version will render.
   const rendersSame = draft.restoredManifest !== undefined || jsonEqual(renderedFrom(before), renderedFrom(after));
+  const unless = rendersSame ? "" : ", unless this change gives the fields below the values that they have now";
   return {
-    action: isLoss ? "reinstall" : "upgrade",
-    summary: `The upgrade will fail${rendersSame ? "" : ", unless this change gives the fields below the values that they have now"}: Helm may not overwrite what ${listOf([...new Set(held.map(({ manager }) => manager))])} has set. Then ${IF_IT_FAILS[run.onFailure]}, because ${reasonOf(forecast, chart)}.`,
-    ifItFails: undefined,
-    mayUninstall: isLoss,
+    ...failing(`${unless}: Helm may not overwrite what ${listOf(unique(held.map(({ manager }) => manager)))} has set`),
     conflicts: held,
     canForceConflicts: capabilities.canForceConflicts,
     unchecked,

@@ -72,6 +72,8 @@ it.each([
   ["install", {}, { serverSide: "false" }, false, "v0.13.3", "client-side"],
   ["upgrade", { forceConflicts: true }, {}, true, "v0.13.3", "forced"],
   ["upgrade", { forceConflicts: true }, { forceConflicts: false }, true, "v0.13.3", "server-side"],
+  ["upgrade", { forceConflicts: true }, { serverSide: "false" }, true, "v0.13.3", "forced-on-client"],
+  ["upgrade", { forceConflicts: true }, {}, false, "v0.13.3", "client-side"],
   ["upgrade", { forceConflicts: true }, {}, true, "v0.11.1", "server-side"],
 ])("applies an %s with %j and %j after server-side=%s on %s as %s", (action, spec, overrides, was, tag, method) => {
   const declared = { chart: { spec }, config: { spec: overrides } };

@@ -137,8 +137,11 @@ export function nextRun(status: string | undefined, policy: string, capabilities
   return { state, action, onFailure, saferPolicy: wouldHelp ? safest : undefined };
 }
 
-/** How Helm sends a run's objects. Only `server-side` fails on a field that another manager holds. */
-export type ApplyMethod = "client-side" | "server-side" | "forced";
+/**
+ * How Helm sends a run's objects. Only `server-side` fails on a field that another manager holds. Helm fails every
+ * `forced-on-client` run, since only a server-side apply can force, and the job image passes both settings on.
+ */
+export type ApplyMethod = "client-side" | "server-side" | "forced" | "forced-on-client";
 
 /** `wasServerSide` is what the newest record says, which `serverSide: auto` follows in an upgrade. */
 export function applyMethodOf(
@@ -149,6 +152,8 @@ export function applyMethodOf(
 ): ApplyMethod {
   const setting = (canForceConflicts && settingOf("serverSide", chart, config)) || "auto";
   const isServerSide = setting === "auto" ? action !== "upgrade" || wasServerSide : setting === "true";
+  const isForced = canForceConflicts && settingOf("forceConflicts", chart, config);
+  if (isForced && setting === "false") return "forced-on-client";
   if (helm === 3 || !isServerSide) return "client-side";
-  return canForceConflicts && settingOf("forceConflicts", chart, config) ? "forced" : "server-side";
+  return isForced ? "forced" : "server-side";
 }

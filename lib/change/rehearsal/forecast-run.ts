@@ -2,7 +2,6 @@ import type { Draft } from "@/lib/change/draft";
 import type { Forecast } from "@/lib/change/forecast";
 import { readRelease } from "@/lib/change/live-release";
 import { apiPath } from "@/lib/cluster/client";
-import { settingOf } from "@/lib/helm/controller";
 import { mergeLayers, valuesContentOf } from "@/lib/helm/layers";
 import { allLayersOf } from "@/lib/inspect/chart-values";
 import { secretHoldersOf } from "@/lib/inspect/secrets";
@@ -38,23 +37,19 @@ const REVISIONS_SEARCHED = 10;
 const HELM_RUNNING = "Helm is running now, so the cluster may still change. Apply rehearses again once it has ended.";
 
 async function runOf(draft: Draft, coming: Coming): Promise<Omit<Run, "values">> {
-  const { chart, after, revisions, release, run, applyMethod, capabilities } = coming;
+  const { chart, revisions, release, run, applyMethod, capabilities } = coming;
   const [newest] = revisions ?? [];
   // After a failure, Helm compares with the revision that last worked.
   const deployed = run.action === "upgrade" && revisions?.find(({ status }) => status === "deployed");
   const base = deployed ? await readRelease(draft, deployed) : release;
   if (!revisions || (newest && !base)) throw new Failure("forbidden", "The release's records cannot be read.");
-  const isForcedOnClient =
-    capabilities.canForceConflicts &&
-    settingOf("serverSide", chart, after.config) === "false" &&
-    settingOf("forceConflicts", chart, after.config) === true;
   return {
     chart,
     upgrades: run.action === "upgrade" && newest && base ? { release: base, newest: newest.number } : undefined,
     uninstalls: run.action === "reinstall" ? base : undefined,
     isHelm4: capabilities.helm === 4,
-    isServerSide: applyMethod !== "client-side",
-    forcesConflicts: applyMethod === "forced" || isForcedOnClient,
+    isServerSide: applyMethod === "server-side" || applyMethod === "forced",
+    forcesConflicts: applyMethod === "forced" || applyMethod === "forced-on-client",
     planned: new Map(
       draft.writes.map(({ resource, ref, after }) => [apiPath(resource, ref.namespace, ref.name), after]),
     ),
