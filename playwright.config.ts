@@ -4,8 +4,8 @@ import { launchOptions } from "./e2e/support/chromium";
 export default defineConfig({
   testDir: "e2e/pages",
   testMatch: "*.spec.ts",
-  // Each file starts a cluster of its own.
-  workers: 1,
+  // Each file starts a cluster of its own, and spends much of its time waiting for it.
+  workers: 2,
   forbidOnly: true,
   timeout: 180_000,
   expect: { timeout: 45_000 },
