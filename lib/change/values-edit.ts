@@ -10,6 +10,7 @@ import type { HelmChart, Json, JsonMap } from "@/lib/kube/types";
 import { setInYaml, toYaml } from "@/lib/yaml/write";
 import { hasValues } from "./declarations";
 import type { Draft } from "./draft";
+import { liveRevisionsOf, readRelease } from "./live-release";
 import { createConfig } from "./policy";
 
 /** Changes single values of a chart, in the layer where the change takes effect and lasts. */
@@ -108,8 +109,10 @@ export async function changeValue(draft: Draft, name: NamespacedName, change: Va
 export async function keepOneValue(draft: Draft, name: NamespacedName): Promise<void> {
   const [chart, config] = [await draft.require("HelmChart", name), await draft.read("HelmChartConfig", name)];
   if (hasValues({ chart, config })) return;
-  const { values = {}, applied = {} } = (await chartDefaultsOf(await draft.context.inspector(), chart)) ?? {};
-  if (Object.keys(applied).length === 0) return;
+  const revisions = (await liveRevisionsOf(draft, chart)) ?? [];
+  const reused = revisions.find(({ status }) => status === "deployed") ?? revisions[0];
+  if (Object.keys((reused && (await readRelease(draft, reused)))?.config ?? {}).length === 0) return;
+  const { values = {} } = (await chartDefaultsOf(await draft.context.inspector(), chart)) ?? {};
   // A chart's schema may refuse a key that it does not have.
   const defaults = Object.entries(values).filter(([, value]) => value !== null);
   const [key, value] = defaults.find(([, one]) => isMap(one)) ?? defaults[0] ?? ["global", {}];
