@@ -4,8 +4,8 @@ import { DEFAULT_IMAGE, playSeeds } from "./play";
 
 // `npm run test:cluster` plays hundreds.
 it.each([
-  ["new", [1, 2, 3, 4, 5]],
-  ["old", [6, 7, 8, 9]],
+  ["new", [1, 2, 3, 4]],
+  ["old", [6, 7, 8]],
 ] as const)(
   "on the %s controller, every write does what its preview and its rehearsal said, and nothing vanishes without consent",
   { timeout: 600_000 },
