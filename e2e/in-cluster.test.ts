@@ -3,7 +3,7 @@ import { runRefloat } from "@/e2e/support/cli";
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
 import type { Applied } from "@/lib/change/apply";
 import type { Preview } from "@/lib/change/preview";
-import type { Overview } from "@/lib/server/board";
+import type { Overview } from "@/lib/server/overview-cache";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";

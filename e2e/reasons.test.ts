@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { paths, type Sandbox, startSandbox } from "@/e2e/sandbox";
 import { runRefloat } from "@/e2e/support/cli";
-import { archive } from "@/e2e/support/diagnose";
+import { archive } from "@/fixtures";
 import type { Report } from "@/lib/inspect/report";
 
 /** The real scheduler, volume binder and Pod Security say why a pod waits, and the suggested value gets it running. */

@@ -13,7 +13,7 @@ import {
 } from "./sandbox";
 import { runRefloat } from "./support/cli";
 import { type Dashboard, startDashboard } from "./support/dashboard";
-import { archive, holdsAtAnyLayer } from "./support/diagnose";
+import { archive, holdsAtAnyLayer } from "../fixtures";
 import { manifestOf } from "./support/manifests";
 import { appEntries, fillPath } from "./support/routes";
 

@@ -1,5 +1,5 @@
 import { keyOf } from "@/lib/kube/refs";
-import type { Delta, Overview } from "@/lib/server/board";
+import type { Delta, Overview } from "@/lib/server/overview-cache";
 
 /** Applies, in order, each delta that continues from the version reached so far. Untouched rows keep their identity. */
 export function applyDeltas(overview: Overview, deltas: readonly Delta[]): Overview {

@@ -1,4 +1,4 @@
-import type { Delta, Overview } from "@/lib/server/board";
+import type { Delta, Overview } from "@/lib/server/overview-cache";
 import { useQuery, useQueryClient, type UseQueryOptions, type UseQueryResult } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { requestJson } from "./api";

@@ -1,4 +1,4 @@
-import type { Delta } from "@/lib/server/board";
+import type { Delta } from "@/lib/server/overview-cache";
 
 /** `lost`: the stream to Refloat's own server broke. */
 export type StreamMessage = Delta | "lost";

@@ -7,7 +7,7 @@ import { StateBadge } from "@/components/ui/state";
 import { groupBy } from "@/lib/kube/collections";
 import { countOf, listOf } from "@/lib/kube/text";
 import type { Nodes } from "@/lib/server/views/nodes";
-import type { Landing, NodeSummary } from "@/lib/site/nodes";
+import type { Schedulability, NodeSummary } from "@/lib/site/nodes";
 import type { ReactNode } from "react";
 import { Differences } from "./differences";
 
@@ -21,7 +21,7 @@ function formatArgs(args: string[]): string {
   return args.map((arg, i) => (i === 0 ? arg : `${startsLine(arg, i) ? "\n" : " "}${arg}`)).join("");
 }
 
-function LandingCell({ landing: { possible, reasons } }: { landing: Landing }): ReactNode {
+function SchedulabilityCell({ schedulability: { possible, reasons } }: { schedulability: Schedulability }): ReactNode {
   return (
     <td className={possible ? "min-w-32" : "min-w-60"}>
       {possible ? "Yes" : "No"}
@@ -48,8 +48,8 @@ function NodeRow({ node }: { node: NodeSummary }): ReactNode {
         {node.notReadyMessage && <p className="max-w-xs text-xs text-soft">{node.notReadyMessage}</p>}
       </td>
       <td className="font-mono text-xs leading-5 whitespace-nowrap">{node.version}</td>
-      <LandingCell landing={node.installPod.normal} />
-      <LandingCell landing={node.installPod.bootstrap} />
+      <SchedulabilityCell schedulability={node.installPod.normal} />
+      <SchedulabilityCell schedulability={node.installPod.bootstrap} />
       <td>
         {node.taints.map((taint) => (
           <p key={taint} className="min-w-40 font-mono text-xs leading-5 wrap-anywhere">

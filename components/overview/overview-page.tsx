@@ -10,7 +10,7 @@ import { Page, Section } from "@/components/ui/layout";
 import { Empty, Loading } from "@/components/ui/loaded";
 import { FailureNotice } from "@/components/ui/notice";
 import { failureFrom, isFailure } from "@/lib/kube/failure";
-import type { Overview } from "@/lib/server/board";
+import type { Overview } from "@/lib/server/overview-cache";
 import { useMutation } from "@tanstack/react-query";
 import { Download, Plus } from "lucide-react";
 import { useSearchParams } from "next/navigation";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { get, type IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
 import type { Dashboard } from "@/e2e/support/dashboard";
-import type { Delta } from "@/lib/server/board";
+import type { Delta } from "@/lib/server/overview-cache";
 
 /** Opens the event stream as a tab does. Resolves, once the first event is in, to the way to close it. */
 export async function followEvents({ origin, token }: Dashboard, onDelta: (delta: Delta) => void): Promise<() => void> {

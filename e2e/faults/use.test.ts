@@ -16,7 +16,7 @@ import { WATCHED } from "@/lib/cluster/watched";
 import type { Inspector } from "@/lib/inspect/inspector";
 import type { Report } from "@/lib/inspect/report";
 import type { KubeObject } from "@/lib/kube/types";
-import { Board, type Delta, type Overview } from "@/lib/server/board";
+import { OverviewCache, type Delta, type Overview } from "@/lib/server/overview-cache";
 import { streamResponse } from "@/lib/server/respond";
 import { closeIdleSessions, SESSION_LIMITS, sessionFor } from "@/lib/server/sessions";
 import { publishSettings } from "@/lib/server/settings";
@@ -237,10 +237,10 @@ describe("the dashboard", () => {
 
   it("holds nothing for a browser that has stopped reading, and tells it to start afresh", async () => {
     const inspector = await rig.watch();
-    const board = new Board(inspector);
-    onTestFinished(() => board.close());
+    const overview = new OverviewCache(inspector);
+    onTestFinished(() => overview.close());
     const response = streamResponse(new Request("http://localhost/"), "text/event-stream", (signal) =>
-      board.events(signal),
+      overview.events(signal),
     );
     const key = "HelmChart/kube-system/sound";
     for (let round = 0; round < 70; round++) {
@@ -248,14 +248,14 @@ describe("the dashboard", () => {
       await rig.plane.api.patch(paths.deployments(TARGET, "sound"), { metadata: { labels: { round: `${round}` } } });
       await inspector.until(() => inspector.get(key) !== before);
     }
-    const { version } = JSON.parse(await board.overviewJson()) as Overview;
+    const { version } = JSON.parse(await overview.overviewJson()) as Overview;
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
     let text = "";
     while (!text.includes(`"to":"${version}"`)) text += (await reader?.read())?.value;
     await reader?.cancel();
     expect(text.match(/^data: /gm)?.length).toBeLessThanOrEqual(2);
     expect(text).not.toContain('"from"');
-    await expect.poll(() => board.isWatched(), PATIENCE).toBe(false);
+    await expect.poll(() => overview.isWatched(), PATIENCE).toBe(false);
   });
 });
 
@@ -309,7 +309,7 @@ describe("a fleet", () => {
       const { inspector } = sessionFor("", context);
       onTestFinished(() => inspector.close());
     }
-    await sessionFor("", "watched").board.events(new AbortController().signal).next();
+    await sessionFor("", "watched").overview.events(new AbortController().signal).next();
     const counts = (): number[] => Object.values(proxies).map((proxy) => proxy.watches().length);
     await expect.poll(counts, PATIENCE).toEqual([WATCHED.length, WATCHED.length, WATCHED.length]);
     closeIdleSessions(Date.now() + SESSION_LIMITS.idle + 1);

@@ -1,4 +1,4 @@
-import { addon, chart, filesOf, ofAddon, sourceOf } from "@/e2e/support/diagnose";
+import { addon, chart, filesOf, ofAddon, sourceOf } from "@/fixtures";
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { type ManifestFile, manifestFileOf } from "./manifest-file";

@@ -1,4 +1,4 @@
-import { archive } from "@/e2e/support/diagnose";
+import { archive } from "@/fixtures";
 import { YAML_LIMITS } from "@/lib/yaml/parse";
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -16,7 +16,7 @@ import {
   chart,
   startedWith,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import type { JsonMap } from "@/lib/kube/types";
 
 const TAINTED = { spec: (node("server-1", [CLOUD_TAINT]).spec ?? {}) as JsonMap };

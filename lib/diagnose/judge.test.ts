@@ -32,7 +32,7 @@ import {
   UNMANAGED,
   unready,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { keyOf } from "@/lib/kube/refs";
 import { groupByRoot } from "./roots";
 import { nameTooLong } from "./rules/declaration/name-too-long";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { type Scene, chart, filesOf, record, sourceOf } from "@/e2e/support/diagnose";
+import { type Scene, chart, filesOf, record, sourceOf } from "@/fixtures";
 import { Inspector } from "@/lib/inspect/inspector";
 
 async function leftoversIn(scene: Scene, without?: string[]) {

@@ -16,7 +16,7 @@ import {
   service,
   sourceOf,
   startedWith,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { formatReports } from "@/lib/cli/check-text";
 import type { JsonMap } from "@/lib/kube/types";
 

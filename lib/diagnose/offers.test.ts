@@ -1,4 +1,4 @@
-import { aborted, chart, failing, filesOf, oldCrd, reportOn, sourceOf } from "@/e2e/support/diagnose";
+import { aborted, chart, failing, filesOf, oldCrd, reportOn, sourceOf } from "@/fixtures";
 import { formatReport } from "@/lib/cli/check-text";
 import { Inspector } from "@/lib/inspect/inspector";
 import { expect, test } from "vitest";

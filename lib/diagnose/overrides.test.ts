@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { chart, config, failing, filesOf, ofAddon, reportOn } from "@/e2e/support/diagnose";
+import { chart, config, failing, filesOf, ofAddon, reportOn } from "@/fixtures";
 import { formatReport } from "@/lib/cli/check-text";
 
 const packaged = chart({ valuesContent: "image: {tag: 3.3.2}" }, ofAddon("traefik"));

@@ -20,7 +20,7 @@ import {
   run,
   service,
   unready,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 
 const NO_CRDS = "execution error at (web/templates/validate-install-crd.yaml:35:7): Required CRDs are missing.";
 const NO_KIND = 'unable to build kubernetes objects: no matches for kind "Issuer" in version "cert-manager.io/v1"';

@@ -12,7 +12,7 @@ import {
   reportOn,
   troubled,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 
 const noNetwork = failing(
   'Kubernetes cluster unreachable: Get "https://10.43.0.1:443/version": dial tcp 10.43.0.1:443: i/o timeout',

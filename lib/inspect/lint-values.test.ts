@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { archive, chart, config, filesOf, installed, type Scene, sourceOf } from "@/e2e/support/diagnose";
+import { archive, chart, config, filesOf, installed, type Scene, sourceOf } from "@/fixtures";
 import { toBase64 } from "@/lib/helm/record";
 import { Inspector } from "./inspector";
 import { valuesProblemsIn } from "./lint-values";

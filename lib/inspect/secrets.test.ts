@@ -10,7 +10,7 @@ import {
   reportOn,
   retaken,
   sourceOf,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { toBase64 } from "@/lib/helm/record";
 import { subjectMasker } from "@/lib/redact/subject";
 import { MASK } from "@/lib/redact/text";

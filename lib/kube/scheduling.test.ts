@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { node } from "@/e2e/support/diagnose";
+import { node } from "@/fixtures";
 import { exclusionsOf, installPodPlacement } from "./scheduling";
 import type { KubeNode } from "./types";
 

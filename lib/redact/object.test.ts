@@ -12,7 +12,7 @@ import {
   node,
   object,
   pod,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { readChartContent } from "@/lib/helm/archive";
 import { toBase64 } from "@/lib/helm/record";
 import { writeTarGz } from "@/lib/helm/tar";

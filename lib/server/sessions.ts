@@ -9,14 +9,14 @@ import { Failure, isFailure } from "@/lib/kube/failure";
 import { MINUTE, SECOND } from "@/lib/kube/time";
 import { LRUCache } from "lru-cache";
 import { createHash } from "node:crypto";
-import { Board } from "./board";
+import { OverviewCache } from "./overview-cache";
 import { settings } from "./settings";
 
 /** One cache for each identity and cluster. They share nothing, and an idle one gives up its watches. */
 
 export interface Session {
   inspector: Inspector;
-  board: Board;
+  overview: OverviewCache;
   usedAt: number;
 }
 
@@ -37,7 +37,7 @@ function shared(): Shared {
   setInterval(closeIdleSessions, 10 * SECOND).unref();
   const max = settings().source.type === "in-cluster" ? SESSION_LIMITS.users : SESSION_LIMITS.contexts;
   return (holder.__refloatSessions = {
-    sessions: new LRUCache({ max, dispose: ({ inspector, board }) => (board.close(), inspector.close()) }),
+    sessions: new LRUCache({ max, dispose: ({ inspector, overview }) => (overview.close(), inspector.close()) }),
     admitted: new LRUCache({ max: 1000, ttl: 10 * SECOND }),
   });
 }
@@ -49,7 +49,7 @@ function hashOf(token: string): string {
 export function closeIdleSessions(now = Date.now()): void {
   const { sessions, contexts } = shared();
   for (const [key, session] of [...sessions]) {
-    if (session.board.isWatched()) session.usedAt = now;
+    if (session.overview.isWatched()) session.usedAt = now;
     // The cluster that Refloat was started on stays warm, and a snapshot holds no watch.
     const isKept = key === contexts?.current || !session.inspector.source.client;
     if (!isKept && now - session.usedAt > SESSION_LIMITS.idle) sessions.delete(key);
@@ -129,7 +129,7 @@ function namespaceInToken(token: string): string | undefined {
 /** A cache that somebody has open in a tab is the last to go: its stream would come straight back for another. */
 function makeRoom(sessions: Shared["sessions"]): void {
   if (sessions.size < sessions.max) return;
-  const unwatched = [...sessions].findLast(([, { board }]) => !board.isWatched());
+  const unwatched = [...sessions].findLast(([, { overview }]) => !overview.isWatched());
   if (unwatched) sessions.delete(unwatched[0]);
 }
 
@@ -148,7 +148,7 @@ export function sessionFor(token: string, wanted?: string): Session {
   if (!session) {
     makeRoom(sessions);
     const inspector = new Inspector(sourceFor(token, context), settings().namespace);
-    sessions.set(key, (session = { inspector, board: new Board(inspector), usedAt: 0 }));
+    sessions.set(key, (session = { inspector, overview: new OverviewCache(inspector), usedAt: 0 }));
     // A token that has run out shows nothing more, not even what it saw before.
     const dropIfRejected = (): unknown =>
       inspector.source.status().failure?.code === "unauthorized" &&

@@ -15,7 +15,7 @@ import type { KubeNode } from "@/lib/kube/types";
 
 export type MaskArgs = (args: string[]) => string[];
 
-export interface Landing {
+export interface Schedulability {
   possible: boolean;
   /** Each reads on from the node's name: "is cordoned". */
   reasons: string[];
@@ -31,7 +31,7 @@ export interface NodeSummary {
   /** The kubelet's own words, when the node is not ready. */
   notReadyMessage?: string;
   taints: string[];
-  installPod: { normal: Landing; bootstrap: Landing };
+  installPod: { normal: Schedulability; bootstrap: Schedulability };
   disabled: string[];
   args: string[];
 }
@@ -97,7 +97,7 @@ export function summarizeNode(node: KubeNode, mask: MaskArgs): NodeSummary {
     ready,
     notReadyMessage: ready ? undefined : conditionOf(node, "Ready")?.message,
     taints: (node.spec?.taints ?? []).map(formatTaint),
-    installPod: { normal: landingOf(node, false), bootstrap: landingOf(node, true) },
+    installPod: { normal: schedulabilityOf(node, false), bootstrap: schedulabilityOf(node, true) },
     disabled: unique([
       ...disabledComponentsOf(node),
       ...SWITCHED_COMPONENTS.filter((one) => isOn(args, `disable-${one}`)),
@@ -112,7 +112,7 @@ function roleOf(node: KubeNode): NodeSummary["role"] {
   return labelOf(node, "node-role.kubernetes.io/etcd") === undefined ? "agent" : "etcd";
 }
 
-function landingOf(node: KubeNode, bootstrap: boolean): Landing {
+function schedulabilityOf(node: KubeNode, bootstrap: boolean): Schedulability {
   const reasons = exclusionsOf(installPodPlacement(bootstrap), node).map(({ reason }) => reason);
   return { possible: reasons.length === 0, reasons };
 }

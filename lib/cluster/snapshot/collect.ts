@@ -10,7 +10,7 @@ import { crdNameOf, type Kind, knownKindOf, resourceOf, SUBJECT_KINDS, WORKLOAD_
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
 import { type ApiRef, keyOf, type ObjectRef, refOf } from "@/lib/kube/refs";
 import type { KubeObject, WebhookConfiguration } from "@/lib/kube/types";
-import { WHOLE_KINDS } from "./belonging";
+import { WHOLE_KINDS } from "./contents";
 import type { SnapshotInfo } from "./layout";
 
 const SITE_CONFIG_MAPS = ["coredns", "coredns-custom", "rke2-coredns-rke2-coredns", "kubelet-config"];

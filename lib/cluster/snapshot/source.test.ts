@@ -29,7 +29,7 @@ import {
   traced,
   UNMANAGED,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { type Files, writeTarGz } from "@/lib/helm/tar";
 import type { JsonMap } from "@/lib/kube/types";
 import { toYaml } from "@/lib/yaml/write";

@@ -24,7 +24,7 @@ import { listOf } from "@/lib/kube/text";
 import { timeOf } from "@/lib/kube/time";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import { decodeText } from "@/lib/yaml/decode";
-import { isReleaseRecord } from "./belonging";
+import { isReleaseRecord } from "./contents";
 import { gapFor, inferredCoverageOf, statedCoverageOf, withWholeKinds } from "./coverage";
 import { parseDump } from "./dump";
 import { openSnapshotFiles, type ReadFile } from "./files";

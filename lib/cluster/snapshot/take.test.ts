@@ -24,7 +24,7 @@ import {
   retaken,
   run,
   sourceOf,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { toBase64 } from "@/lib/helm/record";
 import type { Files } from "@/lib/helm/tar";
 import { FORMAT_VERSION } from "./layout";

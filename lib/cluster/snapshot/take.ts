@@ -11,11 +11,11 @@ import { maskObject } from "@/lib/redact/object";
 import { maskRelease } from "@/lib/redact/release";
 import { hideAll } from "@/lib/redact/text";
 import { maskMap, patternMasker } from "@/lib/redact/tree";
-import { type Belonging, belongingsOf, isReleaseRecord, WHOLE_KINDS } from "./belonging";
+import { type IncludedObject, includedObjectsOf, isReleaseRecord, WHOLE_KINDS } from "./contents";
 import { Collector } from "./collect";
 import { configzPath, FORMAT_VERSION, INFO_FILE, logPath, OBJECTS_FILE, type SnapshotInfo } from "./layout";
 
-function maskedObjectOf({ object, masker, release }: Belonging, source: Source): KubeObject {
+function maskedObjectOf({ object, masker, release }: IncludedObject, source: Source): KubeObject {
   if (isReleaseRecord(object)) {
     const { data: _, ...rest } = object as DataObject;
     // A record that does not decode cannot be masked; an empty one is just as damaged.
@@ -34,7 +34,7 @@ function maskedObjectOf({ object, masker, release }: Belonging, source: Source):
 }
 
 /** Every container of an install or hook pod. Of an application, only those that are not ready, and only if asked. */
-function logRequestsOf({ object, isOfRun }: Belonging, appLogs: boolean): LogRequest[] {
+function logRequestsOf({ object, isOfRun }: IncludedObject, appLogs: boolean): LogRequest[] {
   if (object.kind !== "Pod" || !(isOfRun || appLogs)) return [];
   const { namespace, name: pod } = refOf(object);
   const { phase, initContainerStatuses = [], containerStatuses = [] } = (object as Pod).status ?? {};
@@ -75,20 +75,20 @@ export async function takeSnapshot(source: Source, { configz, appLogs = false }:
   const collector = new Collector(source);
   await collector.collect();
   const takenAt = new Date(source.now()).toISOString();
-  const belongings = await belongingsOf(
+  const included = await includedObjectsOf(
     collector,
     ({ kind, ...name }) => isWorkloadKind(kind) && Boolean(source.state.get(kind, name)?.facts?.roles?.length),
   );
   const files: Files = new Map();
   const limit = pLimit(8);
 
-  const logs = belongings.flatMap((belonging) =>
-    logRequestsOf(belonging, appLogs).map(async (request) => {
+  const logs = included.flatMap((entry) =>
+    logRequestsOf(entry, appLogs).map(async (request) => {
       const text = await limit(readWholeLog, source, request);
       // Masked whole, since a private key is known only by its first line.
-      const lines = text === undefined ? undefined : belonging.masker.text(text).split("\n");
+      const lines = text === undefined ? undefined : entry.masker.text(text).split("\n");
       if (lines)
-        files.set(logPath(request), Buffer.from(lines.slice(belonging.isOfRun ? 0 : -1 - APP_LOG_LINES).join("\n")));
+        files.set(logPath(request), Buffer.from(lines.slice(entry.isOfRun ? 0 : -1 - APP_LOG_LINES).join("\n")));
     }),
   );
   const kubelets = (configz ? source.state.list("Node") : []).map(async ({ metadata: { name } }) => {
@@ -101,14 +101,14 @@ export async function takeSnapshot(source: Source, { configz, appLogs = false }:
 
   const isPod = ({ kind }: KubeObject): boolean => kind === "Pod";
   const holdsEveryPod =
-    belongings.filter(({ object }) => isPod(object)).length === [...collector.objects.values()].filter(isPod).length;
+    included.filter(({ object }) => isPod(object)).length === [...collector.objects.values()].filter(isPod).length;
   const info: SnapshotInfo = {
     formatVersion: FORMAT_VERSION,
     takenAt,
     serverVersion: { gitVersion: source.status().serverVersion },
     ...collector.contents([...WHOLE_KINDS, ...(holdsEveryPod ? ["Pod"] : [])]),
   };
-  const items = belongings.map((belonging) => JSON.stringify(maskedObjectOf(belonging, source)));
+  const items = included.map((entry) => JSON.stringify(maskedObjectOf(entry, source)));
   files.set(INFO_FILE, jsonFile(info));
   files.set(OBJECTS_FILE, Buffer.from(`{"apiVersion":"v1","kind":"List","items":[\n${items.join(",\n")}\n]}\n`));
   return files;

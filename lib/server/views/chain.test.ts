@@ -12,7 +12,7 @@ import {
   sourceOf,
   troubled,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { Inspector } from "@/lib/inspect/inspector";
 import { chainOf } from "./chain";
 import { logsOf } from "./logs";

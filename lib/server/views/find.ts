@@ -13,8 +13,8 @@ const EVIDENCE_WAIT = 2 * SECOND;
 
 /** The caller's inspector, once it has something to show. */
 export async function inspectorOf({ session }: Pick<Call, "session">): Promise<Inspector> {
-  const { board, inspector } = session();
-  await board.ready();
+  const { overview, inspector } = session();
+  await overview.ready();
   return inspector;
 }
 

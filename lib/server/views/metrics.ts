@@ -6,9 +6,9 @@ import { Gauge, Registry } from "prom-client";
 
 /** What the caller's own identity can see. */
 export async function metrics({ session }: Call): Promise<Response> {
-  const { inspector, board } = session();
+  const { inspector, overview } = session();
   // A cluster that cannot be read is a metric too.
-  await board.ready().catch(() => undefined);
+  await overview.ready().catch(() => undefined);
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name, help, labelNames, registers: [registry] });

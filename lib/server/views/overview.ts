@@ -4,10 +4,10 @@ import { failureResponse, jsonResponse, streamResponse } from "@/lib/server/resp
 
 export async function overview({ session, query }: Call): Promise<Response> {
   try {
-    const { board, inspector } = session();
+    const { overview, inspector } = session();
     // The risks are known in full once every release has been read.
     if (query.has("reinstallRisk")) await inspector.settled();
-    return jsonResponse(await board.overviewJson());
+    return jsonResponse(await overview.overviewJson());
   } catch (error) {
     // Whatever the cause, it is the cluster that cannot be shown, and the request that was fine.
     if (isFailure(error)) return failureResponse(error, 503);
@@ -16,6 +16,6 @@ export async function overview({ session, query }: Call): Promise<Response> {
 }
 
 export function events({ request, session }: Call): Response {
-  const { board } = session();
-  return streamResponse(request, "text/event-stream", (signal) => board.events(signal));
+  const { overview } = session();
+  return streamResponse(request, "text/event-stream", (signal) => overview.events(signal));
 }

@@ -1,4 +1,4 @@
-import { crashing, exited, node, object, pod, POD, record, testReason, troubled } from "@/e2e/support/diagnose";
+import { crashing, exited, node, object, pod, POD, record, testReason, troubled } from "@/fixtures";
 import { crashLoop } from "./crash-loop";
 
 const reading = { envFrom: [{ secretRef: { name: "db" } }] };

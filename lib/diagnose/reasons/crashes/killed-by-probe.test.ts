@@ -1,4 +1,4 @@
-import { event, killedAfter, testReason, troubled, WEB_POD } from "@/e2e/support/diagnose";
+import { event, killedAfter, testReason, troubled, WEB_POD } from "@/fixtures";
 import { killedByProbe } from "./killed-by-probe";
 
 const livenessProbe = { httpGet: { port: 8080 }, initialDelaySeconds: 5 };

@@ -16,7 +16,7 @@ import {
   unready,
   WEB_POD,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { knownError } from "./known-error";
 
 const cpu = (name: string, architecture: string) => node(name, [], { status: { nodeInfo: { architecture } } });

@@ -1,4 +1,4 @@
-import { ago, event, POD, testReason, troubled, WEB_POD } from "@/e2e/support/diagnose";
+import { ago, event, POD, testReason, troubled, WEB_POD } from "@/fixtures";
 import { neverReady } from "./never-ready";
 
 testReason(neverReady, {

@@ -1,4 +1,4 @@
-import { event, killedAfter, POD, testReason, troubled, WEB_POD } from "@/e2e/support/diagnose";
+import { event, killedAfter, POD, testReason, troubled, WEB_POD } from "@/fixtures";
 import { outOfMemory } from "./out-of-memory";
 
 const resources = { limits: { memory: "256Mi" } };

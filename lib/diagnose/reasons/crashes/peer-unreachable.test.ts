@@ -12,7 +12,7 @@ import {
   testReason,
   troubled,
   unready,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { peerUnreachable } from "./peer-unreachable";
 
 const NO_API = "dial tcp 10.43.0.1:443: i/o timeout";

@@ -1,4 +1,4 @@
-import { CREATING, deleted, event, patched, POD, testReason, troubled, WEB_POD } from "@/e2e/support/diagnose";
+import { CREATING, deleted, event, patched, POD, testReason, troubled, WEB_POD } from "@/fixtures";
 import { rolloutStalled } from "./rollout-stalled";
 
 testReason(rolloutStalled, {

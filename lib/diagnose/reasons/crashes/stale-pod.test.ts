@@ -1,4 +1,4 @@
-import { patched, POD, testReason, troubled } from "@/e2e/support/diagnose";
+import { patched, POD, testReason, troubled } from "@/fixtures";
 import { stalePod } from "./stale-pod";
 
 const ofRevision = (hash: string) =>

@@ -1,4 +1,4 @@
-import { neighbour, object, ofRelease, POD, testReason, troubled } from "@/e2e/support/diagnose";
+import { neighbour, object, ofRelease, POD, testReason, troubled } from "@/fixtures";
 import { hostPortTaken } from "./host-port-taken";
 
 const wanting = troubled(POD.unscheduled("1 node(s) didn't have free ports for the requested pod ports."), {

@@ -1,4 +1,4 @@
-import { neighbour, node, patched, POD, testReason, troubled } from "@/e2e/support/diagnose";
+import { neighbour, node, patched, POD, testReason, troubled } from "@/fixtures";
 import { insufficientResources } from "./insufficient-resources";
 
 const asking = (requests: Record<string, string>, message = "0/1 nodes are available: 1 Insufficient cpu.") => [

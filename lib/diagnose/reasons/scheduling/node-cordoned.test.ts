@@ -1,4 +1,4 @@
-import { claim, MOUNTS_DATA, node, object, POD, testReason, troubled } from "@/e2e/support/diagnose";
+import { claim, MOUNTS_DATA, node, object, POD, testReason, troubled } from "@/fixtures";
 import { nodeCordoned } from "./node-cordoned";
 
 const cordoned = node("server-1", [], { spec: { unschedulable: true } });

@@ -1,4 +1,4 @@
-import { ago, condition, deleted, node, patched, POD, testReason, troubled } from "@/e2e/support/diagnose";
+import { ago, condition, deleted, node, patched, POD, testReason, troubled } from "@/fixtures";
 import { nodeDown } from "./node-down";
 
 const silent = (minutes: number) =>

@@ -1,4 +1,4 @@
-import { node, POD, testReason, troubled } from "@/e2e/support/diagnose";
+import { node, POD, testReason, troubled } from "@/fixtures";
 import { nodePressure } from "./node-pressure";
 
 const short = (what: string) => [

@@ -1,4 +1,4 @@
-import { node, POD, testReason, troubled } from "@/e2e/support/diagnose";
+import { node, POD, testReason, troubled } from "@/fixtures";
 import { nodeSelectorUnmatched } from "./node-selector-unmatched";
 
 const REFUSED = POD.unscheduled("0/1 nodes are available: 1 node(s) didn't match Pod's node affinity/selector.");

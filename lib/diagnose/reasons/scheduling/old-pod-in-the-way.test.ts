@@ -1,14 +1,4 @@
-import {
-  CREATING,
-  event,
-  MOUNTS_DATA,
-  neighbour,
-  node,
-  POD,
-  testReason,
-  troubled,
-  WEB_POD,
-} from "@/e2e/support/diagnose";
+import { CREATING, event, MOUNTS_DATA, neighbour, node, POD, testReason, troubled, WEB_POD } from "@/fixtures";
 import { oldPodInTheWay } from "./old-pod-in-the-way";
 
 const old = (container = {}, spec = {}) =>

@@ -1,4 +1,4 @@
-import { keeping, neighbour, POD, testReason, troubled } from "@/e2e/support/diagnose";
+import { keeping, neighbour, POD, testReason, troubled } from "@/fixtures";
 import { podAffinityUnmet } from "./pod-affinity-unmet";
 
 testReason(podAffinityUnmet, {

@@ -1,4 +1,4 @@
-import { pod, POD, testReason, troubled } from "@/e2e/support/diagnose";
+import { pod, POD, testReason, troubled } from "@/fixtures";
 import { podEvicted } from "./pod-evicted";
 
 const ended = (reason: string, message: string) => ({ status: { phase: "Failed", reason, message } });

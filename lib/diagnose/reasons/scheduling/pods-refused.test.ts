@@ -1,4 +1,4 @@
-import { condition, event, POD, testReason, troubled, workload } from "@/e2e/support/diagnose";
+import { condition, event, POD, testReason, troubled, workload } from "@/fixtures";
 import { podsRefused } from "./pods-refused";
 
 const values = { securityContext: { runAsUser: 1 }, resources: {}, priorityClassName: "high" };

@@ -1,4 +1,4 @@
-import { addon, node, ofAddon, pod, POD, testReason, troubled, workload } from "@/e2e/support/diagnose";
+import { addon, node, ofAddon, pod, POD, testReason, troubled, workload } from "@/fixtures";
 import { taintNotTolerated } from "./taint-not-tolerated";
 
 const tainted = node("server-1", ["etcd:NoExecute", "dedicated=db:NoSchedule"]);

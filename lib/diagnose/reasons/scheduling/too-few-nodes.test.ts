@@ -1,4 +1,4 @@
-import { keeping, pod, POD, testReason } from "@/e2e/support/diagnose";
+import { keeping, pod, POD, testReason } from "@/fixtures";
 import { tooFewNodes } from "./too-few-nodes";
 
 const three = keeping("podAntiAffinity", "web", {

@@ -14,7 +14,7 @@ import {
   startedWith,
   testReason,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import type { JsonMap } from "@/lib/kube/types";
 import { apiUnavailable } from "./api-unavailable";
 

@@ -1,4 +1,4 @@
-import { CREATING, event, object, POD, testReason, troubled, WEB_POD } from "@/e2e/support/diagnose";
+import { CREATING, event, object, POD, testReason, troubled, WEB_POD } from "@/fixtures";
 import { configKeyMissing } from "./config-key-missing";
 
 const secret = object("v1", "Secret", "db", { data: { pass: "YQ==" } });

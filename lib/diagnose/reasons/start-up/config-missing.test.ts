@@ -1,15 +1,4 @@
-import {
-  CREATING,
-  event,
-  object,
-  ofRelease,
-  pod,
-  POD,
-  testReason,
-  troubled,
-  WEB_POD,
-  workload,
-} from "@/e2e/support/diagnose";
+import { CREATING, event, object, ofRelease, pod, POD, testReason, troubled, WEB_POD, workload } from "@/fixtures";
 import { configMissing } from "./config-missing";
 
 const NO_SECRET = POD.waiting("CreateContainerConfigError", 'secret "db" not found');

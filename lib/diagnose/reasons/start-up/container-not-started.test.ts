@@ -1,4 +1,4 @@
-import { POD, testReason, troubled } from "@/e2e/support/diagnose";
+import { POD, testReason, troubled } from "@/fixtures";
 import { containerNotStarted } from "./container-not-started";
 
 testReason(containerNotStarted, {

@@ -1,4 +1,4 @@
-import { CREATING, event, node, POD, testReason, troubled, WEB_POD } from "@/e2e/support/diagnose";
+import { CREATING, event, node, POD, testReason, troubled, WEB_POD } from "@/fixtures";
 import { imageNotPulled } from "./image-not-pulled";
 
 const fails = (error: string, more = {}) => troubled(POD.waiting("ErrImagePull", error), more);

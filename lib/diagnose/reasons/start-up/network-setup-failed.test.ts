@@ -1,4 +1,4 @@
-import { CREATING, event, testReason, troubled, WEB_POD, webPod, workload } from "@/e2e/support/diagnose";
+import { CREATING, event, testReason, troubled, WEB_POD, webPod, workload } from "@/fixtures";
 import { networkSetupFailed } from "./network-setup-failed";
 
 const CODE = "waiting-for-network";

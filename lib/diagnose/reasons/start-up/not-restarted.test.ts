@@ -1,4 +1,4 @@
-import { exited, POD, testReason, troubled } from "@/e2e/support/diagnose";
+import { exited, POD, testReason, troubled } from "@/fixtures";
 import { notRestarted } from "./not-restarted";
 
 const LOST = POD.container("Running", { restartCount: 8, state: exited(255, { reason: "Unknown" }) });

@@ -1,4 +1,4 @@
-import { chart, CREATING, event, INSTALL_POD, run, testReason, troubled, WEB_POD } from "@/e2e/support/diagnose";
+import { chart, CREATING, event, INSTALL_POD, run, testReason, troubled, WEB_POD } from "@/fixtures";
 import { sandboxFailed } from "./sandbox-failed";
 
 const NO_RUNTIME = 'failed to get sandbox runtime: no runtime for "nvidia" is configured';

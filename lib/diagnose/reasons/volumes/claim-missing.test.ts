@@ -1,4 +1,4 @@
-import { claim, MOUNTS_DATA, POD, testReason, troubled, UNBOUND } from "@/e2e/support/diagnose";
+import { claim, MOUNTS_DATA, POD, testReason, troubled, UNBOUND } from "@/fixtures";
 import { claimMissing } from "./claim-missing";
 
 const missing = (name: string, state: string) =>

@@ -13,7 +13,7 @@ import {
   troubled,
   UNBOUND,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { claimUnbound } from "./claim-unbound";
 
 const waits = troubled(UNBOUND, { spec: MOUNTS_DATA, values: { persistence: { accessMode: "ReadWriteMany" } } });

@@ -1,4 +1,4 @@
-import { CREATING, event, node, testReason, troubled, WEB_POD } from "@/e2e/support/diagnose";
+import { CREATING, event, node, testReason, troubled, WEB_POD } from "@/fixtures";
 import { mountFailed } from "./mount-failed";
 
 const fails = (error: string) => [

@@ -1,15 +1,4 @@
-import {
-  claim,
-  failing,
-  MOUNTS_DATA,
-  named,
-  node,
-  POD,
-  storageClass,
-  testReason,
-  troubled,
-  UNBOUND,
-} from "@/e2e/support/diagnose";
+import { claim, failing, MOUNTS_DATA, named, node, POD, storageClass, testReason, troubled, UNBOUND } from "@/fixtures";
 import { storageClassMissing } from "./storage-class-missing";
 
 const waits = troubled(UNBOUND, { spec: MOUNTS_DATA, overrides: { persistence: { storageClass: "fast" } } });

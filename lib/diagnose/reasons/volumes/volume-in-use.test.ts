@@ -1,4 +1,4 @@
-import { CREATING, event, MOUNTS_DATA, neighbour, testReason, troubled, WEB_POD } from "@/e2e/support/diagnose";
+import { CREATING, event, MOUNTS_DATA, neighbour, testReason, troubled, WEB_POD } from "@/fixtures";
 import { volumeInUse } from "./volume-in-use";
 
 const blocked = [

@@ -1,4 +1,4 @@
-import { aborted, failing, testRule } from "@/e2e/support/diagnose";
+import { aborted, failing, testRule } from "@/fixtures";
 import { admissionDenied } from "./admission-denied";
 
 testRule(admissionDenied, {

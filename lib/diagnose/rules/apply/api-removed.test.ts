@@ -1,4 +1,4 @@
-import { failing, testRule } from "@/e2e/support/diagnose";
+import { failing, testRule } from "@/fixtures";
 import { apiRemoved } from "./api-removed";
 
 const PSP = 'no matches for kind "PodSecurityPolicy" in version "policy/v1beta1"';

@@ -1,4 +1,4 @@
-import { type Scene, archive, failing, inline, installed, named, testRule } from "@/e2e/support/diagnose";
+import { type Scene, archive, failing, inline, installed, named, testRule } from "@/fixtures";
 import { crdMissing } from "./crd-missing";
 
 const lacking = (kind: string, version: string): Scene =>

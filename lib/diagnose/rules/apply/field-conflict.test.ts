@@ -1,4 +1,4 @@
-import { type Scene, aborted, oldCrd, testRule } from "@/e2e/support/diagnose";
+import { type Scene, aborted, oldCrd, testRule } from "@/fixtures";
 import { fieldConflict } from "./field-conflict";
 
 const conflict = (detail: string): Scene =>

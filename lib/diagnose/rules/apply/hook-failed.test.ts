@@ -14,7 +14,7 @@ import {
   run,
   testRule,
   traced,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { hookFailed } from "./hook-failed";
 
 const hook = {

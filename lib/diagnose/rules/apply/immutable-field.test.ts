@@ -1,15 +1,4 @@
-import {
-  aborted,
-  chart,
-  created,
-  edited,
-  failing,
-  installed,
-  POD,
-  record,
-  run,
-  testRule,
-} from "@/e2e/support/diagnose";
+import { aborted, chart, created, edited, failing, installed, POD, record, run, testRule } from "@/fixtures";
 import { immutableField } from "./immutable-field";
 
 const SELECTOR =

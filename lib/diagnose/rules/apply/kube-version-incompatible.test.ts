@@ -1,4 +1,4 @@
-import { archive, chart, failing, inline, node, testRule } from "@/e2e/support/diagnose";
+import { archive, chart, failing, inline, node, testRule } from "@/fixtures";
 import { kubeVersionIncompatible } from "./kube-version-incompatible";
 
 const ERROR = "chart requires kubeVersion: >= 1.35.0-0 which is incompatible with Kubernetes v1.34.3+k3s1";

@@ -12,7 +12,7 @@ import {
   record,
   run,
   testRule,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { namespaceMissing } from "./namespace-missing";
 
 const target = chart({ targetNamespace: "apps" });

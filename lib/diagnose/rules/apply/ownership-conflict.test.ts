@@ -1,4 +1,4 @@
-import { type Scene, aborted, chart, failing, object, ofAddon, oldCrd, testRule } from "@/e2e/support/diagnose";
+import { type Scene, aborted, chart, failing, object, ofAddon, oldCrd, testRule } from "@/fixtures";
 import { ownershipConflict } from "./ownership-conflict";
 
 const taken = (what: string, detail: string, owner = chart()): Scene =>

@@ -1,4 +1,4 @@
-import { chart, failing, service, named, ofAddon, testRule } from "@/e2e/support/diagnose";
+import { chart, failing, service, named, ofAddon, testRule } from "@/fixtures";
 import { resourceInvalid } from "./resource-invalid";
 
 const HELM_4 = "server-side apply failed for object apps/web /v1, Kind=Service:";

@@ -1,4 +1,4 @@
-import { failing, named, record, testRule } from "@/e2e/support/diagnose";
+import { failing, named, record, testRule } from "@/fixtures";
 import { templateError } from "./template-error";
 
 const AT = "web/templates/a.yaml:1:13";

@@ -1,4 +1,4 @@
-import { type Scene, chart, failing, node, testRule } from "@/e2e/support/diagnose";
+import { type Scene, chart, failing, node, testRule } from "@/fixtures";
 import { valuesSchemaViolation } from "./values-schema-violation";
 
 const violating = (line: string, owner = chart()): Scene =>

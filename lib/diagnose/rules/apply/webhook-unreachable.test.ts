@@ -10,7 +10,7 @@ import {
   POD,
   testRule,
   unready,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { webhookUnreachable } from "./webhook-unreachable";
 
 const hooks = object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "/guard", {

@@ -1,4 +1,4 @@
-import { annotated, chart, installed, testRule } from "@/e2e/support/diagnose";
+import { annotated, chart, installed, testRule } from "@/fixtures";
 import { changeUnfinished } from "./change-unfinished";
 
 const marked = (note: unknown) =>

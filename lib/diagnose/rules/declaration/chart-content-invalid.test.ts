@@ -1,4 +1,4 @@
-import { archive, chart, created, edited, failing, inline, installed, testRule } from "@/e2e/support/diagnose";
+import { archive, chart, created, edited, failing, inline, installed, testRule } from "@/fixtures";
 import { chartContentInvalid } from "./chart-content-invalid";
 
 testRule(chartContentInvalid, {

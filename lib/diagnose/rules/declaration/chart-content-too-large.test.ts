@@ -1,4 +1,4 @@
-import { archive, chart, inline, installed, testRule } from "@/e2e/support/diagnose";
+import { archive, chart, inline, installed, testRule } from "@/fixtures";
 import { chartContentTooLarge } from "./chart-content-too-large";
 
 const padded = (length: number): string => archive("web").padEnd(length, "\n");

@@ -1,15 +1,4 @@
-import {
-  archive,
-  chart,
-  created,
-  declaring,
-  edited,
-  inline,
-  installed,
-  named,
-  testRule,
-  UNMANAGED,
-} from "@/e2e/support/diagnose";
+import { archive, chart, created, declaring, edited, inline, installed, named, testRule, UNMANAGED } from "@/fixtures";
 import { chartSourceMissing } from "./chart-source-missing";
 
 const NONE = { repo: null, chart: null };

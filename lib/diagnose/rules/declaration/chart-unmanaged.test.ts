@@ -1,4 +1,4 @@
-import { annotated, chart, failing, installed, testRule, UNMANAGED } from "@/e2e/support/diagnose";
+import { annotated, chart, failing, installed, testRule, UNMANAGED } from "@/fixtures";
 import { chartUnmanaged } from "./chart-unmanaged";
 
 testRule(chartUnmanaged, {

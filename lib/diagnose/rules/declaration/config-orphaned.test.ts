@@ -1,4 +1,4 @@
-import { chart, config, failing, named, testRule } from "@/e2e/support/diagnose";
+import { chart, config, failing, named, testRule } from "@/fixtures";
 import { configOrphaned } from "./config-orphaned";
 
 testRule(configOrphaned, {

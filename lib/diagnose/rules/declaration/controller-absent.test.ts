@@ -1,15 +1,4 @@
-import {
-  annotated,
-  chart,
-  created,
-  earlierRuns,
-  edited,
-  event,
-  installed,
-  node,
-  record,
-  testRule,
-} from "@/e2e/support/diagnose";
+import { annotated, chart, created, earlierRuns, edited, event, installed, node, record, testRule } from "@/fixtures";
 import { controllerAbsent } from "./controller-absent";
 
 const disabled = node("server-1", [], annotated({ "k3s.io/node-args": '["server","--disable-helm-controller"]' }));

@@ -1,4 +1,4 @@
-import { chart, config, declaring, installed, testRule } from "@/e2e/support/diagnose";
+import { chart, config, declaring, installed, testRule } from "@/fixtures";
 import { failurePolicyOverridden } from "./failure-policy-overridden";
 
 const REINSTALL = { failurePolicy: "reinstall" };

@@ -1,4 +1,4 @@
-import { chart, condition, installed, POD, run, testRule } from "@/e2e/support/diagnose";
+import { chart, condition, installed, POD, run, testRule } from "@/fixtures";
 import { helmVersionUnsupported } from "./helm-version-unsupported";
 
 testRule(helmVersionUnsupported, {

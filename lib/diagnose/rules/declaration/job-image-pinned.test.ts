@@ -1,4 +1,4 @@
-import { chart, installed, JOB_IMAGE, testRule } from "@/e2e/support/diagnose";
+import { chart, installed, JOB_IMAGE, testRule } from "@/fixtures";
 import { jobImagePinned } from "./job-image-pinned";
 
 testRule(jobImagePinned, {

@@ -1,4 +1,4 @@
-import { installed, named, testRule } from "@/e2e/support/diagnose";
+import { installed, named, testRule } from "@/fixtures";
 import { nameTooLong } from "./name-too-long";
 
 testRule(nameTooLong, {

@@ -1,15 +1,4 @@
-import {
-  type Scene,
-  addon,
-  chart,
-  config,
-  created,
-  edited,
-  installed,
-  named,
-  ofAddon,
-  testRule,
-} from "@/e2e/support/diagnose";
+import { type Scene, addon, chart, config, created, edited, installed, named, ofAddon, testRule } from "@/fixtures";
 import { objectContested } from "./object-contested";
 
 const file = (name: string, minutes = 30): Scene => addon(name, ["HelmChart"], created(minutes));

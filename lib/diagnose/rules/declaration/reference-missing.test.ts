@@ -1,15 +1,4 @@
-import {
-  type Scene,
-  chart,
-  config,
-  created,
-  event,
-  INSTALL_POD,
-  object,
-  POD,
-  run,
-  testRule,
-} from "@/e2e/support/diagnose";
+import { type Scene, chart, config, created, event, INSTALL_POD, object, POD, run, testRule } from "@/fixtures";
 import { referenceMissing } from "./reference-missing";
 
 const mounting = (spec: Parameters<typeof chart>[0]): Scene =>

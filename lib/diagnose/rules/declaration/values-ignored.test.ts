@@ -1,4 +1,4 @@
-import { type RecordOptions, type Scene, chart, config, installed, ofAddon, testRule } from "@/e2e/support/diagnose";
+import { type RecordOptions, type Scene, chart, config, installed, ofAddon, testRule } from "@/fixtures";
 import { valuesIgnored } from "./values-ignored";
 
 const release = {

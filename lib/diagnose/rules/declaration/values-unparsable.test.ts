@@ -1,4 +1,4 @@
-import { chart, config, created, edited, failing, installed, testRule } from "@/e2e/support/diagnose";
+import { chart, config, created, edited, failing, installed, testRule } from "@/fixtures";
 import { valuesUnparsable } from "./values-unparsable";
 
 const BAD = { valuesContent: "a: 1\nb: [" };

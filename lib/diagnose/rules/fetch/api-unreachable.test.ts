@@ -9,7 +9,7 @@ import {
   testRule,
   unready,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { apiUnreachable } from "./api-unreachable";
 
 const VERSION = 'Get "https://10.43.0.1:443/version":';

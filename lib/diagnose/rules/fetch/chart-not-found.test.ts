@@ -1,4 +1,4 @@
-import { chart, failing, OCI, node, testRule } from "@/e2e/support/diagnose";
+import { chart, failing, OCI, node, testRule } from "@/fixtures";
 import { chartNotFound } from "./chart-not-found";
 
 const notServed = failing(

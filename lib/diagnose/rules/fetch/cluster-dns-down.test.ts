@@ -13,7 +13,7 @@ import {
   POD,
   run,
   testRule,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { clusterDnsDown } from "./cluster-dns-down";
 
 const lookup = (answer: string, owner = chart()): Scene =>

@@ -1,4 +1,4 @@
-import { chart, failing, failingRepo, OCI, testRule } from "@/e2e/support/diagnose";
+import { chart, failing, failingRepo, OCI, testRule } from "@/fixtures";
 import { repoInvalid } from "./repo-invalid";
 
 testRule(repoInvalid, {

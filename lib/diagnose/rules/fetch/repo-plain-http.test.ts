@@ -1,4 +1,4 @@
-import { chart, failing, failingRepo, GET_INDEX, OCI, oldCrd, pulling, testRule } from "@/e2e/support/diagnose";
+import { chart, failing, failingRepo, GET_INDEX, OCI, oldCrd, pulling, testRule } from "@/fixtures";
 import { repoPlainHttp } from "./repo-plain-http";
 
 const HTTP = "http: server gave HTTP response to HTTPS client";

@@ -1,4 +1,4 @@
-import { type Scene, chart, failing, failingRepo, GET_INDEX, OCI, testRule } from "@/e2e/support/diagnose";
+import { type Scene, chart, failing, failingRepo, GET_INDEX, OCI, testRule } from "@/fixtures";
 import { repoUnauthorized } from "./repo-unauthorized";
 
 const registry = (answer: string): Scene =>

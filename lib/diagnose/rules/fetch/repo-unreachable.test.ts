@@ -1,4 +1,4 @@
-import { chart, failing, failingRepo, GET_INDEX, OCI, POD, run, testRule, traced } from "@/e2e/support/diagnose";
+import { chart, failing, failingRepo, GET_INDEX, OCI, POD, run, testRule, traced } from "@/fixtures";
 import { repoUnreachable } from "./repo-unreachable";
 
 const REFUSED = `${GET_INDEX} dial tcp 192.0.2.1:443: connect: connection refused`;

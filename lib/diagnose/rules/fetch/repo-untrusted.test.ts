@@ -1,4 +1,4 @@
-import { chart, failing, failingRepo, GET_INDEX, OCI, testRule } from "@/e2e/support/diagnose";
+import { chart, failing, failingRepo, GET_INDEX, OCI, testRule } from "@/fixtures";
 import { repoUntrusted } from "./repo-untrusted";
 
 const X509 = "tls: failed to verify certificate: x509:";

@@ -1,4 +1,4 @@
-import { type Scene, chart, failing, OCI, testRule } from "@/e2e/support/diagnose";
+import { type Scene, chart, failing, OCI, testRule } from "@/fixtures";
 import { versionNotFound } from "./version-not-found";
 
 const notListed = (version: string, reason: string): Scene =>

@@ -1,4 +1,4 @@
-import { addon, chart, installed, ofAddon, startedWith, testRule } from "@/e2e/support/diagnose";
+import { addon, chart, installed, ofAddon, startedWith, testRule } from "@/fixtures";
 import { disableMismatch } from "./disable-mismatch";
 
 const traefik = addon("traefik", ["HelmChart"]);

@@ -1,4 +1,4 @@
-import { addon, created, event, testRule } from "@/e2e/support/diagnose";
+import { addon, created, event, testRule } from "@/fixtures";
 import { manifestNeverApplied } from "./manifest-never-applied";
 
 testRule(manifestNeverApplied, {

@@ -10,7 +10,7 @@ import {
   named,
   ofAddon,
   testRule,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { manifestRejected } from "./manifest-rejected";
 
 const refused = (error: string): Scene =>

@@ -1,4 +1,4 @@
-import { addon, edited, event, fileFailed, testRule } from "@/e2e/support/diagnose";
+import { addon, edited, event, fileFailed, testRule } from "@/fixtures";
 import { manifestUnparsable } from "./manifest-unparsable";
 
 const TAB = "yaml: line 8: found a tab character that violates indentation";

@@ -15,7 +15,7 @@ import {
   POD,
   run,
   testRule,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { bootstrapMissing } from "./bootstrap-missing";
 
 const waits = (owner = chart(inline(archive("web", CNI_FILES)))): Scene =>

@@ -1,4 +1,4 @@
-import { chart, created, POD, run, testRule, unready } from "@/e2e/support/diagnose";
+import { chart, created, POD, run, testRule, unready } from "@/fixtures";
 import { imageNameInvalid } from "./image-name-invalid";
 
 testRule(imageNameInvalid, {

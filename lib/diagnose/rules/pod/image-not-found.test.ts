@@ -1,4 +1,4 @@
-import { backingOff, installed, JOB_IMAGE, POD, pulling, testRule, unready } from "@/e2e/support/diagnose";
+import { backingOff, installed, JOB_IMAGE, POD, pulling, testRule, unready } from "@/fixtures";
 import { imageNotFound } from "./image-not-found";
 
 testRule(imageNotFound, {

@@ -1,4 +1,4 @@
-import { backingOff, chart, created, POD, pulling, run, testRule } from "@/e2e/support/diagnose";
+import { backingOff, chart, created, POD, pulling, run, testRule } from "@/fixtures";
 import { imagePullFailed } from "./image-pull-failed";
 
 testRule(imagePullFailed, {

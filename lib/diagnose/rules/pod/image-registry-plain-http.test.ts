@@ -1,4 +1,4 @@
-import { HEAD_MANIFEST, pulling, testRule } from "@/e2e/support/diagnose";
+import { HEAD_MANIFEST, pulling, testRule } from "@/fixtures";
 import { imageRegistryPlainHttp } from "./image-registry-plain-http";
 
 testRule(imageRegistryPlainHttp, {

@@ -1,4 +1,4 @@
-import { pulling, testRule } from "@/e2e/support/diagnose";
+import { pulling, testRule } from "@/fixtures";
 import { imageRegistryUnauthorized } from "./image-registry-unauthorized";
 
 testRule(imageRegistryUnauthorized, {

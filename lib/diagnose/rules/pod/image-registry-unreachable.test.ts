@@ -1,4 +1,4 @@
-import { chart, event, HEAD_MANIFEST, INSTALL_POD, POD, pulling, run, testRule } from "@/e2e/support/diagnose";
+import { chart, event, HEAD_MANIFEST, INSTALL_POD, POD, pulling, run, testRule } from "@/fixtures";
 import { imageRegistryUnreachable } from "./image-registry-unreachable";
 
 testRule(imageRegistryUnreachable, {

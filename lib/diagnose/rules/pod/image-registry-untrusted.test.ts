@@ -1,4 +1,4 @@
-import { backingOff, HEAD_MANIFEST, pulling, testRule } from "@/e2e/support/diagnose";
+import { backingOff, HEAD_MANIFEST, pulling, testRule } from "@/fixtures";
 import { imageRegistryUntrusted } from "./image-registry-untrusted";
 
 testRule(imageRegistryUntrusted, {

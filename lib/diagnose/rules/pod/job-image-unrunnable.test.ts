@@ -1,4 +1,4 @@
-import { chart, failing, LOST, POD, run, startedWith, testRule } from "@/e2e/support/diagnose";
+import { chart, failing, LOST, POD, run, startedWith, testRule } from "@/fixtures";
 import { jobImageUnrunnable } from "./job-image-unrunnable";
 
 const custom = chart({ jobImage: "registry.example.test/tools:1" });

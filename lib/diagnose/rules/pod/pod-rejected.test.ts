@@ -11,7 +11,7 @@ import {
   jobOf,
   named,
   testRule,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { podRejected } from "./pod-rejected";
 
 const refused = (reason: string, minutes = 25): Scene => [

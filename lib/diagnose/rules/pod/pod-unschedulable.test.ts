@@ -1,4 +1,4 @@
-import { chart, created, JOB, node, patched, POD, podOf, run, testRule } from "@/e2e/support/diagnose";
+import { chart, created, JOB, node, patched, POD, podOf, run, testRule } from "@/fixtures";
 import { podUnschedulable } from "./pod-unschedulable";
 
 const waits = run(chart(), POD.unscheduled());

@@ -21,7 +21,7 @@ import {
   UNMANAGED,
   unready,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import type { JsonMap } from "@/lib/kube/types";
 import { waitingForNetwork } from "./waiting-for-network";
 

@@ -1,15 +1,4 @@
-import {
-  chart,
-  deleted,
-  failing,
-  object,
-  patched,
-  POD,
-  record,
-  run,
-  testRule,
-  UNMANAGED,
-} from "@/e2e/support/diagnose";
+import { chart, deleted, failing, object, patched, POD, record, run, testRule, UNMANAGED } from "@/fixtures";
 import { deleteStuck } from "./delete-stuck";
 
 const leaving = chart({}, deleted(10));

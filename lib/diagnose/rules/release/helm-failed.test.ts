@@ -16,7 +16,7 @@ import {
   run,
   testRule,
   traced,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { helmFailed } from "./helm-failed";
 
 testRule(helmFailed, {

@@ -18,7 +18,7 @@ import {
   startedWith,
   testRule,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { loadBalancerPending } from "./load-balancer-pending";
 
 const BALANCER = { spec: { type: "LoadBalancer" } };

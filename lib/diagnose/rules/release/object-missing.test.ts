@@ -1,4 +1,4 @@
-import { type Scene, chart, failing, installed, object, record, service, testRule } from "@/e2e/support/diagnose";
+import { type Scene, chart, failing, installed, object, record, service, testRule } from "@/fixtures";
 import { objectMissing } from "./object-missing";
 
 const manifestOf = (apiVersion: string, kind: string) => ({

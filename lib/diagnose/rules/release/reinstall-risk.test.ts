@@ -1,4 +1,4 @@
-import { type Scene, archive, chart, CNI_FILES, inline, installed, testRule } from "@/e2e/support/diagnose";
+import { type Scene, archive, chart, CNI_FILES, inline, installed, testRule } from "@/fixtures";
 import { reinstallRisk } from "./reinstall-risk";
 
 const holding = (kind: string, { failurePolicy = "reinstall", annotations = "{}" } = {}): Scene =>

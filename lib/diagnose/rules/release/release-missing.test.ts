@@ -12,7 +12,7 @@ import {
   run,
   testRule,
   traced,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { releaseMissing } from "./release-missing";
 
 const finished = run(chart(), POD.done(), undefined, COMPLETE);

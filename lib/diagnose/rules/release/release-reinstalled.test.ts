@@ -15,7 +15,7 @@ import {
   run,
   testRule,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { releaseReinstalled } from "./release-reinstalled";
 
 const REINSTALL = "Uninstalling failed helm chart\nInstalling helm chart";

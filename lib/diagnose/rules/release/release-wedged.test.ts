@@ -15,7 +15,7 @@ import {
   record,
   run,
   testRule,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import { releaseWedged } from "./release-wedged";
 
 const pending = [record(1, "deployed"), record(2, "pending-upgrade", { minutes: 10 })];

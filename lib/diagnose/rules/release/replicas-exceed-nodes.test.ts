@@ -1,4 +1,4 @@
-import { condition, keeping, neighbour, node, testRule } from "@/e2e/support/diagnose";
+import { condition, keeping, neighbour, node, testRule } from "@/fixtures";
 import { replicasExceedNodes } from "./replicas-exceed-nodes";
 
 const owner = { spec: { replicas: 2 }, status: { replicas: 2, updatedReplicas: 2, readyReplicas: 1 } };

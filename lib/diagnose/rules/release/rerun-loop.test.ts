@@ -1,4 +1,4 @@
-import { chart, edited, installed, POD, revisions, run, testRule, workload } from "@/e2e/support/diagnose";
+import { chart, edited, installed, POD, revisions, run, testRule, workload } from "@/fixtures";
 import { rerunLoop } from "./rerun-loop";
 
 const again = ["superseded", "superseded", "superseded", "superseded", "deployed"];

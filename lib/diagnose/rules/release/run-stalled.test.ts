@@ -1,4 +1,4 @@
-import { chart, condition, JOB, jobOf, node, POD, run, testRule } from "@/e2e/support/diagnose";
+import { chart, condition, JOB, jobOf, node, POD, run, testRule } from "@/fixtures";
 import { runStalled } from "./run-stalled";
 
 testRule(runStalled, {

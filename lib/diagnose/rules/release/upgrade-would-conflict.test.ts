@@ -1,4 +1,4 @@
-import { type Scene, chart, installed, object, ofRelease, testRule, workload } from "@/e2e/support/diagnose";
+import { type Scene, chart, installed, object, ofRelease, testRule, workload } from "@/fixtures";
 import type { JsonMap } from "@/lib/kube/types";
 import { upgradeWouldConflict } from "./upgrade-would-conflict";
 

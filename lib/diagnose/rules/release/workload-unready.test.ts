@@ -21,7 +21,7 @@ import {
   testRule,
   unready,
   workload,
-} from "@/e2e/support/diagnose";
+} from "@/fixtures";
 import type { JsonMap } from "@/lib/kube/types";
 import { workloadUnready } from "./workload-unready";
 

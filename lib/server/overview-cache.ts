@@ -32,7 +32,7 @@ const FIRST_EVIDENCE_WAIT = 3 * SECOND;
 const MAX_BACKLOG = 64;
 
 /** The overview's rows, kept current and serialised, and the stream of their changes. */
-export class Board {
+export class OverviewCache {
   private readonly rows = new Map<string, string>();
   private readonly wakers = new Set<() => void>();
   private readonly epoch = crypto.randomUUID().slice(0, 8);

@@ -18,7 +18,7 @@ import { keysOnly, outlineOf, withoutSoleManager } from "./excerpts";
 
 /** Decides which objects go into a snapshot, and whose secrets each may hold. */
 
-export interface Belonging {
+export interface IncludedObject {
   object: KubeObject;
   masker: Masker;
   /** For a release record that decodes. */
@@ -61,11 +61,14 @@ function tryDecode(record: KubeObject): Release | undefined {
 }
 
 /** `hasRole` picks workloads that no addon owns but verdicts read, such as a hand-installed CNI. */
-export async function belongingsOf(finder: Finder, hasRole: (ref: ObjectRef) => boolean): Promise<Belonging[]> {
+export async function includedObjectsOf(
+  finder: Finder,
+  hasRole: (ref: ObjectRef) => boolean,
+): Promise<IncludedObject[]> {
   const byKey = finder.objects;
   const objects = [...byKey.values()];
   const ofRuns = new Set<KubeObject | undefined>();
-  const kept = new Map<string, Belonging>();
+  const kept = new Map<string, IncludedObject>();
   const keep = (object: KubeObject | undefined, masker: Masker, release?: Release): void => {
     const key = object && keyOf(refOf(object));
     if (key && !kept.has(key)) kept.set(key, { object, masker, release, isOfRun: ofRuns.has(object) });
@@ -153,8 +156,8 @@ export async function belongingsOf(finder: Finder, hasRole: (ref: ObjectRef) => 
     ({ object }) =>
       object.kind === "Pod" && (object as Pod).status?.phase !== "Succeeded" && !isTrue(object as Pod, "Ready"),
   );
-  for (const belonging of pending) {
-    const { object: pod, masker } = belonging;
+  for (const entry of pending) {
+    const { object: pod, masker } = entry;
     const read = (await Promise.all(podReferencesOf(pod).map((one) => lookUp({ ...one, apiVersion: "v1" })))).filter(
       isPresent,
     );
@@ -162,7 +165,7 @@ export async function belongingsOf(finder: Finder, hasRole: (ref: ObjectRef) => 
     // A failing program may print what it was given, in its log or its termination message.
     const secrets = read.filter(({ kind }) => kind === "Secret").map(secretDataOf);
     const own = subjectMasker({ releases: [{ config: {}, secrets }] });
-    belonging.masker = { ...masker, text: (text) => own.text(masker.text(text)) };
+    entry.masker = { ...masker, text: (text) => own.text(masker.text(text)) };
   }
   for (const event of objects.filter(({ kind }) => kind === "Event") as KubeEvent[]) {
     const { kind = "", namespace = "", name = "" } = event.involvedObject ?? {};
