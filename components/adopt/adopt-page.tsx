@@ -101,7 +101,7 @@ function AdoptForm({ charts }: { charts: Adoptable[] }): ReactNode {
 
 export function AdoptPage(): ReactNode {
   // Adoption needs no HelmChart resource, so the form works even where this list fails.
-  const { data, isPending } = useView<{ charts: Adoptable[] }>("/adoptable", { gcTime: 0 });
+  const { data, isPending } = useView("/adoptable", { gcTime: 0 });
   return (
     <Page
       title="Adopt objects into a release"

@@ -4,7 +4,6 @@ import { POLL, useView } from "@/components/data/queries";
 import { useUrlState } from "@/components/data/url-state";
 import { Page, Tabs } from "@/components/ui/layout";
 import { Loaded } from "@/components/ui/loaded";
-import type { AirGap } from "@/lib/server/views/air-gap";
 import { Activity, type ReactNode, useState } from "react";
 import { Builder } from "./builder";
 import { ChartList } from "./chart-list";
@@ -29,7 +28,7 @@ export function AirGapPage(): ReactNode {
       intro="What the addons need from outside, and the registries.yaml that points nodes at a mirror."
     >
       <Tabs label="Views of the air gap" tabs={TABS} current={tab} onSelect={setTab} />
-      <Loaded query={useView<AirGap>("/air-gap", POLL)} what="Reading every release">
+      <Loaded query={useView("/air-gap", POLL)} what="Reading every release">
         {(view) => (
           <>
             {tab === "" && <ImageList view={view} onBuild={() => setTab("build")} />}

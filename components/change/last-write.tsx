@@ -52,7 +52,7 @@ function Details({ applied, title }: { applied: Applied; title: string }): React
 function Banner({ written, onDismiss }: { written: Written; onDismiss(): void }): ReactNode {
   const { title, fingerprint, sentAt } = written;
   const [undoing, setUndoing] = useState<string>();
-  const { data } = useView<{ applied?: Applied }>("/applied", {
+  const { data } = useView("/applied", {
     query: { fingerprint, sentAt },
     refetchInterval: () => Date.now() - sentAt < WATCH_FOR && 3 * SECOND,
   });

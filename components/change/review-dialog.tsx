@@ -54,7 +54,7 @@ export function ReviewDialog({
     interrupt,
     clusterId,
   };
-  const query = usePostedView<Preview>(
+  const query = usePostedView(
     "/preview",
     { ...request, rehearsal: false },
     { placeholderData: keepPreviousData, staleTime: Infinity },

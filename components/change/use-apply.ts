@@ -24,7 +24,7 @@ export function useApply(
       const { fingerprint } = request;
       const written = { title, fingerprint, sentAt: Date.now() };
       store(key, written);
-      const applied = await cluster.post<Applied>("/apply", request).catch(async (error: Error) => {
+      const applied = await cluster.post("/apply", request).catch(async (error: Error) => {
         // Only Refloat's own answer says that nothing was written. A proxy in between may time out on a long wait.
         const isLost = isServerDown(error) || !isFailure(error) || error.code === "internal";
         const known =

@@ -4,13 +4,14 @@ import type { Environment } from "@/lib/server/environment";
 import { useSearchParams } from "next/navigation";
 import { createContext, type ReactNode, use, useMemo } from "react";
 import { type Query, requestJson, withQuery } from "./api";
+import type { PostViews } from "./routes";
 
 /** The cluster that the URL names. It goes into every link, request and query key. */
 export interface Cluster extends Environment {
   /** Undefined where there is only one source. */
   context?: string;
   url(path: string, query?: Query): string;
-  post<Result>(path: string, body: object, signal?: AbortSignal): Promise<Result>;
+  post<Path extends keyof PostViews>(path: Path, body: object, signal?: AbortSignal): Promise<PostViews[Path]>;
 }
 
 const ClusterContext = createContext<Cluster | undefined>(undefined);

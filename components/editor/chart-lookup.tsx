@@ -32,7 +32,7 @@ export function useChartLookup(object: JsonMap | undefined): Lookup {
   // Half an address, in the middle of typing, is someone else's.
   const needsLeave = Boolean(authSecret ?? dockerRegistrySecret ?? /[@?]/.exec(address)) && allowed !== address;
   const isPossible = typeof chart === "string" && isFetchable({ spec: body.spec });
-  const { data, error, isFetching } = usePostedView<ChartLookupView>("/editor/chart", body, {
+  const { data, error, isFetching } = usePostedView("/editor/chart", body, {
     enabled: isPossible && !needsLeave,
     staleTime: Infinity,
   });

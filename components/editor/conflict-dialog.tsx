@@ -6,7 +6,6 @@ import { Notice } from "@/components/ui/notice";
 import { Snippet } from "@/components/ui/snippet";
 import type { ObjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
-import type { EditorView } from "@/lib/server/views/editor";
 import type { SidesView } from "@/lib/server/views/sides";
 import type { ReactNode } from "react";
 import type { Draft } from "./draft";
@@ -37,13 +36,9 @@ function Sides({ theirs = "# It has been deleted.", mine }: SidesView): ReactNod
 
 /** Shows the cluster's version beside the user's, both masked, and never drops the user's. */
 export function ConflictDialog({ object, draft, onResolve, onClose }: Props): ReactNode {
-  const query = useView<EditorView>("/editor", { query: { ...object, fresh: 1 }, gcTime: 0 });
+  const query = useView("/editor", { query: { ...object, fresh: 1 }, gcTime: 0 });
   const theirs = query.data?.text;
-  const sides = usePostedView<SidesView>(
-    "/editor/compare",
-    { theirs, mine: draft.text },
-    { enabled: Boolean(query.data) },
-  );
+  const sides = usePostedView("/editor/compare", { theirs, mine: draft.text }, { enabled: Boolean(query.data) });
   const { text, clashes } =
     draft.base === undefined || theirs === undefined
       ? { text: draft.text, clashes: [] }

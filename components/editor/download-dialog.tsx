@@ -5,7 +5,6 @@ import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { TextArea } from "@/components/ui/field";
 import { Loaded } from "@/components/ui/loaded";
-import type { ManifestFile } from "@/lib/change/manifest-file";
 import { keepPreviousData } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -14,8 +13,8 @@ import type { Draft } from "./draft";
 export function DownloadDialog({ draft: { text, base }, onClose }: { draft: Draft; onClose(): void }): ReactNode {
   const [pasted, setPasted] = useState("");
   const original = useDebounced(pasted) || undefined;
-  const definedIn = usePostedView<ManifestFile>("/editor/download", { text, base }).data?.definedIn;
-  const query = usePostedView<ManifestFile>(
+  const definedIn = usePostedView("/editor/download", { text, base }).data?.definedIn;
+  const query = usePostedView(
     "/editor/download",
     { text, base, original },
     { placeholderData: keepPreviousData, staleTime: Infinity },

@@ -86,7 +86,7 @@ function Cautions({
 export function EditorPage({ subject }: { subject?: SubjectRef }): ReactNode {
   const { context } = useCluster();
   const isPaste = useSearchParams().has("paste");
-  const query = useView<EditorView>("/editor", { query: { ...subject }, gcTime: 0, staleTime: Infinity });
+  const query = useView("/editor", { query: { ...subject }, gcTime: 0, staleTime: Infinity });
   const key = draftKey(context, subject ?? (isPaste ? "paste" : "new"));
   const stored = useStored<Draft>(key);
   const [dialog, setDialog] = useState<"review" | "conflict" | "download">();

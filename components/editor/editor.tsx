@@ -12,10 +12,8 @@ import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
 import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
 import type { Json } from "@/lib/kube/types";
-import type { Problem } from "@/lib/manifest/problem";
 import { withFailures } from "@/lib/manifest/rehearsed";
 import type { EditorView } from "@/lib/server/views/editor";
-import type { ValuesView } from "@/lib/server/views/values";
 import { spanOf } from "@/lib/yaml/locate";
 import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
 import { documentToYaml, setInYaml } from "@/lib/yaml/write";
@@ -39,7 +37,7 @@ interface Props {
 }
 
 function DraftValues({ text }: { text: string }): ReactNode {
-  const query = usePostedView<ValuesView>("/editor/values", { text }, { placeholderData: keepPreviousData });
+  const query = usePostedView("/editor/values", { text }, { placeholderData: keepPreviousData });
   return <Loaded query={query}>{(view) => <ValuesTable view={view} />}</Loaded>;
 }
 
@@ -94,7 +92,7 @@ export function Editor({ text, view, isNew, failures, shown, onChange }: Props):
     object?.kind === "HelmChart" || object?.kind === "HelmChartConfig" ? view.schemas[object.kind] : undefined;
 
   const settled = useDebounced(text);
-  const lint = usePostedView<{ problems: Problem[] }>(
+  const lint = usePostedView(
     "/editor/lint",
     { text: settled },
     { placeholderData: keepPreviousData, enabled: settled.trim() !== "" },
@@ -105,7 +103,7 @@ export function Editor({ text, view, isNew, failures, shown, onChange }: Props):
   );
   const lookup = useChartLookup(view.canFetch ? object : undefined);
   const content = useDebounced(getIn(object, ["spec", "chartContent"]));
-  const archive = usePostedView<{ label: string }>(
+  const archive = usePostedView(
     "/editor/archive",
     { text: content },
     { enabled: typeof content === "string", staleTime: Infinity },
@@ -135,7 +133,7 @@ export function Editor({ text, view, isNew, failures, shown, onChange }: Props):
       if (parsed.problem || object?.kind !== "HelmChart")
         throw new Failure("invalid", "An archive can go only into one HelmChart that parses.");
       const chartContent = await readArchiveFile(file);
-      const { problem } = await cluster.post<{ problem?: string }>("/editor/archive", { text: chartContent });
+      const { problem } = await cluster.post("/editor/archive", { text: chartContent });
       if (problem) throw new Failure("invalid", `${file.name} is not a packaged chart. ${problem}`);
       setField(["spec", "chartContent"], chartContent);
     } catch (error) {

@@ -97,7 +97,7 @@ export function FleetPage(): ReactNode {
       title="Fleet"
       intro="Every context of the kubeconfig. A cluster is watched while it is looked at, and let go two minutes after."
     >
-      <Loaded query={useView<FleetView>("/fleet", { refetchInterval: 1000 })}>{(view) => <Fleet view={view} />}</Loaded>
+      <Loaded query={useView("/fleet", { refetchInterval: 1000 })}>{(view) => <Fleet view={view} />}</Loaded>
     </Page>
   );
 }

@@ -12,7 +12,7 @@ import { Loaded } from "@/components/ui/loaded";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Steps } from "@/components/ui/steps";
 import { listOf } from "@/lib/kube/text";
-import type { ForkChoices, ForkView } from "@/lib/server/views/fork";
+import type { ForkChoices } from "@/lib/server/views/fork";
 import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -20,11 +20,11 @@ import { type ReactNode, useState } from "react";
 function Result({ input }: { input: { name?: string; pasted?: string } }): ReactNode {
   const cluster = useCluster();
   const download = useMutation({
-    mutationFn: () => cluster.post<ForkView>("/fork", { ...input, forDownload: true }),
+    mutationFn: () => cluster.post("/fork", { ...input, forDownload: true }),
     onSuccess: ({ fileName, manifest }) => saveFile(fileName, manifest),
   });
   return (
-    <Loaded query={usePostedView<ForkView>("/fork", input)}>
+    <Loaded query={usePostedView("/fork", input)}>
       {({ fileName, manifest, vital, warning, steps, chart }) => (
         <>
           {vital ? (
@@ -101,7 +101,7 @@ export function ForkPage(): ReactNode {
       title="Fork a packaged chart"
       intro="k3s and RKE2 overwrite their own charts at every start. A fork is a file of your own that takes one's place. To change only values, edit the chart instead: they go to a HelmChartConfig, and last."
     >
-      <Loaded query={useView<ForkChoices>("/fork")}>{(choices) => <Chooser choices={choices} />}</Loaded>
+      <Loaded query={useView("/fork")}>{(choices) => <Chooser choices={choices} />}</Loaded>
     </Page>
   );
 }

@@ -142,7 +142,7 @@ function Editor({ view }: { view: Hosts }): ReactNode {
 export function HostsPage(): ReactNode {
   return (
     <Page title="Host names" intro={CLUSTER_HOSTS_SCOPE}>
-      <Loaded query={useView<Hosts>("/hosts", REFRESH)}>{(view) => <Editor view={view} />}</Loaded>
+      <Loaded query={useView("/hosts", REFRESH)}>{(view) => <Editor view={view} />}</Loaded>
     </Page>
   );
 }

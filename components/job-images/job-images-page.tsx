@@ -140,7 +140,7 @@ export function JobImagesPage(): ReactNode {
       title="Job images"
       intro="Each chart is installed by a Job that runs the klipper-helm image. A node must be able to pull it."
     >
-      <Loaded query={useView<JobImages>("/job-images", POLL)}>{(view) => <Images view={view} />}</Loaded>
+      <Loaded query={useView("/job-images", POLL)}>{(view) => <Images view={view} />}</Loaded>
     </Page>
   );
 }

@@ -104,7 +104,7 @@ function Logs({
 }
 
 export function LogsPage({ subject }: { subject: SubjectRef }): ReactNode {
-  const view = useSubjectView<SubjectView>(subject).data;
+  const view = useSubjectView(subject).data;
   const intro = (
     <p className="flex flex-wrap gap-x-3">
       <span role="status" aria-label="State">
@@ -116,7 +116,7 @@ export function LogsPage({ subject }: { subject: SubjectRef }): ReactNode {
   return (
     <Page title={`Logs of ${subject.name}`} intro={intro}>
       <div className="space-y-2">
-        <Loaded query={useSubjectView<LogsView>(subject, "logs")}>
+        <Loaded query={useSubjectView(subject, "logs")}>
           {(logs) => <Logs subject={subject} view={logs} timeline={view?.timeline ?? []} />}
         </Loaded>
       </div>

@@ -92,7 +92,7 @@ function Comparison({ view }: { view: Kubelets }): ReactNode {
   const [filter, setFilter] = useState("");
   const [readings, setReadings] = useState<ReadonlyMap<string, KubeletReading>>(new Map());
   const read = useMutation({
-    mutationFn: (nodes: string[]) => cluster.post<{ readings: KubeletReading[] }>("/kubelet/configz", { nodes }),
+    mutationFn: (nodes: string[]) => cluster.post("/kubelet/configz", { nodes }),
     onSuccess: (answer) =>
       setReadings((earlier) => new Map([...earlier, ...answer.readings.map((one) => [one.node, one] as const)])),
   });
@@ -150,5 +150,5 @@ function Comparison({ view }: { view: Kubelets }): ReactNode {
 }
 
 export function KubeletSettings(): ReactNode {
-  return <Loaded query={useView<Kubelets>("/kubelet")}>{(view) => <Comparison view={view} />}</Loaded>;
+  return <Loaded query={useView("/kubelet")}>{(view) => <Comparison view={view} />}</Loaded>;
 }

@@ -122,5 +122,5 @@ function List({ view: { nodes, disagreements } }: { view: Nodes }): ReactNode {
 }
 
 export function NodeList(): ReactNode {
-  return <Loaded query={useView<Nodes>("/nodes", POLL)}>{(view) => <List view={view} />}</Loaded>;
+  return <Loaded query={useView("/nodes", POLL)}>{(view) => <List view={view} />}</Loaded>;
 }

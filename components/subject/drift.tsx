@@ -3,7 +3,6 @@ import { Section, Table } from "@/components/ui/layout";
 import { Loaded } from "@/components/ui/loaded";
 import type { SubjectRef } from "@/lib/kube/refs";
 import { countOf, listOf } from "@/lib/kube/text";
-import type { DriftView } from "@/lib/server/views/drift";
 import type { ReactNode } from "react";
 
 export function Drift({ subject }: { subject: SubjectRef }): ReactNode {
@@ -12,7 +11,7 @@ export function Drift({ subject }: { subject: SubjectRef }): ReactNode {
       title="Drift"
       intro="Where a live object differs from what the release set. Drift starts no run; the next run meets it."
     >
-      <Loaded query={useSubjectView<DriftView>(subject, "drift")}>
+      <Loaded query={useSubjectView(subject, "drift")}>
         {({ revision, workloads, others, unread }) => {
           const rows = [...workloads, ...others].flatMap(({ kind, name, isMissing, fields }) =>
             (isMissing ? [{ field: "the whole object", wanted: "exists", live: "deleted" }] : fields).map((field) => ({

@@ -11,8 +11,7 @@ import { Empty, Loaded } from "@/components/ui/loaded";
 import { FailureNotice } from "@/components/ui/notice";
 import { StateBadge } from "@/components/ui/state";
 import type { SubjectRef } from "@/lib/kube/refs";
-import type { RestoredDraft } from "@/lib/server/views/editor";
-import type { Comparison, RevisionRow } from "@/lib/server/views/history";
+import type { RevisionRow } from "@/lib/server/views/history";
 import { useMutation } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
@@ -22,8 +21,7 @@ import { Ago } from "./timeline";
 function Revisions({ subject, revisions }: { subject: SubjectRef; revisions: RevisionRow[] }): ReactNode {
   const [cluster, router, now] = [useCluster(), useRouter(), useClusterNow()];
   const restore = useMutation({
-    mutationFn: (revision: number) =>
-      cluster.post<{ drafts: RestoredDraft[] }>("/editor/restore", { chart: subject, revision }),
+    mutationFn: (revision: number) => cluster.post("/editor/restore", { chart: subject, revision }),
     onSuccess({ drafts }, revision) {
       for (const { subject: holder, text, base } of drafts) {
         const other = drafts.find((draft) => draft.subject.kind !== holder.kind)?.subject.kind;
@@ -87,7 +85,7 @@ function Revisions({ subject, revisions }: { subject: SubjectRef; revisions: Rev
 function Compare({ subject, numbers }: { subject: SubjectRef; numbers: number[] }): ReactNode {
   const [chosen, setChosen] = useState<{ from?: number; to?: number }>({});
   const pair = { from: chosen.from ?? numbers[1], to: chosen.to ?? numbers[0] };
-  const query = useSubjectView<Comparison>(subject, "comparison", { query: pair });
+  const query = useSubjectView(subject, "comparison", { query: pair });
   const choosers = (["from", "to"] as const).map((end) => (
     <label key={end} className="flex items-center gap-1.5">
       {end === "from" ? "From" : "to"}
@@ -127,7 +125,7 @@ function Compare({ subject, numbers }: { subject: SubjectRef; numbers: number[] 
 
 export function History({ subject }: { subject: SubjectRef }): ReactNode {
   return (
-    <Loaded query={useSubjectView<{ revisions: RevisionRow[] }>(subject, "history")}>
+    <Loaded query={useSubjectView(subject, "history")}>
       {({ revisions }) =>
         revisions.length === 0 ? (
           <Empty title="There is no release">

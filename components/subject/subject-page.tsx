@@ -13,7 +13,6 @@ import { StateBadge } from "@/components/ui/state";
 import { ValuesTable } from "@/components/values/values-table";
 import type { SubjectRef } from "@/lib/kube/refs";
 import type { SubjectView } from "@/lib/server/views/subject";
-import type { ValuesView } from "@/lib/server/views/values";
 import { Pencil, RotateCw, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { Chain } from "./chain";
@@ -23,13 +22,11 @@ import { History } from "./history";
 import { Timeline } from "./timeline";
 
 function YamlTab({ subject }: { subject: SubjectRef }): ReactNode {
-  return (
-    <Loaded query={useSubjectView<{ yaml: string }>(subject, "yaml")}>{({ yaml }) => <Snippet text={yaml} />}</Loaded>
-  );
+  return <Loaded query={useSubjectView(subject, "yaml")}>{({ yaml }) => <Snippet text={yaml} />}</Loaded>;
 }
 
 function ValuesTab({ subject }: { subject: SubjectRef }): ReactNode {
-  return <Loaded query={useSubjectView<ValuesView>(subject, "values")}>{(view) => <ValuesTable view={view} />}</Loaded>;
+  return <Loaded query={useSubjectView(subject, "values")}>{(view) => <ValuesTable view={view} />}</Loaded>;
 }
 
 function Actions({ subject, chart }: { subject: SubjectRef; chart: SubjectView["chart"] }): ReactNode {
@@ -87,7 +84,7 @@ function Body({ subject, view }: { subject: SubjectRef; view: SubjectView }): Re
 }
 
 export function SubjectPage({ subject }: { subject: SubjectRef }): ReactNode {
-  const query = useSubjectView<SubjectView>(subject);
+  const query = useSubjectView(subject);
   const view = query.error ? undefined : query.data;
   const intro = (
     <p className="flex flex-wrap gap-x-3">

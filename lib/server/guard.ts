@@ -23,8 +23,12 @@ export interface Call {
   body<Schema extends z.ZodMiniType>(schema: Schema): Promise<z.infer<Schema>>;
 }
 
-type Handler<Input> = (call: Input) => Promise<Response | object> | Response | object;
-export type Route = (request: Request, context: { params: Promise<Call["params"]> }) => Promise<Response>;
+type Handler<Input, Result> = (call: Input) => Promise<Result> | Result;
+/** `view` is never set. It carries the type of the route's JSON to the pages. */
+export type Route<View = unknown> = (
+  request: Request,
+  context: { params: Promise<Call["params"]> },
+) => Promise<Response & { view?: View }>;
 
 async function readBody<Schema extends z.ZodMiniType>(request: Request, schema: Schema): Promise<z.infer<Schema>> {
   const tooLarge = new Failure("invalid", `The request is over the limit of ${formatBytes(MAX_BODY_BYTES)}.`);
@@ -53,7 +57,10 @@ function openSession(token: string, context: string | undefined): Session {
   }
 }
 
-function wrap(tokenOf: (request: Request) => Promise<string>, handler: Handler<Call>): Route {
+function wrap<View extends object>(
+  tokenOf: (request: Request) => Promise<string>,
+  handler: Handler<Call, View>,
+): Route<View> {
   return async (request, context) => {
     let isAdmitted = false;
     try {
@@ -80,12 +87,12 @@ function wrap(tokenOf: (request: Request) => Promise<string>, handler: Handler<C
   };
 }
 
-export function guarded(handler: Handler<Call>): Route {
+export function guarded<View extends object>(handler: Handler<Call, View>): Route<View> {
   return wrap((request) => admit(identify(settings(), request.headers)), handler);
 }
 
 /** For signing in, which has no identity yet. It still needs our host, our origin and JSON. */
-export function guardedSignIn(handler: Handler<Pick<Call, "request" | "body">>): Route {
+export function guardedSignIn(handler: Handler<Pick<Call, "request" | "body">, Response>): Route {
   return wrap(async (request) => (assertAllowedHost(settings(), request.headers), ""), handler);
 }
 
