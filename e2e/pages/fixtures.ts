@@ -36,7 +36,8 @@ export { expect };
 
 /** No axe violation, and nothing that makes the page scroll sideways. */
 export async function expectAccessible(page: Page): Promise<void> {
-  const { violations } = await new AxeBuilder({ page }).options({ preload: false }).analyze();
+  // The pages have no frames, so axe needs no second page to join its results in.
+  const { violations } = await new AxeBuilder({ page }).setLegacyMode().options({ preload: false }).analyze();
   expect(violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join("\n")}`)).toEqual([]);
   expect(await page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth)).toBe(
     0,

@@ -3,10 +3,12 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium, type LaunchOptions } from "@playwright/test";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+/** The headless shell comes first: the whole browser draws its own window for each test, at five times the cost. */
+const NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 
 function installed(): string | undefined {
-  const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const onPath = NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
   return [process.env.CHROMIUM_PATH ?? "", ...onPath, chromium.executablePath()].find(existsSync);
 }
 
@@ -20,7 +22,15 @@ function run(command: string, ...args: string[]): boolean {
 /** The Chromium on PATH, or else one that this installs: the system's package where we are root, or Playwright's own. */
 function findChromium(): string {
   if (!installed() && process.getuid?.() === 0 && run("apt-get", "update"))
-    run("apt-get", "install", "-y", "--no-install-recommends", "chromium", "fonts-liberation", "fonts-dejavu-core");
+    run(
+      "apt-get",
+      "install",
+      "-y",
+      "--no-install-recommends",
+      "chromium-headless-shell",
+      "fonts-liberation",
+      "fonts-dejavu-core",
+    );
   if (!installed()) run("npx", "playwright", "install", "chromium");
   const path = installed();
   if (!path)
