@@ -1,5 +1,5 @@
 import { Failure, type FailureInfo } from "@/lib/kube/failure";
-import type { SubjectRef } from "@/lib/kube/refs";
+import { NO_NAMESPACE, type SubjectRef } from "@/lib/kube/refs";
 
 /** The browser's one way to the server. */
 
@@ -15,7 +15,7 @@ export function withQuery(path: string, query: Query): string {
 }
 
 export function subjectPath({ kind, namespace, name }: SubjectRef, part = ""): string {
-  return `/subjects/${[kind, namespace, name].map(encodeURIComponent).join("/")}${part && `/${part}`}`;
+  return `/subjects/${[kind, namespace || NO_NAMESPACE, name].map(encodeURIComponent).join("/")}${part && `/${part}`}`;
 }
 
 const SERVER_DOWN = "Refloat's server does not answer.";

@@ -29,7 +29,7 @@ import { objectIn, rebase } from "./rebase";
 function templateOf(
   { kind, namespace, name }: SubjectRef = { kind: "HelmChart", namespace: ADDON_NAMESPACE, name: "" },
 ): string {
-  return toYaml({ apiVersion: resourceOf(kind).apiVersion, kind, metadata: { name, namespace }, spec: {} });
+  return toYaml({ apiVersion: resourceOf("HelmChart").apiVersion, kind, metadata: { name, namespace }, spec: {} });
 }
 
 function refIn(text: string): ObjectRef {

@@ -2,7 +2,8 @@ import { Button } from "@/components/ui/button";
 import { SearchBox } from "@/components/ui/field";
 import { STATE_LOOKS, StateIcon } from "@/components/ui/state";
 import { STATES } from "@/lib/diagnose/finding";
-import { SUBJECT_KINDS } from "@/lib/kube/kinds";
+import { isApiSubjectKind } from "@/lib/kube/kinds";
+import { SUBJECT_KINDS } from "@/lib/kube/subject-kinds";
 import type { Row } from "@/lib/server/rows";
 import type { ReactNode } from "react";
 import { type Filter, TRAITS } from "./filters";
@@ -52,9 +53,11 @@ export function FilterBar({ subjects, filter, onChange }: Props): ReactNode {
         onChange={({ target }) => onChange({ kind: target.value })}
       >
         <option value="">All kinds</option>
-        {SUBJECT_KINDS.map((kind) => (
-          <option key={kind}>{kind}</option>
-        ))}
+        {SUBJECT_KINDS.filter((kind) => isApiSubjectKind(kind) || subjects.some((row) => row.kind === kind)).map(
+          (kind) => (
+            <option key={kind}>{kind}</option>
+          ),
+        )}
       </select>
       {Object.entries(TRAITS).map(([trait, { label, test }]) => (
         <Button

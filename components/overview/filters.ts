@@ -1,4 +1,5 @@
 import { STATES } from "@/lib/diagnose/finding";
+import { SUBJECTS } from "@/lib/kube/subject-kinds";
 import type { Row } from "@/lib/server/rows";
 
 /** The filters that the URL's `only` can name. */
@@ -17,8 +18,6 @@ export interface Filter {
   kind: string;
   only: string;
 }
-
-const KIND_ORDER = ["HelmChart", "Addon", "HelmChartConfig"];
 
 export function matchesSearch({ name, namespace, kind, cause, code }: Row, search: string): boolean {
   const text = `${namespace}/${name} ${kind} ${cause ?? ""} ${code ?? ""}`.toLowerCase();
@@ -39,9 +38,5 @@ export function matchesFilter(row: Row, { search, state, kind, only }: Filter): 
 
 export function byUrgency(a: Row, b: Row): number {
   const byName = a.name === b.name ? 0 : a.name < b.name ? -1 : 1;
-  return (
-    STATES.indexOf(a.state) - STATES.indexOf(b.state) ||
-    byName ||
-    KIND_ORDER.indexOf(a.kind) - KIND_ORDER.indexOf(b.kind)
-  );
+  return STATES.indexOf(a.state) - STATES.indexOf(b.state) || byName || SUBJECTS[a.kind].rank - SUBJECTS[b.kind].rank;
 }

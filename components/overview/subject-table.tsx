@@ -49,7 +49,7 @@ const SubjectRow = memo(function SubjectRow({ row, index, age, showsRisk, measur
         </Link>
         <p className="text-xs text-soft">
           {row.kind}
-          {row.namespace !== "kube-system" && ` in ${row.namespace}`}
+          {row.namespace && row.namespace !== "kube-system" && ` in ${row.namespace}`}
         </p>
         <p className="mt-0.5 sm:hidden">{cause}</p>
       </th>

@@ -10,17 +10,11 @@ import { StateIcon } from "@/components/ui/state";
 import { Steps } from "@/components/ui/steps";
 import type { Evidence } from "@/lib/diagnose/finding";
 import type { Report, ReportedFinding } from "@/lib/inspect/report";
-import { isSubjectKind } from "@/lib/kube/kinds";
 import type { SubjectRef } from "@/lib/kube/refs";
+import { isSubjectKind, SUBJECTS } from "@/lib/kube/subject-kinds";
 import { Info, Wrench } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { findingAsMarkdown } from "./markdown";
-
-const PROOFS = {
-  HelmChart: "Its Job has finished, its release is deployed, and its workloads are ready.",
-  Addon: "Its file is applied, and the workloads in it are ready.",
-  HelmChartConfig: "Its chart exists, and its values parse.",
-};
 
 function addressOf({ log, field }: Evidence, subject: SubjectRef): string | undefined {
   if (log)
@@ -32,9 +26,9 @@ function addressOf({ log, field }: Evidence, subject: SubjectRef): string | unde
   const kind = field?.object.kind ?? "";
   if (!field || !isSubjectKind(kind)) return undefined;
   const object = { ...field.object, kind };
-  return kind === "Addon"
-    ? `${subjectPath(object)}?tab=yaml`
-    : withQuery(subjectPath(object, "edit"), { field: field.path.slice(0, 2).join(".") });
+  return SUBJECTS[kind].isEditable
+    ? withQuery(subjectPath(object, "edit"), { field: field.path.slice(0, 2).join(".") })
+    : `${subjectPath(object)}?tab=yaml`;
 }
 
 function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
@@ -149,7 +143,7 @@ export function Findings({ report }: { report: Report }): ReactNode {
     <div className="min-w-0 space-y-4">
       {state === "healthy" && (
         <Notice tone="good" title="Nothing is wrong.">
-          {PROOFS[kind]}
+          {SUBJECTS[kind].proof}
         </Notice>
       )}
       {state === "working" && <Notice title={activity}>This page follows it by itself.</Notice>}

@@ -12,6 +12,7 @@ import { Snippet } from "@/components/ui/snippet";
 import { StateBadge } from "@/components/ui/state";
 import { ValuesTable } from "@/components/values/values-table";
 import type { SubjectRef } from "@/lib/kube/refs";
+import { SUBJECTS } from "@/lib/kube/subject-kinds";
 import type { SubjectView } from "@/lib/server/views/subject";
 import { Pencil, RotateCw, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
@@ -42,7 +43,7 @@ function Actions({ subject, chart }: { subject: SubjectRef; chart: SubjectView["
           </ReviewButton>
         </>
       )}
-      {subject.kind !== "Addon" && (
+      {SUBJECTS[subject.kind].isEditable && (
         <ButtonLink icon={Pencil} href={subjectPath(subject, "edit")}>
           Edit
         </ButtonLink>
@@ -92,7 +93,8 @@ export function SubjectPage({ subject }: { subject: SubjectRef }): ReactNode {
         {view && <StateBadge state={view.report.state} />}
       </span>
       <span>
-        {subject.kind} in {subject.namespace}
+        {subject.kind}
+        {subject.namespace && ` in ${subject.namespace}`}
       </span>
       {view?.partner && <Link href={subjectPath(view.partner)}>Its {view.partner.kind}</Link>}
     </p>

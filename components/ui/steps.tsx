@@ -1,6 +1,7 @@
 import { subjectPath } from "@/components/data/api";
 import type { Step, Tool } from "@/lib/diagnose/finding";
 import { keyOf, type SubjectRef } from "@/lib/kube/refs";
+import { SUBJECTS } from "@/lib/kube/subject-kinds";
 import type { ReactNode } from "react";
 import { Link } from "./link";
 import { Snippet } from "./snippet";
@@ -8,7 +9,7 @@ import { Snippet } from "./snippet";
 const TOOLS: Record<Tool, { label: string; href(subject?: SubjectRef): string }> = {
   editor: {
     label: "Open the editor",
-    href: (subject) => (subject && subject.kind !== "Addon" ? subjectPath(subject, "edit") : "/new"),
+    href: (subject) => (subject && SUBJECTS[subject.kind].isEditable ? subjectPath(subject, "edit") : "/new"),
   },
   paste: { label: "Check the file", href: () => "/new?paste=1" },
   registries: {

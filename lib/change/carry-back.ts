@@ -1,6 +1,6 @@
 import { isPresent } from "@/lib/kube/collections";
 import { asJson, getIn } from "@/lib/kube/json";
-import { groupOf, isSubjectKind } from "@/lib/kube/kinds";
+import { groupOf, isApiSubjectKind } from "@/lib/kube/kinds";
 import { createMergePatch } from "@/lib/kube/merge-patch";
 import { describeRef } from "@/lib/kube/refs";
 import { sh } from "@/lib/kube/text";
@@ -58,7 +58,7 @@ export function carryBackOf(writes: readonly Write[], masker?: Masker): CarryBac
     (!getIn(after, ["spec", "chartContent"]) ||
       getIn(createMergePatch(asJson(before ?? {}), asJson(after)), ["spec", "chartContent"]) !== undefined);
   const documents = writes
-    .filter((write) => isSubjectKind(write.ref.kind) && getIn(patchOf(write), ["spec"]))
+    .filter((write) => isApiSubjectKind(write.ref.kind) && getIn(patchOf(write), ["spec"]))
     .map(({ before, after }) => after && isWhole(after, before) && toYaml(show(editableOf(after))))
     .filter(isPresent);
   return {

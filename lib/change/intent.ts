@@ -1,4 +1,4 @@
-import { SUBJECT_KINDS } from "@/lib/kube/kinds";
+import { SUBJECT_KINDS } from "@/lib/kube/subject-kinds";
 import * as z from "zod/mini";
 
 /** What the user asks for. The server turns it into a Plan, once for the preview and again for the apply. */

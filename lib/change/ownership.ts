@@ -1,6 +1,6 @@
 import { firstOf } from "@/lib/kube/collections";
 import { getIn } from "@/lib/kube/json";
-import { groupOf, isSubjectKind } from "@/lib/kube/kinds";
+import { groupOf, isApiSubjectKind } from "@/lib/kube/kinds";
 import { addonOf, annotationOf, labelOf, MARKS, releaseOf, WRANGLER_PREFIX } from "@/lib/kube/marks";
 import { type NamespacedName, pathOf } from "@/lib/kube/refs";
 import type { KubeObject } from "@/lib/kube/types";
@@ -147,7 +147,7 @@ function platforms(object: KubeObject): Owner | undefined {
 }
 
 function controller({ metadata }: KubeObject): Owner | undefined {
-  const owner = metadata.ownerReferences?.find((one) => getIn(one, ["controller"]) && !isSubjectKind(one.kind));
+  const owner = metadata.ownerReferences?.find((one) => getIn(one, ["controller"]) && !isApiSubjectKind(one.kind));
   return (
     owner && {
       tool: owner.kind,

@@ -1,7 +1,7 @@
 import { apiPath, type ApiRequest, type KubeClient } from "@/lib/cluster/client";
 import { Failure, ignoring, isFailure } from "@/lib/kube/failure";
 import { getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
-import { isSubjectKind } from "@/lib/kube/kinds";
+import { isApiSubjectKind } from "@/lib/kube/kinds";
 import { HELM_FINALIZERS } from "@/lib/kube/marks";
 import { describeRef } from "@/lib/kube/refs";
 import type { KubeObject } from "@/lib/kube/types";
@@ -50,7 +50,7 @@ export function seenOf(write: Write, object: KubeObject): unknown {
   const finalizers = (object.metadata.finalizers ?? []).filter((finalizer) => !HELM_FINALIZERS.includes(finalizer));
   const seen = { ...object, metadata: { ...object.metadata, finalizers } };
   const patched = write.after ? leavesOf(patchOf(write)).map(({ path }) => getIn(seen, path)) : [];
-  const whole = isSubjectKind(object.kind) || !write.after ? [getIn(object, ["spec"]), getIn(object, ["data"])] : [];
+  const whole = isApiSubjectKind(object.kind) || !write.after ? [getIn(object, ["spec"]), getIn(object, ["data"])] : [];
   return [
     object.metadata.uid,
     Boolean(object.metadata.deletionTimestamp),

@@ -1,4 +1,4 @@
-import { crdNameOf, type Kind, SUBJECT_KINDS, WORKLOAD_KINDS } from "@/lib/kube/kinds";
+import { crdNameOf, type Kind, API_SUBJECT_KINDS, WORKLOAD_KINDS } from "@/lib/kube/kinds";
 import { MARKS } from "@/lib/kube/marks";
 import { matchesSelector } from "@/lib/kube/selector";
 import type { KubeObject } from "@/lib/kube/types";
@@ -18,7 +18,7 @@ export const WATCHED: Watched[] = [
   { kind: "Secret", ...RELEASE_RECORDS, metadataOnly: true },
   { kind: "Job", ...MADE_FOR_A_CHART },
   { kind: "Pod", ...MADE_FOR_A_CHART },
-  ...[...SUBJECT_KINDS, ...WORKLOAD_KINDS, "Event" as const, "Node" as const].map((kind) => ({ kind })),
+  ...[...API_SUBJECT_KINDS, ...WORKLOAD_KINDS, "Event" as const, "Node" as const].map((kind) => ({ kind })),
   { kind: "ConfigMap", ...RELEASE_RECORDS, metadataOnly: true },
   { kind: "CustomResourceDefinition", name: crdNameOf("HelmChart"), isOptional: true },
   { kind: "Service", isOptional: true },

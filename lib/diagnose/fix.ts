@@ -1,4 +1,4 @@
-import type { ObjectRef, SubjectRef } from "@/lib/kube/refs";
+import type { ApiSubjectRef, ObjectRef, SubjectRef } from "@/lib/kube/refs";
 import type { JsonMap } from "@/lib/kube/types";
 
 /** What a fix asks because it cannot know. */
@@ -16,7 +16,7 @@ export type Answers = Record<string, string | undefined>;
 
 /** What a fix does, as data. `lib/change` turns actions into a plan. All but `patch` act on the finding's chart. */
 export type Action =
-  | { type: "patch"; object: SubjectRef; patch: JsonMap }
+  | { type: "patch"; object: ApiSubjectRef; patch: JsonMap }
   /** Creates the object, or adds these fields to the one that exists. */
   | { type: "ensure"; object: ObjectRef & { kind: "Secret" | "ConfigMap" | "Namespace" }; fields: JsonMap }
   /** Sets one key in the values that win, or with no `value` removes it wherever it is set. An override is the config's alone. */

@@ -1,14 +1,28 @@
 import { messageOf } from "@/lib/kube/failure";
 import { describeRef, keyOf, refOf, type SubjectRef } from "@/lib/kube/refs";
+import type { StateTypes } from "@/lib/kube/state";
+import type { SubjectKind } from "@/lib/kube/subject-kinds";
 import type { Detection, Finding, Severity, State, Verdict } from "./finding";
 import { RULES } from "./registry";
-import { codeOf, type Rule } from "./rule";
+import { codeOf } from "./rule";
 import { AddonSubject } from "./subjects/addon";
 import { ChartSubject } from "./subjects/chart";
 import { ConfigSubject } from "./subjects/config";
+import { ServerSubject } from "./subjects/server";
 import { type Inputs, World } from "./world";
 
-export type AnySubject = AddonSubject | ChartSubject | ConfigSubject;
+export type AnySubject = AddonSubject | ChartSubject | ConfigSubject | ServerSubject;
+
+const SUBJECT_CLASSES: { [K in SubjectKind]: new (object: StateTypes[K], world: World) => AnySubject } = {
+  Addon: AddonSubject,
+  HelmChart: ChartSubject,
+  HelmChartConfig: ConfigSubject,
+  Server: ServerSubject,
+};
+
+function subjectOf<K extends SubjectKind>(kind: K, object: StateTypes[K], world: World): AnySubject {
+  return new SUBJECT_CLASSES[kind](object, world);
+}
 
 export interface Judgement {
   verdict: Verdict;
@@ -33,10 +47,8 @@ export function judge(ref: SubjectRef, inputs: Inputs, waiting: readonly string[
     return others.get(key);
   });
   try {
-    const Subject = { Addon: AddonSubject, HelmChart: ChartSubject, HelmChartConfig: ConfigSubject }[ref.kind];
-    const subject = new Subject(object, world);
-    const run = subject instanceof ChartSubject ? [subject.job, subject.pod] : [];
-    const damaged = [object, ...run, ...subject.workloads()].find((one) => one?.facts?.isDamaged);
+    const subject = subjectOf(ref.kind, object, world);
+    const damaged = [...subject.parts(), ...subject.workloads()].find((one) => one?.facts?.isDamaged);
     if (damaged) throw new Error(`the fields of ${describeRef(refOf(damaged))} have the wrong types`);
     return { subject, verdict: verdictOf(subject, inputs) };
   } catch (error) {
@@ -44,11 +56,6 @@ export function judge(ref: SubjectRef, inputs: Inputs, waiting: readonly string[
     const activity = `Its objects could not be understood: ${messageOf(error)}.`;
     return { verdict: { ...ref, state: "unknown", findings: [], activity, unchecked: [activity] } };
   }
-}
-
-function check(rule: Rule, subject: AnySubject, earlier: readonly Finding[]): Detection | undefined | false {
-  if (subject instanceof ChartSubject) return rule.chart?.(subject, earlier);
-  return subject instanceof AddonSubject ? rule.addon?.(subject, earlier) : rule.config?.(subject, earlier);
 }
 
 interface Checked {
@@ -68,7 +75,7 @@ function checkAll(subject: AnySubject, inputs: Inputs): Checked {
     const hasCause = findings.some((one) => one.severity === "error");
     if (severity === "error" && (checked.awaits || (hasCause && !rule.followsCause))) continue;
     try {
-      const detection = check(rule, subject, findings);
+      const detection = subject.check(rule, findings);
       if (!detection) continue;
       const {
         why = meaning,

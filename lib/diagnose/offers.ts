@@ -2,6 +2,7 @@ import { parseSetKey } from "@/lib/helm/set";
 import { Failure } from "@/lib/kube/failure";
 import { parseImage } from "@/lib/kube/image";
 import { type Distribution, serviceOf } from "@/lib/kube/nodes";
+import type { ApiSubjectRef } from "@/lib/kube/refs";
 import { sh } from "@/lib/kube/text";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { parseYaml } from "@/lib/yaml/parse";
@@ -12,7 +13,7 @@ import { imageOfJob } from "./subjects/run";
 
 /** Fixes and steps that several rules offer. */
 
-export function patchSpec({ ref }: Pick<ChartSubject, "ref">, spec: JsonMap): Action {
+export function patchSpec({ ref }: { ref: ApiSubjectRef }, spec: JsonMap): Action {
   return { type: "patch", object: ref, patch: { spec } };
 }
 

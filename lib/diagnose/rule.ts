@@ -3,6 +3,7 @@ import type { Detection, Finding, Severity } from "./finding";
 import type { AddonSubject } from "./subjects/addon";
 import type { ChartSubject } from "./subjects/chart";
 import type { ConfigSubject } from "./subjects/config";
+import type { ServerSubject } from "./subjects/server";
 
 export const STAGES = {
   file: "The file",
@@ -30,7 +31,8 @@ export function codeOf({ code }: RuleDoc): Code {
   return code as Code;
 }
 
-type Check<Subject> = (subject: Subject, earlier: readonly Finding[]) => Detection | undefined | false;
+export type Outcome = Detection | undefined | false;
+type Check<Subject> = (subject: Subject, earlier: readonly Finding[]) => Outcome;
 
 /** A pure check for one cause, on the kinds of subject that it has a function for. */
 export interface Rule extends RuleDoc {
@@ -39,4 +41,5 @@ export interface Rule extends RuleDoc {
   addon?: Check<AddonSubject>;
   chart?: Check<ChartSubject>;
   config?: Check<ConfigSubject>;
+  server?: Check<ServerSubject>;
 }

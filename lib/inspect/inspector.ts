@@ -3,9 +3,9 @@ import { judge, type Judgement } from "@/lib/diagnose/judge";
 import { type Leftover, leftoversOf } from "@/lib/diagnose/leftovers";
 import type { EvidenceReader } from "@/lib/diagnose/wants";
 import { World } from "@/lib/diagnose/world";
-import { isSubjectKind, SUBJECT_KINDS } from "@/lib/kube/kinds";
 import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { recordingView, TOPIC } from "@/lib/kube/state";
+import { isSubjectKind, SUBJECT_KINDS } from "@/lib/kube/subject-kinds";
 import { Dependencies } from "./dependencies";
 import { EvidenceStore, topicOfWant } from "./evidence-store";
 import { relatedEventsOf } from "./related";
@@ -170,7 +170,7 @@ export class Inspector {
   /** Returns whether the verdict that others see was replaced. */
   private judgeAgain(key: string, now: number): boolean {
     const [kind = "", namespace = "", name = ""] = key.split("/");
-    if (!isSubjectKind(kind) || (this.namespace && namespace !== this.namespace)) return false;
+    if (!isSubjectKind(kind) || (this.namespace && namespace && namespace !== this.namespace)) return false;
     const topics = new Set<string>();
     const view = recordingView(this.source.state, topics);
     const isFocused = this.focused.has(key);

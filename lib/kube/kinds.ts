@@ -69,8 +69,9 @@ const API_VERSIONS: Record<Kind, string> = {
 
 export const WEBHOOK_KINDS = ["ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"] as const;
 export const WORKLOAD_KINDS = ["Deployment", "DaemonSet", "StatefulSet"] as const;
-export const SUBJECT_KINDS = ["Addon", "HelmChart", "HelmChartConfig"] as const;
-export type SubjectKind = (typeof SUBJECT_KINDS)[number];
+/** The subjects that are objects of the API. */
+export const API_SUBJECT_KINDS = ["Addon", "HelmChart", "HelmChartConfig"] as const;
+export type ApiSubjectKind = (typeof API_SUBJECT_KINDS)[number];
 export const KINDS = Object.keys(API_VERSIONS) as Kind[];
 
 const CLUSTER_SCOPED: readonly Kind[] = [
@@ -108,8 +109,8 @@ export function knownKindOf(object: Pick<types.KubeObject, "apiVersion" | "kind"
   return groupOf(API_VERSIONS[kind]) === groupOf(object.apiVersion) ? kind : undefined;
 }
 
-export function isSubjectKind(kind: string): kind is SubjectKind {
-  return (SUBJECT_KINDS as readonly string[]).includes(kind);
+export function isApiSubjectKind(kind: string): kind is ApiSubjectKind {
+  return (API_SUBJECT_KINDS as readonly string[]).includes(kind);
 }
 
 export function isWorkloadKind(kind: string): kind is (typeof WORKLOAD_KINDS)[number] {
@@ -117,7 +118,7 @@ export function isWorkloadKind(kind: string): kind is (typeof WORKLOAD_KINDS)[nu
 }
 
 /** The name of the CRD that defines one of the subject kinds. */
-export function crdNameOf(kind: SubjectKind): string {
+export function crdNameOf(kind: ApiSubjectKind): string {
   const { plural, apiVersion } = resourceOf(kind);
   return `${plural}.${groupOf(apiVersion)}`;
 }

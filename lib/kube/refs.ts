@@ -1,4 +1,5 @@
-import type { SubjectKind } from "./kinds";
+import type { ApiSubjectKind } from "./kinds";
+import type { SubjectKind } from "./subject-kinds";
 import type { KubeObject } from "./types";
 
 export interface NamespacedName {
@@ -13,20 +14,24 @@ export interface ObjectRef extends NamespacedName {
 export interface ApiRef extends ObjectRef {
   apiVersion: string;
 }
-export interface SubjectRef extends ObjectRef {
-  kind: SubjectKind;
+export interface SubjectRef<K extends SubjectKind = SubjectKind> extends ObjectRef {
+  kind: K;
 }
+export type ApiSubjectRef = SubjectRef<ApiSubjectKind>;
 
 export function refOf(object: Pick<KubeObject, "kind" | "metadata">): ObjectRef {
   return { kind: object.kind, namespace: object.metadata.namespace ?? "", name: object.metadata.name };
 }
 
-export function subjectRef(
-  kind: SubjectKind,
+export function subjectRef<K extends SubjectKind>(
+  kind: K,
   { namespace = "", name }: { namespace?: string; name: string },
-): SubjectRef {
+): SubjectRef<K> {
   return { kind, namespace, name };
 }
+
+/** Stands for a Server's empty namespace in the path of a page or route. */
+export const NO_NAMESPACE = "-";
 
 export function keyOf(ref: ObjectRef): string {
   return `${ref.kind}/${ref.namespace}/${ref.name}`;

@@ -1,7 +1,12 @@
 import { isWorkloadKind, type Kind, type KindTypes } from "./kinds";
 import { addonOf, labelOf, MARKS, releaseOf } from "./marks";
 import { keyOf, type NamespacedName, type ObjectRef, refOf } from "./refs";
+import type { Server } from "./server";
 import type { HelmChart, KubeEvent, KubeObject, Role } from "./types";
+
+/** A state holds the API's objects, and what was read on servers. */
+export type StateTypes = KindTypes & { Server: Server };
+export type StateKind = keyof StateTypes;
 
 /** Names under which objects can be found without a scan. */
 export const INDEX = {
@@ -31,9 +36,9 @@ export interface Coverage {
 
 /** All that rules may read. */
 export interface ClusterView {
-  get<K extends Kind>(kind: K, name: NamespacedName): KindTypes[K] | undefined;
-  list<K extends Kind>(kind: K): KindTypes[K][];
-  find<K extends Kind>(kind: K, index: string): KindTypes[K][];
+  get<K extends StateKind>(kind: K, name: NamespacedName): StateTypes[K] | undefined;
+  list<K extends StateKind>(kind: K): StateTypes[K][];
+  find<K extends StateKind>(kind: K, index: string): StateTypes[K][];
   /** Why objects of this kind may be missing from view in this namespace; undefined if none are. */
   gapOf(kind: Kind, namespace?: string): string | undefined;
   /** When a Job of this name was last seen to go; 0 if not lately. */
@@ -91,16 +96,16 @@ export class ClusterState implements ClusterView {
   private readonly removedJobs = new Map<string, number>();
   private readonly listeners = new Set<(topics: string[]) => void>();
 
-  get<K extends Kind>(kind: K, { namespace, name }: NamespacedName): KindTypes[K] | undefined {
-    return this.objects.get(keyOf({ kind, namespace, name })) as KindTypes[K] | undefined;
+  get<K extends StateKind>(kind: K, { namespace, name }: NamespacedName): StateTypes[K] | undefined {
+    return this.objects.get(keyOf({ kind, namespace, name })) as StateTypes[K] | undefined;
   }
 
-  list<K extends Kind>(kind: K): KindTypes[K][] {
-    return [...(this.members.get(TOPIC.kind(kind)) ?? [])] as KindTypes[K][];
+  list<K extends StateKind>(kind: K): StateTypes[K][] {
+    return [...(this.members.get(TOPIC.kind(kind)) ?? [])] as StateTypes[K][];
   }
 
-  find<K extends Kind>(kind: K, index: string): KindTypes[K][] {
-    return [...(this.members.get(TOPIC.index(kind, index)) ?? [])] as KindTypes[K][];
+  find<K extends StateKind>(kind: K, index: string): StateTypes[K][] {
+    return [...(this.members.get(TOPIC.index(kind, index)) ?? [])] as StateTypes[K][];
   }
 
   gapOf(kind: Kind, namespace?: string): string | undefined {

@@ -1,5 +1,5 @@
-import { isSubjectKind } from "@/lib/kube/kinds";
-import type { SubjectRef } from "@/lib/kube/refs";
+import { NO_NAMESPACE, type SubjectRef } from "@/lib/kube/refs";
+import { isSubjectKind } from "@/lib/kube/subject-kinds";
 import { notFound } from "next/navigation";
 
 export interface SubjectPageProps {
@@ -9,6 +9,10 @@ export interface SubjectPageProps {
 export async function subjectIn({ params }: SubjectPageProps): Promise<SubjectRef> {
   const { kind, namespace, name } = await params;
   return isSubjectKind(kind)
-    ? { kind, namespace: decodeURIComponent(namespace), name: decodeURIComponent(name) }
+    ? {
+        kind,
+        namespace: namespace === NO_NAMESPACE ? "" : decodeURIComponent(namespace),
+        name: decodeURIComponent(name),
+      }
     : notFound();
 }

@@ -8,6 +8,7 @@ import { type ChangeContext, isRerun, patchOf, type Plan, type Write } from "@/l
 import { seal, unseal } from "@/lib/change/seal";
 import { Failure } from "@/lib/kube/failure";
 import { asJson, getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
+import { isApiSubjectKind } from "@/lib/kube/kinds";
 import { releaseOf } from "@/lib/kube/marks";
 import { describeRef } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
@@ -107,5 +108,6 @@ export async function planUndo(draft: Draft, { sealed }: IntentOf<"undo">): Prom
     else if (!live || !expectedOwner) await draft.patch(resource, ref, patch);
     else await draft.patch(resource, ref, patch, { expectedOwner, staysIn: await releaseListing(draft, live) });
   }
-  if (subject && !(await draft.read(subject.kind, subject))) draft.subject = undefined;
+  if (subject && isApiSubjectKind(subject.kind) && !(await draft.read(subject.kind, subject)))
+    draft.subject = undefined;
 }

@@ -6,7 +6,7 @@ import { referencesOf } from "@/lib/helm/references";
 import { releaseNameOf } from "@/lib/helm/source";
 import { isPresent, unique } from "@/lib/kube/collections";
 import { ignoring } from "@/lib/kube/failure";
-import { crdNameOf, type Kind, knownKindOf, resourceOf, SUBJECT_KINDS, WORKLOAD_KINDS } from "@/lib/kube/kinds";
+import { crdNameOf, type Kind, knownKindOf, resourceOf, API_SUBJECT_KINDS, WORKLOAD_KINDS } from "@/lib/kube/kinds";
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
 import { type ApiRef, keyOf, type ObjectRef, refOf } from "@/lib/kube/refs";
 import type { KubeObject, WebhookConfiguration } from "@/lib/kube/types";
@@ -50,7 +50,7 @@ export class Collector {
     const named: (ObjectRef & { kind: Kind })[] = [
       ...[...state.list("HelmChart"), ...state.list("HelmChartConfig")].flatMap(referencesOf),
       ...SITE_CONFIG_MAPS.map((name) => ({ kind: "ConfigMap" as const, namespace: ADDON_NAMESPACE, name })),
-      ...SUBJECT_KINDS.map((kind) => ({
+      ...API_SUBJECT_KINDS.map((kind) => ({
         kind: "CustomResourceDefinition" as const,
         namespace: "",
         name: crdNameOf(kind),

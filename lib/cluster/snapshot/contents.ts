@@ -5,7 +5,7 @@ import { identify, isMadeFor, renderedObjectsOf } from "@/lib/helm/rendered";
 import { secretDataOf } from "@/lib/helm/secret-data";
 import { jobNameOf, releaseNameOf } from "@/lib/helm/source";
 import { groupBy, isPresent } from "@/lib/kube/collections";
-import { isWorkloadKind, type Kind, SUBJECT_KINDS, WEBHOOK_KINDS } from "@/lib/kube/kinds";
+import { isWorkloadKind, type Kind, API_SUBJECT_KINDS, WEBHOOK_KINDS } from "@/lib/kube/kinds";
 import { addonOf, labelOf, MARKS, releaseOf, VOLUME_HELPER_PREFIX } from "@/lib/kube/marks";
 import { isTrue } from "@/lib/kube/nodes";
 import { podReferencesOf } from "@/lib/kube/pod-references";
@@ -29,7 +29,7 @@ export interface IncludedObject {
 
 /** Kept whoever owns them, since verdicts compare them with one another or conclude from a missing one. */
 export const WHOLE_KINDS: readonly Kind[] = [
-  ...SUBJECT_KINDS,
+  ...API_SUBJECT_KINDS,
   ...WEBHOOK_KINDS,
   "Node",
   "Namespace",

@@ -1,5 +1,5 @@
 import { unique } from "@/lib/kube/collections";
-import { isSubjectKind, type Kind, pluralOf, SUBJECT_KINDS, WEBHOOK_KINDS } from "@/lib/kube/kinds";
+import { isApiSubjectKind, type Kind, pluralOf, API_SUBJECT_KINDS, WEBHOOK_KINDS } from "@/lib/kube/kinds";
 import type { Coverage } from "@/lib/kube/state";
 import type { KubeObject } from "@/lib/kube/types";
 import type { SnapshotInfo } from "./layout";
@@ -11,7 +11,7 @@ export function gapFor(kind: string): string {
 }
 
 /** Before `wholeKinds`, Refloat kept only these whole. Of Services it kept the names of a few, yet listed the kind. */
-const WHOLE_AT_FIRST: string[] = [...SUBJECT_KINDS, ...WEBHOOK_KINDS, "Node", "Namespace"];
+const WHOLE_AT_FIRST: string[] = [...API_SUBJECT_KINDS, ...WEBHOOK_KINDS, "Node", "Namespace"];
 
 export function withWholeKinds(info: SnapshotInfo): SnapshotInfo {
   if (info.wholeKinds || !info.formatVersion) return info;
@@ -28,7 +28,7 @@ export function statedCoverageOf({ kinds, namespacesByKind }: SnapshotInfo, kind
 export function inferredCoverageOf(kind: Kind, held: readonly KubeObject[], dump: readonly KubeObject[]): Coverage {
   if (held.length === 0) return { gap: gapFor(kind) };
   // Most clusters keep all their subjects in kube-system, so that alone is no sign of -n.
-  const witnesses = isSubjectKind(kind) ? dump : held;
+  const witnesses = isApiSubjectKind(kind) ? dump : held;
   const namespaces = unique(witnesses.flatMap(({ metadata }) => metadata.namespace ?? []));
   return namespaces.length === 1 ? { namespaces: [...namespaces, ""], gap: gapFor(kind) } : {};
 }

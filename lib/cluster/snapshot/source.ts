@@ -10,7 +10,7 @@ import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
 import {
   groupOf,
-  isSubjectKind,
+  isApiSubjectKind,
   isWorkloadKind,
   type Kind,
   KINDS,
@@ -223,7 +223,7 @@ export class SnapshotSource implements Source {
     } catch {
       this.skipped++;
       // Left out, a Job or workload would pass for one that does not exist.
-      if (isSubjectKind(kind) || isWorkloadKind(kind) || kind === "Job" || kind === "Pod")
+      if (isApiSubjectKind(kind) || isWorkloadKind(kind) || kind === "Job" || kind === "Pod")
         this.state.put(damagedStubOf(object));
     }
   }

@@ -3,7 +3,7 @@ import { APP_LOG_LINES, type LogRequest, type Source } from "@/lib/cluster/sourc
 import { encodeRelease } from "@/lib/helm/record";
 import type { Files } from "@/lib/helm/tar";
 import { ignoring, isFailure } from "@/lib/kube/failure";
-import { isSubjectKind, isWorkloadKind } from "@/lib/kube/kinds";
+import { isApiSubjectKind, isWorkloadKind } from "@/lib/kube/kinds";
 import { MARKS } from "@/lib/kube/marks";
 import { refOf } from "@/lib/kube/refs";
 import type { DataObject, KubeObject, Pod } from "@/lib/kube/types";
@@ -24,7 +24,7 @@ function maskedObjectOf({ object, masker, release }: IncludedObject, source: Sou
   }
   const masked = maskObject(object, masker);
   const { declaredKeys, formerOwners } =
-    (isSubjectKind(object.kind) && source.state.get(object.kind, refOf(object))?.facts) || {};
+    (isApiSubjectKind(object.kind) && source.state.get(object.kind, refOf(object))?.facts) || {};
   if (!declaredKeys && !formerOwners) return masked;
   const annotations = {
     ...masked.metadata.annotations,

@@ -1,11 +1,13 @@
 import { compareEvents, eventsAbout } from "@/lib/diagnose/evidence";
+import type { Finding } from "@/lib/diagnose/finding";
+import type { Outcome, Rule } from "@/lib/diagnose/rule";
 import type { World } from "@/lib/diagnose/world";
 import { groupBy, once } from "@/lib/kube/collections";
 import { WORKLOAD_KINDS } from "@/lib/kube/kinds";
 import { annotationOf, MARKS } from "@/lib/kube/marks";
 import { INDEX } from "@/lib/kube/state";
 import { createdAt, eventTime } from "@/lib/kube/time";
-import type { Addon, KubeEvent, Workload } from "@/lib/kube/types";
+import type { Addon, HelmChart, KubeEvent, Workload } from "@/lib/kube/types";
 import { SERVICE_KINDS, serviceWaitOf } from "./services";
 import { Subject } from "./subject";
 import { PATIENCE, type Wait } from "./wait";
@@ -20,7 +22,7 @@ export function fileNameOf(addon: Addon): string {
   return addon.spec?.source?.split("/").at(-1) || `${addon.metadata.name}.yaml`;
 }
 
-export class AddonSubject extends Subject<Addon> {
+export class AddonSubject extends Subject<"Addon"> {
   readonly index = INDEX.addon(this.ref.name);
   readonly path: string;
   readonly fileName: string;
@@ -44,6 +46,18 @@ export class AddonSubject extends Subject<Addon> {
       .sort(compareEvents)
       .at(-1);
   });
+
+  check(rule: Rule, earlier: readonly Finding[]): Outcome {
+    return rule.addon?.(this, earlier);
+  }
+
+  charts(): HelmChart[] {
+    return this.world.view.find("HelmChart", this.index);
+  }
+
+  override addonName(): string {
+    return this.ref.name;
+  }
 
   workloads(): Workload[] {
     return WORKLOAD_KINDS.flatMap((kind) => this.world.view.find(kind, this.index));

@@ -1,3 +1,5 @@
+import type { Finding } from "@/lib/diagnose/finding";
+import type { Outcome, Rule } from "@/lib/diagnose/rule";
 import { releaseWant } from "@/lib/diagnose/wants";
 import type { World } from "@/lib/diagnose/world";
 import { type Capabilities, capabilitiesOf, failurePolicyOf, nextRun, type Run } from "@/lib/helm/controller";
@@ -13,7 +15,17 @@ import { isTrue } from "@/lib/kube/nodes";
 import type { NamespacedName } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { createdAt, MINUTE } from "@/lib/kube/time";
-import type { HelmChart, HelmChartConfig, HelmChartSpec, Job, Pod, Role, Schema, Workload } from "@/lib/kube/types";
+import type {
+  HelmChart,
+  HelmChartConfig,
+  HelmChartSpec,
+  Job,
+  KubeObject,
+  Pod,
+  Role,
+  Schema,
+  Workload,
+} from "@/lib/kube/types";
 import { chartWaitOf } from "./chart-wait";
 import { failureOf, type HelmFailure, mendedAtOf, type RunLog, runLogOf } from "./helm-failure";
 import { type Members, membersOf } from "./members";
@@ -23,7 +35,7 @@ import type { Wait } from "./wait";
 
 const LOOP = { revisions: 5, within: 10 * MINUTE, newestWithin: 3 * MINUTE };
 
-export class ChartSubject extends Subject<HelmChart> {
+export class ChartSubject extends Subject<"HelmChart"> {
   readonly spec: HelmChartSpec;
   readonly config?: HelmChartConfig;
   readonly sourceType: SourceType;
@@ -135,6 +147,18 @@ export class ChartSubject extends Subject<HelmChart> {
   supports(field: keyof HelmChartSpec): boolean {
     const fields = this.specSchema()?.properties;
     return !fields || field in fields;
+  }
+
+  check(rule: Rule, earlier: readonly Finding[]): Outcome {
+    return rule.chart?.(this, earlier);
+  }
+
+  charts(): HelmChart[] {
+    return [this.object];
+  }
+
+  override parts(): (KubeObject | undefined)[] {
+    return [this.object, this.job, this.pod];
   }
 
   override triesAgain(): boolean {

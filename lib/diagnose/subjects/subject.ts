@@ -1,18 +1,22 @@
+import type { Finding } from "@/lib/diagnose/finding";
+import type { Outcome, Rule } from "@/lib/diagnose/rule";
 import type { World } from "@/lib/diagnose/world";
 import { once } from "@/lib/kube/collections";
-import type { SubjectKind } from "@/lib/kube/kinds";
+import { addonOf } from "@/lib/kube/marks";
 import { type Distribution, distributionOf } from "@/lib/kube/nodes";
 import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
-import type { KubeObject, Workload } from "@/lib/kube/types";
+import type { StateTypes } from "@/lib/kube/state";
+import type { SubjectKind } from "@/lib/kube/subject-kinds";
+import type { HelmChart, KubeObject, Workload } from "@/lib/kube/types";
 import type { Wait } from "./wait";
 
-/** An Addon, HelmChart or HelmChartConfig, joined with the objects that tell how it fares. Joins happen on first use. */
-export abstract class Subject<Own extends KubeObject = KubeObject> {
-  readonly ref: SubjectRef;
+/** What gets a verdict, joined with the objects that tell how it fares. Joins happen on first use. */
+export abstract class Subject<K extends SubjectKind = SubjectKind> {
+  readonly ref: SubjectRef<K>;
 
   constructor(
-    kind: SubjectKind,
-    readonly object: Own,
+    kind: K,
+    readonly object: StateTypes[K],
     readonly world: World,
   ) {
     this.ref = subjectRef(kind, object.metadata);
@@ -28,8 +32,22 @@ export abstract class Subject<Own extends KubeObject = KubeObject> {
 
   /** The index under which its objects are found. */
   abstract readonly index: string;
+  /** Runs the rule's function for this kind of subject, if it has one. */
+  abstract check(rule: Rule, earlier: readonly Finding[]): Outcome;
+  /** The HelmCharts that it is, applies or configures. */
+  abstract charts(): HelmChart[];
   abstract workloads(): Workload[];
   protected abstract findWait(): Wait | "hidden" | undefined;
+
+  /** The name of the Addon whose file defines it. */
+  addonName(): string | undefined {
+    return addonOf(this.object);
+  }
+
+  /** All that the verdict is read from, besides its workloads. */
+  parts(): (KubeObject | undefined)[] {
+    return [this.object];
+  }
 
   /** Whether another try will come by itself, and lose nothing. */
   triesAgain(): boolean {

@@ -9,6 +9,7 @@ import { maskerOf } from "@/lib/inspect/secrets";
 import { isPresent, unique, uniqueBy } from "@/lib/kube/collections";
 import { formatImage, parseImage } from "@/lib/kube/image";
 import type { SubjectRef } from "@/lib/kube/refs";
+import { SUBJECTS } from "@/lib/kube/subject-kinds";
 import { plainText } from "@/lib/kube/text";
 import type { Pod } from "@/lib/kube/types";
 import { hostInPullError } from "@/lib/site/registries/form";
@@ -134,7 +135,7 @@ function findNeeds(inspector: Inspector, subject: AnySubject, { findings }: Judg
 
 export function needsOf(inspector: Inspector, judgement: Judgement): Needs | undefined {
   const { subject, verdict } = judgement;
-  if (!subject || subject.ref.kind === "HelmChartConfig") return undefined;
+  if (!subject || !SUBJECTS[subject.ref.kind].hasPods) return undefined;
   if (!known.has(judgement)) known.set(judgement, findNeeds(inspector, subject, verdict));
   return known.get(judgement);
 }

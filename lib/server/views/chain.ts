@@ -9,9 +9,8 @@ import { helmContainerOf } from "@/lib/diagnose/subjects/run";
 import type { Wait } from "@/lib/diagnose/subjects/wait";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
 import { isChart } from "@/lib/inspect/kinds";
-import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
-import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
-import { INDEX } from "@/lib/kube/state";
+import { ADDON_NAMESPACE } from "@/lib/kube/marks";
+import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import { podStatusOf } from "@/lib/server/rows";
 
@@ -66,15 +65,16 @@ const SOURCES = {
   none: "No source",
 };
 
-function describeFile({ world, object, ref }: AnySubject): Described["File"] {
-  const name = ref.kind === "Addon" ? ref.name : addonOf(object);
+function describeFile(own: AnySubject): Described["File"] {
+  const { world, ref } = own;
+  const name = own.addonName();
   if (!name) return { status: "idle", detail: "Made through the API" };
   const subject = subjectRef("Addon", { namespace: ADDON_NAMESPACE, name });
   const addon = world.view.get("Addon", subject);
   return {
     status: "ok",
     detail: addon ? fileNameOf(addon) : name,
-    subject: addon && ref.kind !== "Addon" ? subject : undefined,
+    subject: addon && keyOf(subject) !== keyOf(ref) ? subject : undefined,
   };
 }
 
@@ -118,11 +118,8 @@ function describeRun(chart: ChartSubject): Described {
   };
 }
 
-function describeCharts({ world, ref }: AnySubject): Described {
-  const charts =
-    ref.kind === "Addon"
-      ? world.view.find("HelmChart", INDEX.addon(ref.name))
-      : [world.view.get("HelmChart", ref) ?? []].flat();
+function describeCharts(subject: AnySubject): Described {
+  const charts = subject.charts();
   const [first] = charts;
   return {
     HelmChart: first && {

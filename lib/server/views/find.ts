@@ -3,8 +3,8 @@ import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { isChart } from "@/lib/inspect/kinds";
 import { Failure } from "@/lib/kube/failure";
-import { isSubjectKind } from "@/lib/kube/kinds";
-import { describeRef, type SubjectRef } from "@/lib/kube/refs";
+import { describeRef, NO_NAMESPACE, type SubjectRef } from "@/lib/kube/refs";
+import { isSubjectKind } from "@/lib/kube/subject-kinds";
 import { SECOND } from "@/lib/kube/time";
 import type { Call } from "@/lib/server/guard";
 
@@ -22,7 +22,8 @@ export async function inspectorOf({ session }: Pick<Call, "session">): Promise<I
 export async function findSubject(
   call: Call,
 ): Promise<{ inspector: Inspector; ref: SubjectRef; judgement: Judgement }> {
-  const { kind = "", namespace = "", name = "" } = call.params;
+  const { kind = "", namespace: segment = "", name = "" } = call.params;
+  const namespace = segment === NO_NAMESPACE ? "" : segment;
   const inspector = await inspectorOf(call);
   const judgement = isSubjectKind(kind) ? await inspector.inspect({ kind, namespace, name }, EVIDENCE_WAIT) : undefined;
   if (!isSubjectKind(kind) || !judgement)

@@ -12,6 +12,7 @@ import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { isPresent, unique } from "@/lib/kube/collections";
 import { Failure, type FailureInfo, failureInfoOf } from "@/lib/kube/failure";
 import { describeRef, keyOf } from "@/lib/kube/refs";
+import { SUBJECTS } from "@/lib/kube/subject-kinds";
 import type { ContainerStatus, Pod } from "@/lib/kube/types";
 import { subjectMasker } from "@/lib/redact/subject";
 import type { Masker } from "@/lib/redact/tree";
@@ -124,7 +125,7 @@ async function findLogs(call: Call): Promise<{ inspector: Inspector; subject: An
     ref,
     judgement: { subject },
   } = await findSubject(call);
-  if (!subject || ref.kind === "HelmChartConfig") throw new Failure("not-found", `${describeRef(ref)} has no logs.`);
+  if (!subject || !SUBJECTS[ref.kind].hasPods) throw new Failure("not-found", `${describeRef(ref)} has no logs.`);
   return { inspector, subject, view: await logsOf(inspector, subject) };
 }
 

@@ -1,5 +1,5 @@
 import { STATES } from "@/lib/diagnose/finding";
-import { SUBJECT_KINDS } from "@/lib/kube/kinds";
+import { API_SUBJECT_KINDS } from "@/lib/kube/kinds";
 import { SECOND } from "@/lib/kube/time";
 import type { Call } from "@/lib/server/guard";
 import { Gauge, Registry } from "prom-client";
@@ -26,7 +26,7 @@ export async function metrics({ session }: Call): Promise<Response> {
   ]);
 
   if (phase !== "failed")
-    for (const kind of SUBJECT_KINDS) for (const state of STATES) subjects.set({ kind, state }, 0);
+    for (const kind of API_SUBJECT_KINDS) for (const state of STATES) subjects.set({ kind, state }, 0);
   for (const { kind, state, findings } of inspector.all().map(({ verdict }) => verdict)) {
     subjects.inc({ kind, state });
     if (state === "stuck" || state === "warning") causes.inc({ state, cause: findings[0]?.code ?? "" });

@@ -13,6 +13,7 @@ import { addonOf, isUnmanaged } from "@/lib/kube/marks";
 import { isPackagedName } from "@/lib/kube/packaged";
 import { keyOf, type ObjectRef, refOf, type SubjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
+import { SUBJECTS } from "@/lib/kube/subject-kinds";
 import { plainText } from "@/lib/kube/text";
 import { createdAt, eventTime, timeOf } from "@/lib/kube/time";
 import type { Addon } from "@/lib/kube/types";
@@ -108,8 +109,8 @@ export async function subjectView(call: Call): Promise<SubjectView> {
   const facts = chart
     ? chartFactsOf(chart)
     : [["File", ref.kind === "Addon" ? (subject.object as Addon).spec?.source : undefined] as const];
-  const partner =
-    ref.kind === "Addon" ? undefined : { ...ref, kind: chart ? ("HelmChartConfig" as const) : ("HelmChart" as const) };
+  const partnerKind = SUBJECTS[ref.kind].partner;
+  const partner = partnerKind && { ...ref, kind: partnerKind };
   return {
     report,
     chain: chainOf(subject, verdict, (other) => inspector.get(keyOf(other))?.verdict.state),
