@@ -55,10 +55,14 @@ export function prepareToFollow(inspector: Inspector, ref: SubjectRef): Follow {
       return hasLingered || (expectsRun ? hasRun : cause?.summary !== causeBefore?.summary || !causeBefore);
     // Until the new run has ended once, the record and the log still tell of the old one.
     // A try that began between two writes of the plan tells nothing of the later one.
-    const isEarlyTry = run?.pod?.metadata.uid === early?.pod && endedTriesOf(run?.pod) <= (early?.tries ?? 0);
+    const earlyTries = run?.pod?.metadata.uid === early?.pod ? (early?.tries ?? 0) : 0;
+    // A Job that is new to us may yet be the old spec's, so the old cause must come twice.
+    const doubtedTries = cause?.code === causeBefore?.code && !hasLingered ? 1 : 0;
+    const isEarlyTry = endedTriesOf(run?.pod) <= Math.max(earlyTries, doubtedTries);
     if (run && lastExitOf(run.pod) && !isEarlyTry && cause?.code !== "helm-failed") return true;
     const stage = RULES.find(({ code }) => code === cause?.code)?.stage;
-    const isFresh = stage === "declaration" || stage === "file" || (stage === "pod" && (Boolean(run) || !expectsRun));
+    const isOfSpec = (stage === "declaration" || stage === "file") && !cause?.evidence.some(({ log }) => log);
+    const isFresh = isOfSpec || (stage === "pod" && (Boolean(run) || !expectsRun));
     return (isFresh && cause?.summary !== causeBefore?.summary) || (hasLingered && !run?.waitingOn("helm"));
   };
 
