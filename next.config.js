@@ -6,9 +6,11 @@ const config = {
   outputFileTracingExcludes: { "*": ["node_modules/sharp/**", "node_modules/@img/**"] },
   images: { unoptimized: true },
   poweredByHeader: false,
+  // `npm run dev` is to write nothing into the checkout, and to ask no server for advisories.
+  agentRules: false,
   // `npm run typecheck` does this.
   typescript: { ignoreBuildErrors: true },
-  experimental: { proxyClientMaxBodySize: "12mb" },
+  experimental: { proxyClientMaxBodySize: "12mb", agentUpgrade: false },
 };
 
 export default config;

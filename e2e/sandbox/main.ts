@@ -14,8 +14,10 @@ console.error("Installing charts, some of them broken on purpose...");
 await seedBrokenCharts(sandbox);
 console.error(`Kubeconfig: ${sandbox.kubeconfig}\nManifests:  ${sandbox.deploy.dir}\nCtrl-C removes everything.`);
 
-const entry = fileURLToPath(new URL("../../bin/refloat.js", import.meta.url));
-const args = [entry, "serve", "--kubeconfig", sandbox.kubeconfig, ...process.argv.slice(2)];
+const flags = process.argv.slice(2);
+const isDev = flags[0] === "--dev";
+const entry = fileURLToPath(new URL(isDev ? "../../scripts/dev.js" : "../../bin/refloat.js", import.meta.url));
+const args = [entry, "--kubeconfig", sandbox.kubeconfig, ...flags.slice(isDev ? 1 : 0)];
 const dashboard = spawn(process.execPath, args, { stdio: "inherit" });
 atExit(() => dashboard.kill());
 await once(dashboard, "exit");

@@ -2,6 +2,7 @@ import { parseDuration } from "@/lib/kube/time";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { readFileSync } from "node:fs";
 import { printFailure, tell } from "./output";
+import type { StartServer } from "./serve";
 
 /** Declares the commands. Each loads its code only when it runs, which keeps start-up short. */
 
@@ -65,7 +66,7 @@ function withRun(command: Command): Command {
     .option("--wait <duration>", "how long to follow the chart afterwards; 0 does not (default: 10m)", duration);
 }
 
-function programOf(root: URL, finish: (exitCode: number) => void): Command {
+function programOf(root: URL, finish: (exitCode: number) => void, startServer?: StartServer): Command {
   const { version } = JSON.parse(readFileSync(new URL("package.json", root), "utf8")) as { version: string };
   const program = new Command("refloat")
     .description("Tells you why a k3s or RKE2 addon is stuck, and writes the fix.")
@@ -97,7 +98,7 @@ function programOf(root: URL, finish: (exitCode: number) => void): Command {
       "with --in-cluster, the API server's CA",
       "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt",
     )
-    .action(async (options) => (await import("./serve")).runServe(options, root));
+    .action(async (options) => (await import("./serve")).runServe(options, root, startServer));
 
   withSource(program.command("check").description("print the verdict on every addon"))
     .option("--json", "print JSON")
@@ -178,7 +179,7 @@ function programOf(root: URL, finish: (exitCode: number) => void): Command {
   return program;
 }
 
-export async function main(argv: string[], root: URL): Promise<void> {
+export async function main(argv: string[], root: URL, startServer?: StartServer): Promise<void> {
   let isOutputLost = false;
   for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error: NodeJS.ErrnoException) => {
@@ -194,7 +195,7 @@ export async function main(argv: string[], root: URL): Promise<void> {
       process.stderr.write("", () => setImmediate(() => process.exit(isOutputLost ? 2 : exitCode))),
     );
   try {
-    await programOf(root, finish).parseAsync(argv);
+    await programOf(root, finish, startServer).parseAsync(argv);
   } catch (error) {
     if (error instanceof CommanderError) return finish(error.exitCode === 0 ? 0 : 2);
     printFailure(error);

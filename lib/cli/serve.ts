@@ -83,7 +83,17 @@ async function untilListening(host: string, port: number): Promise<void> {
   }
 }
 
-export async function runServe(options: ServeOptions, root: URL): Promise<void> {
+/** Starts Next in this process, which holds the settings. */
+export type StartServer = (address: { host: string; port: number }, root: URL) => Promise<void>;
+
+const startBuiltServer: StartServer = async ({ host, port }, root) => {
+  Object.assign(process.env, { PORT: String(port), HOSTNAME: host });
+  // Next's banner gives an address without the token. Its errors go to console.error.
+  console.log = () => undefined;
+  await import(new URL("dist/server/server.js", root).href);
+};
+
+export async function runServe(options: ServeOptions, root: URL, startServer = startBuiltServer): Promise<void> {
   const { host, namespace, readOnly = false } = options;
   const source = sourceOf(options, root);
   const port = await claimPort(host, options.port);
@@ -104,19 +114,12 @@ export async function runServe(options: ServeOptions, root: URL): Promise<void> 
   // Credential plugins inherit the environment.
   delete process.env.REFLOAT_TOKEN;
 
-  Object.assign(process.env, {
-    PORT: String(port),
-    HOSTNAME: host,
-    NEXT_MANUAL_SIG_HANDLE: "true",
-    NEXT_TELEMETRY_DISABLED: "1",
-  });
+  Object.assign(process.env, { NEXT_MANUAL_SIG_HANDLE: "true", NEXT_TELEMETRY_DISABLED: "1" });
   // On a large machine, V8 would let garbage grow to several times the cache before collecting it.
   setFlagsFromString("--heap-growing-percent=25");
   // An open event stream would otherwise hold the server up.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(0));
-  // Next's banner gives an address without the token. Its errors go to console.error.
-  console.log = () => undefined;
-  await import(new URL("dist/server/server.js", root).href);
+  await startServer({ host, port }, root);
   await untilListening(localHost, port);
 
   const address = `http://${bracketed(localHost)}:${port}/`;

@@ -9,10 +9,12 @@ import { settings } from "./settings";
 const OPEN_PATHS = ["/healthz", "/sign-in", "/api/session", "/icon.svg"];
 
 function policyWith(nonce: string): string {
+  // Hot reload evaluates code and adds styles. A build replaces this test with false.
+  const isDevelopment = process.env.NODE_ENV === "development";
   return [
     "default-src 'none'",
-    `script-src 'self' 'nonce-${nonce}' 'strict-dynamic'`,
-    `style-src 'self' 'nonce-${nonce}'`,
+    `script-src 'self' 'nonce-${nonce}' 'strict-dynamic'${isDevelopment ? " 'unsafe-eval'" : ""}`,
+    `style-src 'self' '${isDevelopment ? "unsafe-inline" : `nonce-${nonce}`}'`,
     "img-src 'self' data:",
     "font-src 'self'",
     "connect-src 'self'",
