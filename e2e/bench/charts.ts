@@ -135,6 +135,10 @@ async function addRelease(api: Api, name: string, namespace: string): Promise<vo
       paths.secrets(namespace),
       releaseRecord(namespace, name, version, version < 3 ? "superseded" : "deployed"),
     );
+  await addDeployment(api, name, namespace);
+}
+
+export async function addDeployment(api: Api, name: string, namespace: string): Promise<void> {
   const labels = { app: name };
   await api.create(paths.deployments(namespace), {
     metadata: {
@@ -153,6 +157,26 @@ async function addRelease(api: Api, name: string, namespace: string): Promise<vo
   await setReady(api, name, true, namespace);
 }
 
+/** A HelmChart with its Job and pod. */
+export async function addHelmChart(
+  api: Api,
+  name: string,
+  spec: object,
+  condition: Condition = "healthy",
+  namespace = HOME,
+): Promise<void> {
+  const chart = await api.create<HelmChart>(paths.helmCharts(namespace), {
+    apiVersion: "helm.cattle.io/v1",
+    kind: "HelmChart",
+    metadata: { name },
+    spec: { repo: "https://charts.example.test", chart: "web", version: "1.0.0", targetNamespace: TARGET, ...spec },
+  });
+  const jobName = `helm-install-${name}`;
+  const status = { jobName, conditions: jobConditions(`${namespace}/${jobName}`, false) };
+  await api.patch(paths.helmCharts(namespace, name), { status }, "status");
+  await addRun(api, chart, condition);
+}
+
 /** A chart with its Job, pod, Deployment and three release records. Outside kube-system, they share its namespace. */
 export async function addChart(
   api: Api,
@@ -161,16 +185,7 @@ export async function addChart(
   namespace = HOME,
 ): Promise<void> {
   const targetNamespace = namespace === HOME ? TARGET : namespace;
-  const chart = await api.create<HelmChart>(paths.helmCharts(namespace), {
-    apiVersion: "helm.cattle.io/v1",
-    kind: "HelmChart",
-    metadata: { name },
-    spec: { repo: "https://charts.example.test", chart: "web", version: "1.0.0", targetNamespace },
-  });
-  const jobName = `helm-install-${name}`;
-  const status = { jobName, conditions: jobConditions(`${namespace}/${jobName}`, false) };
-  await api.patch(paths.helmCharts(namespace, name), { status }, "status");
-  await addRun(api, chart, condition);
+  await addHelmChart(api, name, { targetNamespace }, condition, namespace);
   if (targetNamespace !== TARGET) await addConfigMaps(api, targetNamespace);
   await addRelease(api, name, targetNamespace);
 }

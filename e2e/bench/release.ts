@@ -14,7 +14,7 @@ const settingsOf = (feature: string): [string, string][] =>
 const configMap = (name: string, lines: string[]): string =>
   `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata:\n${lines.map((line) => `  ${line}\n`).join("")}`;
 
-const deployment = (name: string, replicas: string, tag: string, port: string): string => `apiVersion: apps/v1
+export const deployment = (name: string, replicas: string, tag: string, port: string): string => `apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: ${name}
@@ -91,12 +91,17 @@ export function releaseRecord(namespace: string, name: string, version: number, 
     config: VALUES,
     manifest: [deployment(name, "1", "1.4.2", "8080"), ...rendered].map((text) => `---\n${text}`).join(""),
   };
+  return recordOf(namespace, name, version, status, gzipSync(JSON.stringify(release)));
+}
+
+export function recordOf(namespace: string, name: string, version: number, status: string, gzip: Buffer): object {
   return {
     metadata: {
+      namespace,
       name: `sh.helm.release.v1.${name}.v${version}`,
       labels: { name, owner: "helm", status, version: String(version) },
     },
     type: "helm.sh/release.v1",
-    data: { release: btoa(gzipSync(JSON.stringify(release)).toString("base64")) },
+    data: { release: Buffer.from(gzip.toString("base64")).toString("base64") },
   };
 }
