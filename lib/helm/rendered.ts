@@ -1,6 +1,6 @@
 import { getIn, isMap } from "@/lib/kube/json";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
-import { parseYaml } from "@/lib/yaml/parse";
+import { readYaml } from "@/lib/yaml/values";
 
 /** One object of a release's rendered manifest. */
 export interface RenderedObject {
@@ -34,7 +34,7 @@ export function splitDocuments(manifest: string): string[] {
 }
 
 export function parseDocument(document: string): JsonMap | undefined {
-  const value = parseYaml(document).documents[0]?.value;
+  const [value] = readYaml(document).values;
   return isMap(value) ? value : undefined;
 }
 

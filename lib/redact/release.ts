@@ -3,7 +3,7 @@ import { identify, parseDocument, splitDocuments } from "@/lib/helm/rendered";
 import { placeToJson } from "@/lib/helm/template/stored";
 import { valueUseOf } from "@/lib/helm/value-use";
 import { asJson } from "@/lib/kube/json";
-import { toYaml } from "@/lib/yaml/write";
+import { writeYaml } from "@/lib/yaml/values";
 import { maskChartFile } from "./chart";
 import { maskObject } from "./object";
 import { maskSchema } from "./schema";
@@ -15,7 +15,7 @@ export function maskManifest(manifest: string, masker: Masker): string {
     if (identify(document)?.kind === "CustomResourceDefinition") return document;
     const source = /^# Source: .*\n/.exec(document)?.[0] ?? "";
     const object = parseDocument(document);
-    return source + (object ? toYaml(maskObject(object, masker)) : "# Withheld: this object does not parse.\n");
+    return source + (object ? writeYaml(maskObject(object, masker)) : "# Withheld: this object does not parse.\n");
   });
   return documents.map((document) => `---\n${document}`).join("");
 }

@@ -50,7 +50,7 @@ const SCALARS: ScalarTag[] = [
   scalar("float", /^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/, "number", parseSpecialFloat),
 ];
 
-function resolveScalar(text: string): unknown {
+export function resolveScalar(text: string): unknown {
   const tag = SCALARS.find((candidate) => candidate.test?.test(text));
   return tag ? tag.resolve(text, () => undefined, {}) : text;
 }
