@@ -28,11 +28,17 @@ const times = <Item>(count: number, make: (index: number) => Item): Item[] =>
 
 const PARTS = times(120, (index) => ({
   name: `${word()}${index}`,
-  settings: times(10, (i): [string, string | number | boolean] => [`${word()}${i}`, [word(), pick(900), true][i % 3] ?? ""]),
+  settings: times(10, (i): [string, string | number | boolean] => [
+    `${word()}${i}`,
+    [word(), pick(900), true][i % 3] ?? "",
+  ]),
 }));
 
 export const DEFAULTS = Object.fromEntries(
-  PARTS.map(({ name, settings }) => [name, { enabled: false, annotations: {}, resources: {}, ...Object.fromEntries(settings) }]),
+  PARTS.map(({ name, settings }) => [
+    name,
+    { enabled: false, annotations: {}, resources: {}, ...Object.fromEntries(settings) },
+  ]),
 );
 
 /** Like most users' values, these hold a password, and keys that only the templates can vouch for. */
@@ -117,7 +123,9 @@ export const CRDS = times(3, (index) => ({
         name: "v1",
         served: true,
         storage: true,
-        schema: { openAPIV3Schema: { type: "object", properties: { spec: field(3), status: field(3), more: field(3) } } },
+        schema: {
+          openAPIV3Schema: { type: "object", properties: { spec: field(3), status: field(3), more: field(3) } },
+        },
       },
     ],
   },
