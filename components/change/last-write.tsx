@@ -13,6 +13,7 @@ import { Undo2, X } from "lucide-react";
 import dynamic from "next/dynamic";
 import { type ReactNode, useState } from "react";
 import { LiveStates } from "./live-states";
+import { RunProgress, StopButton, useRun } from "./run-progress";
 import { APPLY_KEY } from "./use-apply";
 import { lastWriteKey, type Written } from "./written";
 
@@ -49,31 +50,54 @@ function Details({ applied, title }: { applied: Applied; title: string }): React
   );
 }
 
-function Banner({ written, onDismiss }: { written: Written; onDismiss(): void }): ReactNode {
+interface Props {
+  written: Written;
+  onDismiss(): void;
+  onUndo(sealed: string): void;
+}
+
+/** For an apply that is under way, or whose reply was lost. */
+function Unanswered({
+  written: { title, fingerprint },
+  isUnknown,
+  dismiss,
+}: {
+  written: Written;
+  isUnknown: boolean;
+  dismiss: ReactNode;
+}): ReactNode {
+  const run = useRun(fingerprint);
+  const isApplying = useIsMutating({ mutationKey: APPLY_KEY }) > 0;
+  if (run)
+    return <RunProgress title={`Under way: ${title}`} run={run} action={<StopButton fingerprint={fingerprint} />} />;
+  if (isApplying) return null;
+  return (
+    <Notice tone="warning" title={`No reply yet: ${title}`} action={dismiss}>
+      <p>
+        {isUnknown
+          ? "Refloat's server has no record of it. Review the change again: the diff shows what is left to do."
+          : "It may still be under way, or have been applied. Refloat keeps asking."}
+      </p>
+    </Notice>
+  );
+}
+
+function Banner({ written, onDismiss, onUndo }: Props): ReactNode {
   const { title, fingerprint, sentAt } = written;
-  const [undoing, setUndoing] = useState<string>();
+  const isApplying = useIsMutating({ mutationKey: APPLY_KEY }) > 0;
   const { data } = useView("/applied", {
     query: { fingerprint, sentAt },
+    enabled: !isApplying,
     refetchInterval: () => Date.now() - sentAt < WATCH_FOR && 3 * SECOND,
   });
   const applied = data?.applied ?? written.applied;
   const dismiss = <Button look="quiet" icon={X} aria-label="Dismiss" onClick={onDismiss} />;
-  if (!applied) {
-    return (
-      <Notice tone="warning" title={`No reply yet: ${title}`} action={dismiss}>
-        <p>
-          {data
-            ? "Refloat's server has no record of it. Review the change again: the diff shows what is left to do."
-            : "It may still be under way, or have been applied. Refloat keeps asking."}
-        </p>
-      </Notice>
-    );
-  }
+  if (!applied) return <Unanswered written={written} isUnknown={Boolean(data)} dismiss={dismiss} />;
   const { failure, undo, losses = [] } = applied;
   const actions = (
     <>
       {undo && (
-        <Button icon={Undo2} onClick={() => setUndoing(undo)}>
+        <Button icon={Undo2} onClick={() => onUndo(undo)}>
           Undo
         </Button>
       )}
@@ -81,16 +105,13 @@ function Banner({ written, onDismiss }: { written: Written; onDismiss(): void })
     </>
   );
   return (
-    <>
-      <Notice
-        tone={failure || losses.length > 0 ? "error" : "good"}
-        title={losses.map(({ text }) => text).join("\n") || `${failure ? "Stopped part way" : "Applied"}: ${title}`}
-        action={actions}
-      >
-        <Details applied={applied} title={title} />
-      </Notice>
-      {undoing && <ReviewDialog intent={{ type: "undo", sealed: undoing }} onClose={() => setUndoing(undefined)} />}
-    </>
+    <Notice
+      tone={failure || losses.length > 0 ? "error" : "good"}
+      title={losses.map(({ text }) => text).join("\n") || `${failure ? "Stopped part way" : "Applied"}: ${title}`}
+      action={actions}
+    >
+      <Details applied={applied} title={title} />
+    </Notice>
   );
 }
 
@@ -98,9 +119,11 @@ function Banner({ written, onDismiss }: { written: Written; onDismiss(): void })
 export function LastWrite(): ReactNode {
   const key = lastWriteKey(useCluster().context);
   const written = useStored<Written>(key);
-  const isApplying = useIsMutating({ mutationKey: APPLY_KEY }) > 0;
-  // The review that is applying may be this banner's own Undo, so the banner stays as it was until the reply.
-  const [shown, setShown] = useState(written);
-  if (written !== shown && (!isApplying || written?.applied)) setShown(written);
-  return shown && <Banner written={shown} onDismiss={() => store(key, undefined)} />;
+  const [undoing, setUndoing] = useState<string>();
+  return (
+    <>
+      {written && <Banner written={written} onDismiss={() => store(key, undefined)} onUndo={setUndoing} />}
+      {undoing && <ReviewDialog intent={{ type: "undo", sealed: undoing }} onClose={() => setUndoing(undefined)} />}
+    </>
+  );
 }

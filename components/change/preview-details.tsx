@@ -31,7 +31,15 @@ function Question({ title, children }: { title: string; children: ReactNode }): 
   );
 }
 
-function Lasting({ writes, subject }: { writes: WritePreview[]; subject?: SubjectRef }): ReactNode {
+function Lasting({
+  writes,
+  subject,
+  onFork,
+}: {
+  writes: WritePreview[];
+  subject?: SubjectRef;
+  onFork(): void;
+}): ReactNode {
   const fields = writes.flatMap(({ durability }) => durability.fields);
   const ways = uniqueBy(
     writes.flatMap(({ durability }) => durability.lastingWay ?? []),
@@ -57,7 +65,7 @@ function Lasting({ writes, subject }: { writes: WritePreview[]; subject?: Subjec
         );
       })}
       {ways.map((way, i) => (
-        <StepText key={i} step={way} subject={subject} />
+        <StepText key={i} step={way} subject={subject} onLeave={way.tool === "fork" ? onFork : undefined} />
       ))}
     </>
   );
@@ -131,9 +139,12 @@ function Next({ outcome }: { outcome: Outcome }): ReactNode {
 /** The diff, and the three questions that every preview answers. */
 export function PreviewDetails({
   preview: { writes, outcomes, notes, subject },
+  onFork,
   children,
 }: {
   preview: Preview;
+  /** The user is leaving for the Fork page. */
+  onFork(): void;
   children?: ReactNode;
 }): ReactNode {
   const fails = outcomes.some(({ rehearsal }) => rehearsal?.status === "fails");
@@ -155,7 +166,7 @@ export function PreviewDetails({
       ))}
       <div className="divide-y rounded-lg border">
         <Question title="Will it last?">
-          <Lasting writes={writes} subject={subject} />
+          <Lasting writes={writes} subject={subject} onFork={onFork} />
         </Question>
         <Question title="Whose is it?">
           <Owners writes={writes} />

@@ -1,6 +1,8 @@
-import { subjectPath } from "@/components/data/api";
+import { isServerDown, subjectPath } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { usePostedView } from "@/components/data/queries";
+import { store } from "@/components/data/tab-storage";
+import { type Reviewed, reviewedKey } from "@/components/fork/reviewed";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Empty, Loading } from "@/components/ui/loaded";
@@ -17,7 +19,7 @@ import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Choices, type Chosen, endangeredBy, isAgreed } from "./choices";
 import { PreviewDetails } from "./preview-details";
 import { RehearsalDetails } from "./rehearsal-details";
-import { RunProgress } from "./run-progress";
+import { RunProgress, StopButton, useRun } from "./run-progress";
 import { useApply } from "./use-apply";
 import { useRehearsal } from "./use-rehearsal";
 
@@ -96,7 +98,15 @@ export function ReviewDialog({
   // A refusal's cure names the command's flags, and here the new preview offers the same choices.
   const refused =
     isFailure(apply.error, "refused") && new Failure("refused", `Nothing was written. ${apply.error.message}`);
-  const error = query.error ?? (refused || apply.error);
+  const isBack = isServerDown(apply.error) && query.isSuccess && query.dataUpdatedAt > apply.submittedAt;
+  const error = query.error ?? (!isBack && (refused || apply.error));
+  const applying = apply.isPending ? apply.variables.fingerprint : undefined;
+  const run = useRun(applying);
+  const keepForFork = (): void =>
+    store(
+      reviewedKey(cluster.context),
+      preview?.subject && ({ title: preview.title, intent, name: preview.subject.name } satisfies Reviewed),
+    );
 
   const footer = (
     <>
@@ -115,7 +125,11 @@ export function ReviewDialog({
           <Button onClick={rehearsing.skip}>Skip the rehearsal</Button>
         </>
       )}
-      <Button onClick={onBack ?? onClose}>{onBack ? "Back" : "Cancel"}</Button>
+      {applying ? (
+        <StopButton fingerprint={applying} />
+      ) : (
+        <Button onClick={onBack ?? onClose}>{onBack ? "Back" : "Cancel"}</Button>
+      )}
       <Button
         look={endangered.length > 0 ? "danger" : "primary"}
         disabled={!isPossible || !isAgreed(preview, chosen) || query.isFetching || isAwaited || apply.isPending}
@@ -154,8 +168,13 @@ export function ReviewDialog({
           }
         />
       )}
-      {apply.isPending && preview && preview.outcomes.length > 1 && (
-        <RunProgress charts={preview.outcomes.map(({ chart }) => chart)} />
+      {isBack && (
+        <Notice tone="warning" title="The connection broke during Apply, and is back.">
+          This review is new: it shows what is left to do.
+        </Notice>
+      )}
+      {run && run.charts.length > 0 && (
+        <RunProgress title="Running one chart at a time. This goes on if you close the dialog." run={run} />
       )}
       {query.isPending && <Loading what="Checking with the API server" />}
       {preview?.problems.map((problem) => (
@@ -167,7 +186,7 @@ export function ReviewDialog({
         </Empty>
       )}
       {preview && preview.writes.length > 0 && (
-        <PreviewDetails preview={preview}>
+        <PreviewDetails preview={preview} onFork={keepForFork}>
           <RehearsalDetails outcomes={preview.outcomes} {...{ rehearsing, onShowValue }} />
         </PreviewDetails>
       )}

@@ -1,15 +1,66 @@
+import { useCluster } from "@/components/data/cluster";
+import { useView } from "@/components/data/queries";
+import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
-import type { NamespacedName } from "@/lib/kube/refs";
+import { StateBadge } from "@/components/ui/state";
+import type { Run } from "@/lib/change/receipts";
+import { pathOf } from "@/lib/kube/refs";
+import { SECOND } from "@/lib/kube/time";
+import { useMutation } from "@tanstack/react-query";
+import { CircleDashed } from "lucide-react";
 import type { ReactNode } from "react";
 import { LiveStates } from "./live-states";
 
-/** The live state of each chart, while a change runs them one after another. */
-export function RunProgress({ charts }: { charts: NamespacedName[] }): ReactNode {
+/** How far the server is with this apply, for as long as it is under way. */
+export function useRun(fingerprint: string | undefined): Run | undefined {
+  const { data } = useView("/run", {
+    query: { fingerprint },
+    enabled: Boolean(fingerprint),
+    refetchInterval: SECOND,
+    gcTime: 0,
+  });
+  return data?.run;
+}
+
+export function StopButton({ fingerprint }: { fingerprint: string }): ReactNode {
+  const cluster = useCluster();
+  const stop = useMutation({ mutationFn: () => cluster.post("/run", { fingerprint }) });
   return (
-    <Notice title="Running one chart at a time. This goes on if you close the dialog.">
-      <p className="flex flex-wrap gap-x-4 gap-y-1">
-        <LiveStates charts={charts} />
-      </p>
+    <Button
+      disabled={stop.isPending}
+      title="Nothing more is written. What is written stays."
+      onClick={() => stop.mutate()}
+    >
+      Stop
+    </Button>
+  );
+}
+
+/** Each chart's turn, while a change runs them one after another. */
+export function RunProgress({
+  title,
+  run: { charts, finished },
+  action,
+}: {
+  title: string;
+  run: Run;
+  action?: ReactNode;
+}): ReactNode {
+  const [current, ...waiting] = charts.slice(finished);
+  return (
+    <Notice title={title} action={action}>
+      {current && (
+        <p role="group" aria-label="Progress" className="flex flex-wrap gap-x-4 gap-y-1">
+          <LiveStates charts={charts.slice(0, finished)} />
+          <StateBadge state="working">{current.name}: running</StateBadge>
+          {waiting.map((chart) => (
+            <span key={pathOf(chart)} className="inline-flex items-center gap-1.5 text-soft">
+              <CircleDashed aria-hidden className="size-4" />
+              {chart.name}: not yet
+            </span>
+          ))}
+        </p>
+      )}
     </Notice>
   );
 }

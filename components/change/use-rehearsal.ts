@@ -1,6 +1,7 @@
-import { readJsonLines } from "@/components/data/api";
+import { isServerDown, readJsonLines } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { readRehearsalChart } from "@/components/data/files";
+import { useRetry } from "@/components/data/retry";
 import type { ChangeRequest } from "@/lib/change/intent";
 import type { Preview } from "@/lib/change/preview";
 import { Failure, failureFrom } from "@/lib/kube/failure";
@@ -58,6 +59,7 @@ export function useRehearsal(request: ChangeRequest, quick: Preview | undefined,
   const { progress, error, preview }: Heard = question && heard.question === question ? heard : {};
   const ask = (change: Partial<typeof choice>): void =>
     setChoice((was) => ({ ...was, ...change, round: was.round + 1 }));
+  useRetry(isServerDown(error), () => ask({}));
   return {
     state: !isNeeded || preview ? "done" : isSkipped ? "skipped" : error ? "failed" : "running",
     ...{ progress, preview, error: error ?? fileError },

@@ -21,8 +21,15 @@ export function subjectPath({ kind, namespace, name }: SubjectRef, part = ""): s
 const SERVER_DOWN = "Refloat's server does not answer.";
 
 /** As opposed to a cluster that the server cannot reach. */
-export function isServerDown(error: Error | null): boolean {
-  return error?.message === SERVER_DOWN;
+export function isServerDown(error: unknown): boolean {
+  return error instanceof Error && error.message === SERVER_DOWN;
+}
+
+function asServerDown(signal: AbortSignal | undefined): (error: unknown) => never {
+  return (error) => {
+    if (signal?.aborted) throw error;
+    throw new Failure("unreachable", SERVER_DOWN, { cure: "Check that it is still running." });
+  };
 }
 
 /** Sends JSON if there is a body. Throws the server's Failure. */
@@ -31,10 +38,7 @@ export async function request(
   { body, signal }: { body?: object; signal?: AbortSignal } = {},
 ): Promise<Response> {
   const init = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(url, { ...init, signal }).catch((error: unknown) => {
-    if (signal?.aborted) throw error;
-    throw new Failure("unreachable", SERVER_DOWN, { cure: "Check that it is still running." });
-  });
+  const response = await fetch(url, { ...init, signal }).catch(asServerDown(signal));
   if (response.ok) return response;
   const { error } = (await response.json().catch(() => ({}))) as { error?: FailureInfo };
   throw new Failure(error?.code ?? "internal", error?.message ?? `The server answered ${response.status}.`, {
@@ -50,8 +54,10 @@ export async function requestJson<Result>(url: string, options?: Parameters<type
 /** Yields each line of a stream of JSON lines as it arrives. */
 export async function* readJsonLines<Line>(url: string, options?: Parameters<typeof request>[1]): AsyncGenerator<Line> {
   const reader = (await request(url, options)).body?.pipeThrough(new TextDecoderStream()).getReader();
+  const read = async (): Promise<ReadableStreamReadResult<string> | undefined> =>
+    reader?.read().catch(asServerDown(options?.signal));
   let partial = "";
-  for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
+  for (let next = await read(); next && !next.done; next = await read()) {
     const lines = (partial + next.value).split("\n");
     partial = lines.pop() ?? "";
     for (const line of lines.filter(Boolean)) yield JSON.parse(line) as Line;

@@ -1,10 +1,11 @@
 import type { Delta, Overview } from "@/lib/server/overview-cache";
-import { useQuery, useQueryClient, type UseQueryOptions, type UseQueryResult } from "@tanstack/react-query";
+import { useQueryClient, type UseQueryOptions, type UseQueryResult } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { requestJson } from "./api";
 import { type Cluster, useCluster } from "./cluster";
 import { applyDeltas, hasReached } from "./deltas";
-import { viewOptions } from "./queries";
+import { useSteadyQuery, viewOptions } from "./queries";
+import { RETRY_MS } from "./retry";
 import { followStream } from "./stream";
 
 const MAX_RECENT = 200;
@@ -18,12 +19,12 @@ function overviewOptions(cluster: Cluster): UseQueryOptions<Overview> {
       applyDeltas(await requestJson<Overview>(cluster.url("/api/subjects"), { signal }), recent),
     staleTime: Infinity,
     structuralSharing: false,
-    refetchInterval: ({ state }) => state.error !== null && 3000,
+    refetchInterval: ({ state }) => state.error !== null && RETRY_MS,
   };
 }
 
 export function useOverview(): UseQueryResult<Overview> {
-  return useQuery(overviewOptions(useCluster()));
+  return useSteadyQuery(overviewOptions(useCluster()));
 }
 
 /** Keeps every query of this cluster current. Returns when the stream was lost, for as long as it is. */

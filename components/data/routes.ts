@@ -23,6 +23,7 @@ interface Routes {
   "/kubelet/configz": typeof import("@/app/api/kubelet/configz/route");
   "/nodes": typeof import("@/app/api/nodes/route");
   "/preview": typeof import("@/app/api/preview/route");
+  "/run": typeof import("@/app/api/run/route");
 }
 
 interface SubjectRoutes {

@@ -25,6 +25,10 @@ export function store(key: string, value: object | undefined): void {
   for (const listener of listeners) listener();
 }
 
+export function isStored(key: string): boolean {
+  return read(key) !== undefined;
+}
+
 /** Whether a reload would lose this value. */
 export function isOnlyInMemory(key: string): boolean {
   return overflow.has(key);

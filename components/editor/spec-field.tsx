@@ -1,9 +1,9 @@
 import { Checkbox, Select, TextArea, TextField } from "@/components/ui/field";
 import { getIn, jsonEqual } from "@/lib/kube/json";
 import type { Json, Schema } from "@/lib/kube/types";
-import { parseYaml } from "@/lib/yaml/parse";
 import { toYaml } from "@/lib/yaml/write";
 import { type ReactNode, useState } from "react";
+import { readField } from "./read-field";
 
 interface Props {
   name: string;
@@ -25,8 +25,8 @@ function YamlField({ name, schema, value, onChange }: Props): ReactNode {
   const [typed, setTyped] = useState<{ text: string; value: Json | undefined; problem?: string }>();
   const own = typed && jsonEqual(typed.value, value) ? typed : undefined;
   const change = (text: string): void => {
-    const { documents, problem } = parseYaml(text);
-    const next = problem ? value : ((documents[0]?.value ?? undefined) as Json | undefined);
+    const { value: read, problem } = readField(name, text);
+    const next = problem ? value : read;
     setTyped({ text, value: next, problem: problem && `Not taken yet. Line ${problem.line}: ${problem.message}.` });
     if (!problem) onChange(next);
   };

@@ -49,10 +49,13 @@ export function YamlEditor({
   const view = useRef<EditorView>(undefined);
   const [settings] = useState(() => new Compartment());
   const report = useEffectEvent(onChange);
+  const currentText = useEffectEvent(() => text);
 
   useEffect(() => {
     const editor = new EditorView({
       parent: parent.current ?? undefined,
+      // Put in later, the first text would be a step that can be undone.
+      doc: currentText(),
       extensions: [
         // Tab is left to the browser, so that the keyboard is never trapped here.
         keymap.of([...defaultKeymap, ...historyKeymap]),

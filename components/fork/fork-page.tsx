@@ -3,21 +3,24 @@
 import { saveFile, subjectPath } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { usePostedView, useView } from "@/components/data/queries";
+import { useStored } from "@/components/data/tab-storage";
 import { useDebounced } from "@/components/data/time";
 import { useUrlState } from "@/components/data/url-state";
 import { Button, ButtonLink } from "@/components/ui/button";
-import { Select, TextArea } from "@/components/ui/field";
+import { Checkbox, Select, TextArea } from "@/components/ui/field";
 import { Page, Section } from "@/components/ui/layout";
 import { Loaded } from "@/components/ui/loaded";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Steps } from "@/components/ui/steps";
+import type { Intent } from "@/lib/change/intent";
 import { listOf } from "@/lib/kube/text";
 import type { ForkChoices } from "@/lib/server/views/fork";
 import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { type Reviewed, reviewedKey } from "./reviewed";
 
-function Result({ input }: { input: { name?: string; pasted?: string } }): ReactNode {
+function Result({ input }: { input: { name?: string; pasted?: string; change?: Intent } }): ReactNode {
   const cluster = useCluster();
   const download = useMutation({
     mutationFn: () => cluster.post("/fork", { ...input, forDownload: true }),
@@ -72,6 +75,9 @@ function Chooser({ choices: { live, disabled, whereToFind } }: { choices: ForkCh
     wanted === "pasted"
       ? undefined
       : (live.find((one) => one === wanted) ?? live.find((one) => wanted.startsWith(one)) ?? live[0]);
+  const stored = useStored<Reviewed>(reviewedKey(useCluster().context));
+  const reviewed = name && stored?.name === wanted ? stored : undefined;
+  const [isIncluded, setIncluded] = useState(true);
   return (
     <>
       <div className="space-y-3 card p-4">
@@ -81,6 +87,14 @@ function Chooser({ choices: { live, disabled, whereToFind } }: { choices: ForkCh
           ))}
           <option value="pasted">One that is disabled: paste its file</option>
         </Select>
+        {reviewed && (
+          <Checkbox
+            label="With the change that you reviewed"
+            help={reviewed.title}
+            checked={isIncluded}
+            onChange={setIncluded}
+          />
+        )}
         {!name && (
           <TextArea
             label="The packaged file"
@@ -90,7 +104,9 @@ function Chooser({ choices: { live, disabled, whereToFind } }: { choices: ForkCh
           />
         )}
       </div>
-      {(name ?? pasted) && <Result input={name ? { name } : { pasted }} />}
+      {(name ?? pasted) && (
+        <Result input={name ? { name, change: isIncluded ? reviewed?.intent : undefined } : { pasted }} />
+      )}
     </>
   );
 }

@@ -28,13 +28,21 @@ const TOOLS: Record<Tool, { label: string; href(subject?: SubjectRef): string }>
   fork: { label: "Fork it", href: (subject) => `/fork${subject ? `?name=${encodeURIComponent(subject.name)}` : ""}` },
 };
 
-export function StepText({ step: { text, command, tool }, subject }: { step: Step; subject?: SubjectRef }): ReactNode {
+export function StepText({
+  step: { text, command, tool },
+  subject,
+  onLeave,
+}: {
+  step: Step;
+  subject?: SubjectRef;
+  onLeave?(): void;
+}): ReactNode {
   return (
     <div className="space-y-1.5">
       <p>
         {text}{" "}
         {tool && (
-          <Link href={TOOLS[tool].href(subject)} className="link font-medium whitespace-nowrap">
+          <Link href={TOOLS[tool].href(subject)} onClick={onLeave} className="link font-medium whitespace-nowrap">
             {TOOLS[tool].label} →
           </Link>
         )}

@@ -1,6 +1,6 @@
 import { paths, type Sandbox, startSandbox } from "@/e2e/sandbox";
 import { runRefloat } from "@/e2e/support/cli";
-import { declarationOf } from "@/e2e/support/manifests";
+import { declarationOf, manifestOf } from "@/e2e/support/manifests";
 import { applyChange } from "@/lib/change/change";
 import type { Intent } from "@/lib/change/intent";
 import type { Preview } from "@/lib/change/preview";
@@ -309,6 +309,30 @@ describe("a chart that a file defines", () => {
       failurePolicy: "abort",
       valuesContent: "replicas: 3\n",
     });
+  });
+
+  it("keeps a new comment and the rest of the edit, and refuses a second edit that would drop the first", async () => {
+    const listing = (...items: string[]): string => `tolerations:\n${items.map((one) => `  - key: ${one}\n`).join("")}`;
+    await writeFile("twice", { valuesContent: listing("a") });
+    const edit = (valuesContent: string) => workshop.edit("twice", { spec: { valuesContent, timeout: "6m" } });
+    await workshop.apply(await edit(listing("a", "b # for the spare node")));
+    expect((await workshop.specOf("twice", "HelmChartConfig"))?.valuesContent).toBe(
+      listing("a", "b # for the spare node"),
+    );
+    expect(await workshop.specOf("twice")).toMatchObject({ valuesContent: listing("a"), timeout: "6m" });
+    await expect(workshop.preview(await edit(listing("a", "c")))).rejects.toThrow("items in tolerations");
+    expect((await workshop.preview(await edit(listing("a", "b", "c")))).writes).toHaveLength(1);
+  });
+
+  it("leaves new values on the chart where only its config's file would revert them", async () => {
+    await writeFile("paired", {});
+    await sandbox.deploy.write(
+      "paired-config.yaml",
+      manifestOf("HelmChartConfig", "paired", { valuesContent: "message: hi\n" }),
+    );
+    const preview = await workshop.preview(await workshop.edit("paired", { spec: { valuesContent: "replicas: 2\n" } }));
+    expect(preview.writes.map(({ object }) => object.kind)).toEqual(["HelmChart"]);
+    expect(fatesOf(preview)).toEqual({ "spec.valuesContent": "lasts" });
   });
 
   it("clears a map key by key, since {} in a higher layer clears nothing", async () => {

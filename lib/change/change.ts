@@ -11,6 +11,7 @@ import { forecastOf } from "./forecast";
 import type { ApplyRequest, ChangeRequest, Intent } from "./intent";
 import { type Inventory, inventoryOf, lossesOf } from "./losses";
 import { outcomeOf } from "./outcome";
+import { batchesOf } from "./phases";
 import { type ChangeContext, chartOfWrite, type Plan, type Write } from "./plan";
 import { planAdoption } from "./plans/adopt";
 import { planChartAction } from "./plans/chart";
@@ -20,7 +21,7 @@ import { planHosts } from "./plans/hosts";
 import { planJobImage, warnOfPinnedImages } from "./plans/job-image";
 import { planUndo } from "./plans/undo";
 import { type Preview, previewOf } from "./preview";
-import { dropReceipt, keepReceipt, receiptOf } from "./receipts";
+import { dropReceipt, keepReceipt, receiptOf, type Underway } from "./receipts";
 import { withRehearsals } from "./rehearsal/outcomes";
 import { awaitHelm } from "./running-helm";
 import { addSafeguards } from "./safeguards";
@@ -129,7 +130,7 @@ async function check(context: ChangeContext, request: ApplyRequest, earlier?: Dr
 async function checkAndApply(
   context: ChangeContext,
   request: ApplyRequest,
-  inventories: Inventory[],
+  { inventories, run }: Underway,
 ): Promise<Applied> {
   const applying = { request, inventories, awaited: new Set<string>() };
   const first = await check(context, request);
@@ -141,19 +142,33 @@ async function checkAndApply(
     await checkLast(draft, plan.writes, charts, applying);
     return carryOut(draft, plan, (_, sendAll) => sendAll());
   }
+  const chartOf = (batch: Write[]): NamespacedName | undefined => batch.map(chartOfWrite).find(isPresent);
+  run.charts = batchesOf(plan).map(chartOf).filter(isPresent);
   return carryOut(draft, plan, async (batch, sendAll) => {
-    const [chart] = batch.flatMap((write) => chartOfWrite(write) ?? []);
+    const chart = chartOf(batch);
     if (!chart) return sendAll();
     await checkLast(draft, batch, [chart], applying);
-    return runToEnd(context, chart, sendAll);
+    const stillStuck = await runToEnd(context, chart, sendAll);
+    run.finished++;
+    return stillStuck;
   });
+}
+
+function stoppable(context: ChangeContext, { stopper }: Underway): ChangeContext {
+  return { ...context, signal: AbortSignal.any([context.signal, stopper.signal].filter(isPresent)) };
 }
 
 /** Sent again after a lost reply, a request writes nothing, and gets the Undo of the first. */
 export async function applyChange(context: ChangeContext, request: ApplyRequest): Promise<Applied> {
   const { fingerprint } = request;
   const receipt = receiptOf(context, fingerprint);
-  if (!receipt) return keepReceipt(context, fingerprint, (inventories) => checkAndApply(context, request, inventories));
+  if (!receipt)
+    return keepReceipt(context, fingerprint, (underway) =>
+      checkAndApply(stoppable(context, underway), request, underway).catch((error: unknown) => {
+        underway.stopper.signal.throwIfAborted();
+        throw error;
+      }),
+    );
   if (isOfOtherCluster(fingerprint, await clusterIdOf(context.client))) throw otherCluster(context);
   const earlier = await receipt.applied;
   return earlier.failure ? earlier : { ...earlier, done: [] };

@@ -8,3 +8,10 @@ it("shows an object without the server's bookkeeping, and adds nothing to it", (
   const stored = { ...object, metadata: { ...object.metadata, uid: "1", resourceVersion: "2" } };
   expect(toYaml(displayOf(stored, subjectMasker({})))).toBe(toYaml(object));
 });
+
+it("says in words why values that do not parse are not shown", () => {
+  const spec = { valuesContent: "password: hunter2\n  broken: [" };
+  const shown = displayOf({ kind: "HelmChart", metadata: { name: "web" }, spec }, subjectMasker({}));
+  expect(shown.spec.valuesContent).toMatch(/^\(not shown, .* Line \d, column \d+: /);
+  expect(toYaml(shown)).not.toMatch(/hunter2|@withheld/);
+});

@@ -1,4 +1,5 @@
 import { readChartContent } from "@/lib/helm/archive";
+import { describeWithheld } from "@/lib/helm/values";
 import { isFailure } from "@/lib/kube/failure";
 import { getIn } from "@/lib/kube/json";
 import { MARKS } from "@/lib/kube/marks";
@@ -71,7 +72,9 @@ export function displayOf(object: KubeObject, masker: Masker): HelmChart {
     metadata: { ...metadata, annotations },
     spec: content ? { ...spec, chartContent: "" } : spec,
   };
-  const masked = maskObject<HelmChart>({ ...shown, ...rest }, masker);
+  const masked = JSON.parse(JSON.stringify(maskObject({ ...shown, ...rest }, masker)), (_key, value: unknown) =>
+    typeof value === "string" ? describeWithheld(value) : value,
+  ) as HelmChart;
   if (Object.keys(masked.metadata.annotations ?? {}).length === 0) delete masked.metadata.annotations;
   return content
     ? { ...masked, spec: { ...masked.spec, chartContent: describeChartContent(String(content)) } }

@@ -43,6 +43,13 @@ function declares(declared: JsonMap, path: string[]): boolean {
   });
 }
 
+/** Whether a manifest file would put this field back. Undefined where the evidence of what it sets is gone. */
+export function isSetByFile(object: KubeObject, path: string[]): boolean | undefined {
+  if (!addonOf(object)) return false;
+  const declared = annotationOf(object, MARKS.applied) ? declaredObjectOf(object) : undefined;
+  return declared && declares(declared, path);
+}
+
 /** Rancher takes a config's bare values, all of them, and adds the cluster's id itself. */
 function chartValuesOf(config: HelmChartConfig): string | undefined {
   if (valuesContentOf(config).problem) return undefined;
@@ -56,8 +63,7 @@ function chartValuesOf(config: HelmChartConfig): string | undefined {
 }
 
 function fileReverter(object: KubeObject, name: string, addon: Addon | undefined, after?: HelmChartConfig): Reverter {
-  const declared = annotationOf(object, MARKS.applied) ? declaredObjectOf(object) : undefined;
-  const sets = (path: string[]): boolean | undefined => declared && declares(declared, path);
+  const sets = (path: string[]): boolean | undefined => isSetByFile(object, path);
   const [file, path] = [
     addon ? fileNameOf(addon) : `${name}.yaml`,
     addon?.spec?.source ?? `the file of the Addon ${name}`,

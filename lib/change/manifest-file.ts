@@ -1,3 +1,7 @@
+import { isWithheld } from "@/lib/helm/values";
+import { BUILTIN_SCHEMAS, type SpecSchemas } from "@/lib/manifest/builtin-schema";
+import { applyCommandFor } from "@/lib/manifest/lint";
+import { schemaAt } from "@/lib/manifest/schema-at";
 import { createHash } from "node:crypto";
 import { fileNameOf } from "@/lib/diagnose/subjects/addon";
 import { Failure } from "@/lib/kube/failure";
@@ -7,7 +11,7 @@ import { applyMergePatch, createMergePatch } from "@/lib/kube/merge-patch";
 import { disabledComponentsOf, distributionOf, isRancherFile, manifestsDirOf } from "@/lib/kube/nodes";
 import { isPackagedName } from "@/lib/kube/packaged";
 import type { ClusterView } from "@/lib/kube/state";
-import type { Addon, JsonMap } from "@/lib/kube/types";
+import type { Addon, JsonMap, Schema } from "@/lib/kube/types";
 import { textAt } from "@/lib/manifest/objects";
 import { MASK } from "@/lib/redact/text";
 import { normalizeText } from "@/lib/yaml/decode";
@@ -29,6 +33,8 @@ interface Input {
   base?: string;
   /** The server's file, pasted. */
   original?: string;
+  /** The cluster's own. */
+  schemas?: SpecSchemas;
 }
 
 const NAMESPACE = ["metadata", "namespace"];
@@ -91,7 +97,21 @@ function matchesChecksum(pasted: string, { spec }: Addon): boolean {
     .some((one) => createHash("sha256").update(one).digest("hex") === spec?.checksum);
 }
 
-function withChange(original: string, before: JsonMap, after: JsonMap): string {
+/**
+ * The editor's first text, but with the file's own spec, so that a change that has been applied already counts too.
+ * The API server's defaults, and the fields that it drops, are no change.
+ */
+function asFiled(opened: JsonMap, filed: unknown, schema: Schema | undefined): JsonMap {
+  const entriesOf = (object: unknown): [string, JsonMap[string]][] => {
+    const spec = getIn(object, ["spec"]);
+    return Object.entries(isMap(spec) ? spec : {});
+  };
+  const defaults = entriesOf(opened).filter(([field, value]) => jsonEqual(schemaAt(schema, [field])?.default, value));
+  const stored = entriesOf(filed).filter(([field, value]) => value !== null && schemaAt(schema, [field]));
+  return { ...opened, spec: Object.fromEntries([...defaults, ...stored]) };
+}
+
+function withChange(original: string, opened: JsonMap, after: JsonMap, schema: Schema | undefined): string {
   const identityOf = (value: unknown): string[] => [
     textAt(value, "kind"),
     textAt(value, ...NAMESPACE) || "default",
@@ -104,20 +124,25 @@ function withChange(original: string, before: JsonMap, after: JsonMap): string {
     throw new Failure("invalid", "That file defines the object more than once, so change its lines by hand.");
   const at = values.findIndex(isSame);
   let part = parts[at];
-  for (const { path, value } of leavesOf(createMergePatch(before, after)))
+  for (const { path, value } of leavesOf(createMergePatch(asFiled(opened, values[at], schema), after)))
     part = part && setInYaml(part, path, value ?? undefined);
   if (!part)
     throw new Failure("invalid", "The object is not a document of its own in that file, so change its lines by hand.");
   return parts.with(at, part).join("");
 }
 
-export function manifestFileOf(view: ClusterView, { text, base, original }: Input): ManifestFile {
+export function manifestFileOf(view: ClusterView, { text, base, original, schemas }: Input): ManifestFile {
   if (text.includes(MASK))
     throw new Failure(
       "invalid",
       `The text holds ${MASK}, which stands for a masked secret. Put the real value there first.`,
     );
   const object = editedObjectIn(text);
+  if (isWithheld(textAt(object, "spec", "valuesContent")))
+    throw new Failure(
+      "invalid",
+      "The snapshot left out these values, since they do not parse. Put the real ones there first.",
+    );
   const kind = object.kind === "HelmChartConfig" ? "HelmChartConfig" : "HelmChart";
   const [name, namespace] = [String(getIn(object, ["metadata", "name"]) ?? ""), textAt(object, ...NAMESPACE)];
   const live = view.get(kind, { namespace, name });
@@ -134,11 +159,11 @@ export function manifestFileOf(view: ClusterView, { text, base, original }: Inpu
     const folder = manifestsDirOf(distributionOf(view.list("Node"), view.list("Addon")) ?? "k3s");
     return {
       ...file,
-      advice: `Apply it with kubectl, or put it in ${folder} on every server. Keep this name: a file that shares its name with another deletes that one's objects.`,
+      advice: `Use ${applyCommandFor(object)}, or put it in ${folder} on every server. Keep this name: a file that shares its name with another deletes that one's objects.`,
     };
   }
   const path = addon?.spec?.source ?? `the file of the Addon ${owner}`;
-  const advice = `Use this copy with kubectl or in Git. Do not put it on a server: ${path} defines the object already, and replacing that file would delete whatever else it holds.`;
+  const advice = `Use this copy with ${applyCommandFor(object)}, or in Git. Do not put it on a server: ${path} defines the object already, and replacing that file would delete whatever else it holds.`;
   if (!addon || isPackagedName(owner) || isRancherFile(addon) || base === undefined) return { ...file, advice };
   if (original === undefined) return { ...file, advice, definedIn: path };
   if (!matchesChecksum(original, addon)) {
@@ -148,9 +173,13 @@ export function manifestFileOf(view: ClusterView, { text, base, original }: Inpu
       { cure: "Paste the whole file, exactly as it is on the server." },
     );
   }
+  const content = withChange(original, editedObjectIn(base), object, schemas?.[kind] ?? BUILTIN_SCHEMAS[kind]);
   return {
     fileName: fileNameOf(addon),
-    content: withChange(original, editedObjectIn(base), object),
-    advice: `This is the whole file with your change. Replace ${path} with it on every server.`,
+    content,
+    advice:
+      content === normalizeText(original)
+        ? `This is the file unchanged: it says what your text says already.`
+        : `This is the whole file with your change. Replace ${path} with it on every server.`,
   };
 }

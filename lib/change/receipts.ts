@@ -1,3 +1,4 @@
+import type { NamespacedName } from "@/lib/kube/refs";
 import { MINUTE } from "@/lib/kube/time";
 import { LRUCache } from "lru-cache";
 import { createHmac } from "node:crypto";
@@ -7,9 +8,21 @@ import type { ChangeContext } from "./plan";
 
 /** What recent writes came to, for a caller whose reply was lost and for telling losses afterwards. */
 
-export interface Receipt {
-  applied: Promise<Applied>;
+/** The charts that an apply runs one at a time, in order, and how many have had their turn. Empty for any other apply. */
+export interface Run {
+  charts: NamespacedName[];
+  finished: number;
+}
+
+/** What an apply fills in as it goes, and the way to stop it. */
+export interface Underway {
   inventories: Inventory[];
+  run: Run;
+  stopper: AbortController;
+}
+
+export interface Receipt extends Underway {
+  applied: Promise<Applied>;
   isPending: boolean;
 }
 
@@ -32,10 +45,11 @@ export function receiptOf(context: ChangeContext, fingerprint: string): Receipt 
 export function keepReceipt(
   context: ChangeContext,
   fingerprint: string,
-  apply: (inventories: Inventory[]) => Promise<Applied>,
+  apply: (underway: Underway) => Promise<Applied>,
 ): Promise<Applied> {
-  const [key, inventories]: [string, Inventory[]] = [keyOf(context, fingerprint), []];
-  const receipt = { applied: apply(inventories), inventories, isPending: true };
+  const key = keyOf(context, fingerprint);
+  const underway: Underway = { inventories: [], run: { charts: [], finished: 0 }, stopper: new AbortController() };
+  const receipt = { ...underway, applied: apply(underway), isPending: true };
   receipts().set(key, receipt);
   receipt.applied.then(
     () => (receipt.isPending = false),

@@ -15,6 +15,11 @@ export function isWithheld(text: string): boolean {
   return WITHHELD.test(text);
 }
 
+/** The marker in words, for people. Any other text stays as it is. */
+export function describeWithheld(text: string): string {
+  return text.replace(WITHHELD, "(not shown, since text that does not parse cannot be masked. Line $1, column $2: $3)");
+}
+
 /** Reads a values file as Helm does: each document is a mapping or empty, and later ones win. */
 export function parseValues(text: string): ParsedValues {
   const [, line, column, message] = WITHHELD.exec(text) ?? [];

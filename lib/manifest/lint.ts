@@ -3,6 +3,7 @@ import { formatPath, isMap, startsWithPath } from "@/lib/kube/json";
 import { formatBytes } from "@/lib/kube/text";
 import { spanOf } from "@/lib/yaml/locate";
 import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
+import { isCollection, isPair, isScalar } from "yaml";
 import { BUILTIN_SCHEMAS, type SpecSchemas } from "./builtin-schema";
 import { declarationFaults } from "./declaration";
 import { encodingRemark } from "./encoding";
@@ -65,6 +66,7 @@ export function lintParsedManifest(parsed: ParsedYaml, options: LintOptions = {}
     return [
       ...shape,
       ...withoutSymptoms(later, shape),
+      ...respelledNumbers(entry),
       ...repeatedValueKeys(textAt(entry.value, "spec", "valuesContent")),
       ...(options.target === "api" || isOversize ? [] : sizeFaults(entry)),
     ];
@@ -106,8 +108,33 @@ function withoutSymptoms(later: Fault[], shape: Fault[]): Fault[] {
   );
 }
 
+function bytesOf(value: unknown): number {
+  return new TextEncoder().encode(JSON.stringify(value)).length;
+}
+
+export function applyCommandFor(object: unknown): string {
+  return `kubectl apply${bytesOf(object) > MAX_APPLY_BYTES ? " --server-side" : ""}`;
+}
+
+/** `set` is where PINs and ids go, and YAML reads 0123 as octal. */
+function respelledNumbers({ document, path }: HelmEntry): Fault[] {
+  const set = document.getIn([...path, "spec", "set"], true);
+  return (isCollection(set) ? set.items : []).flatMap((pair): Fault | [] => {
+    if (!isPair(pair) || !isScalar(pair.value)) return [];
+    const { value, source } = pair.value;
+    if (!Number.isSafeInteger(value) || source === String(value)) return [];
+    return {
+      path: ["spec", "set", String(pair.key)],
+      severity: "warning",
+      code: "field-invalid",
+      message: "YAML reads this as a number, so Helm gets other digits than these.",
+      suggestion: "Put it in quotes to keep it as it is written.",
+    };
+  });
+}
+
 function sizeFaults({ value }: HelmEntry): Fault[] {
-  const bytes = new TextEncoder().encode(JSON.stringify(value)).length;
+  const bytes = bytesOf(value);
   if (bytes <= MAX_APPLY_BYTES) return [];
   return [
     {

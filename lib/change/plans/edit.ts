@@ -3,19 +3,19 @@ import type { Draft } from "@/lib/change/draft";
 import { editableOf } from "@/lib/change/editable";
 import type { IntentOf } from "@/lib/change/intent";
 import { createConfig } from "@/lib/change/policy";
-import { changesBetween, setInConfig, type ValueChange, warnOfShadowed } from "@/lib/change/values-edit";
-import { layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
-import { chartDefaultsOf } from "@/lib/inspect/chart-values";
+import { changesBetween, type ValueChange, warnOfShadowed } from "@/lib/change/values-edit";
+import { valuesContentOf } from "@/lib/helm/layers";
 import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
 import { resourceOf } from "@/lib/kube/kinds";
-import { ADDON_NAMESPACE, addonOf, labelOf, MARKS } from "@/lib/kube/marks";
+import { ADDON_NAMESPACE, labelOf, MARKS } from "@/lib/kube/marks";
 import { applyMergePatch, createMergePatch } from "@/lib/kube/merge-patch";
 import { describeRef, keyOf, type SubjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { HelmChart, JsonMap } from "@/lib/kube/types";
 import { lintManifest } from "@/lib/manifest/lint";
 import { parseYaml } from "@/lib/yaml/parse";
+import { belongInConfig, ownValuesOf, redirectValues } from "./redirect";
 
 interface Edited {
   ref: SubjectRef & { kind: "HelmChart" | "HelmChartConfig" };
@@ -71,22 +71,7 @@ async function refuseTextFaults(draft: Draft, { kind }: Edited["ref"], text: str
 /** What the edit does to the object's own values. Nothing, where either version does not parse. */
 function valueChangesOf(live: HelmChart, edited: HelmChart): ValueChange[] {
   if (valuesContentOf(live).problem || valuesContentOf(edited).problem) return [];
-  const ownValuesOf = (chart: HelmChart): JsonMap =>
-    mergeLayers(layersOf({ ...chart, spec: { ...chart.spec, set: undefined } }, undefined));
   return changesBetween(ownValuesOf(live), ownValuesOf(edited));
-}
-
-/** A file would revert new values on its own chart, but never touches a HelmChartConfig that it does not hold. */
-async function redirectValues(draft: Draft, ref: SubjectRef, live: HelmChart, changes: ValueChange[]): Promise<void> {
-  const removes = changes.some(({ value }) => value === undefined);
-  const defaults = removes ? (await chartDefaultsOf(await draft.context.inspector(), live))?.values : undefined;
-  // A higher layer cannot take a key away, so it restates the chart's default.
-  for (const { path, value } of changes)
-    await setInConfig(draft, ref, { path, value: value === undefined ? (getIn(defaults, path) ?? null) : value });
-  draft.notes.push({
-    id: "redirected",
-    text: `A file on the servers defines this HelmChart, so the new values go to its HelmChartConfig.`,
-  });
 }
 
 export async function planEdit(draft: Draft, { text, base, keepOnChart }: IntentOf<"edit">): Promise<void> {
@@ -134,12 +119,9 @@ export async function planEdit(draft: Draft, { text, base, keepOnChart }: Intent
     withEmptyMaps(opened.object),
     applyMergePatch(withEmptyMaps(object), label ? labelled(label) : {}),
   );
-  const isValuesOnly = leavesOf(safe).every(
-    ({ path: [part, field] }) => part === "spec" && (field === "valuesContent" || field === "values"),
-  );
   const changes = valueChangesOf(live, { ...live, spec: isMap(object.spec) ? object.spec : {} });
-  const isRedirected = ref.kind === "HelmChart" && addonOf(live) && isValuesOnly && !keepOnChart && changes.length > 0;
-  await (isRedirected ? redirectValues(draft, ref, live, changes) : draft.patch(ref.kind, ref, safe));
+  const isRedirected = ref.kind === "HelmChart" && !keepOnChart && (await belongInConfig(draft, live, safe, changes));
+  await (isRedirected ? redirectValues(draft, live, safe, changes) : draft.patch(ref.kind, ref, safe));
   await warnOfShadowed(draft, ref, changes);
   if (ref.kind === "HelmChart") await warnOfBeatenPolicy(draft, ref, getIn(safe, ["spec", "failurePolicy"]));
 }

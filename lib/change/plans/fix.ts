@@ -132,9 +132,10 @@ export async function planFix(draft: Draft, { subject, code, fix, answers = {} }
     throw new Failure("conflict", `That fix no longer applies to ${describeRef(subject)}.`, {
       cure: "Its findings have changed; look at them again.",
     });
-  draft.title = offer.label;
   draft.subject = subject;
   const actions = offer.actions(checkedAnswers(offer, answers));
+  const isRerun = actions.length === 1 && actions[0]?.type === "rerun";
+  draft.title = isRerun ? `Run ${subject.name} again` : `${offer.label} (${subject.name})`;
   // Cut off earlier, a fix leaves its own finding standing.
   draft.finishWith = finishSchema.safeParse(actions.at(-1)).data;
   for (const action of actions) await planAction(draft, subject, action);

@@ -3,6 +3,7 @@ import { applyChange, previewChange, resultOf } from "@/lib/change/change";
 import { applyRequestSchema, changeRequestSchema } from "@/lib/change/intent";
 import type { ChangeContext } from "@/lib/change/plan";
 import type { Preview } from "@/lib/change/preview";
+import { receiptOf, type Run } from "@/lib/change/receipts";
 import type { RehearsalSettings } from "@/lib/change/rehearsal/forecast-run";
 import { Failure, type FailureInfo } from "@/lib/kube/failure";
 import { safeFailureOf } from "@/lib/redact/text";
@@ -10,6 +11,7 @@ import { readOnlyReason } from "@/lib/server/environment";
 import type { Call } from "@/lib/server/guard";
 import { streamResponse } from "@/lib/server/respond";
 import { settings } from "@/lib/server/settings";
+import * as z from "zod/mini";
 import { inspectorOf } from "./find";
 
 /** Even a preview is refused when read-only: its dry run is a write request, and reaches admission webhooks. */
@@ -66,4 +68,17 @@ export async function apply(call: Call): Promise<Applied> {
 /** Writes nothing: it tells a page whose reply was lost what happened, and any page what has been lost since. */
 export async function applied(call: Call): Promise<{ applied?: Applied }> {
   return { applied: await resultOf(changeContextOf(call), call.query.get("fingerprint") ?? "") };
+}
+
+/** How far an apply has come. Unlike `applied`, it does not wait for the end. */
+export function run(call: Call): { run?: Run } {
+  const receipt = receiptOf(changeContextOf(call), call.query.get("fingerprint") ?? "");
+  return { run: receipt?.isPending ? receipt.run : undefined };
+}
+
+/** Ends an apply before its next write. */
+export async function stopRun(call: Call): Promise<object> {
+  const { fingerprint } = await call.body(z.object({ fingerprint: z.string() }));
+  receiptOf(changeContextOf(call), fingerprint)?.stopper.abort(new Failure("refused", "You stopped it."));
+  return {};
 }

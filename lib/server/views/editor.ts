@@ -3,6 +3,7 @@ import { editableOf } from "@/lib/change/editable";
 import { type ManifestFile, manifestFileOf } from "@/lib/change/manifest-file";
 import { type Owner, ownerOf } from "@/lib/change/ownership";
 import { planRestore } from "@/lib/change/plans/fix";
+import { ownValuesOf } from "@/lib/change/plans/redirect";
 import { readSpecSchema } from "@/lib/cluster/discovery";
 import { mayI } from "@/lib/cluster/identity";
 import { readChartContent } from "@/lib/helm/archive";
@@ -10,10 +11,11 @@ import { chartDefaultsOf } from "@/lib/inspect/chart-values";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { valuesProblemsIn } from "@/lib/inspect/lint-values";
 import { Failure, isFailure } from "@/lib/kube/failure";
+import { formatPath, leavesOf } from "@/lib/kube/json";
 import { resourceOf } from "@/lib/kube/kinds";
 import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
 import { describeRef, type NamespacedName, type SubjectRef } from "@/lib/kube/refs";
-import type { JsonMap } from "@/lib/kube/types";
+import type { HelmChartConfig, JsonMap } from "@/lib/kube/types";
 import { BUILTIN_SCHEMAS, type SpecSchemas } from "@/lib/manifest/builtin-schema";
 import type { Problem } from "@/lib/manifest/problem";
 import { hideAll } from "@/lib/redact/text";
@@ -44,6 +46,8 @@ export interface EditorView {
   owner?: Pick<Owner, "description" | "stance" | "advice">;
   /** The Addon whose file defines it. */
   addon?: string;
+  /** Set if a HelmChartConfig lies over this HelmChart: the keys of its values, and its failure policy. */
+  overridden?: string[];
 }
 
 export interface RestoredDraft {
@@ -85,6 +89,11 @@ async function cannotWriteReason(
   return isAllowed ? undefined : `You may not ${verb} ${kind}s in ${namespace}, so you cannot apply.`;
 }
 
+function keysSetBy(config: HelmChartConfig): string[] {
+  const values = leavesOf(maskMap(ownValuesOf(config), patternMasker(hideAll))).map(({ path }) => formatPath(path));
+  return [...values, ...(config.spec?.failurePolicy ? ["failurePolicy"] : [])];
+}
+
 export async function editorView(call: Call): Promise<EditorView> {
   const inspector = await inspectorOf(call);
   const { source } = inspector;
@@ -97,6 +106,7 @@ export async function editorView(call: Call): Promise<EditorView> {
     chart && chartDefaultsOf(inspector, chart),
     cannotWriteReason(inspector, kind, name, Boolean(object)),
   ]);
+  const config = kind === "HelmChart" && object ? source.state.get("HelmChartConfig", name) : undefined;
   const owner = object && ownerOf(object);
   return {
     text: object && toYaml(editableOf(object)),
@@ -106,6 +116,7 @@ export async function editorView(call: Call): Promise<EditorView> {
     cannotWrite,
     owner: owner && { description: owner.description, stance: owner.stance, advice: owner.advice },
     addon: object && addonOf(object),
+    overridden: config && keysSetBy(config),
   };
 }
 
@@ -131,7 +142,8 @@ export async function archiveView(call: Call): Promise<{ label: string; problem?
 
 export async function downloadView(call: Call): Promise<ManifestFile> {
   const input = await call.body(z.extend(textBody, { base: z.optional(z.string()), original: z.optional(z.string()) }));
-  return manifestFileOf((await inspectorOf(call)).source.state, input);
+  const inspector = await inspectorOf(call);
+  return manifestFileOf(inspector.source.state, { ...input, schemas: await schemasOf(inspector) });
 }
 
 /** The objects' text with a revision's values put back, for the editor to open. Nothing is written. */

@@ -1,6 +1,8 @@
+import { prepare } from "@/lib/change/change";
 import { displayOf } from "@/lib/change/diff";
 import { editableOf } from "@/lib/change/editable";
 import { chartsInPackagedFile, type Fork, forkOf } from "@/lib/change/fork";
+import { changeRequestSchema, type Intent } from "@/lib/change/intent";
 import { takenFileNamesOf } from "@/lib/change/manifest-file";
 import { releaseFactsOf } from "@/lib/helm/release-facts";
 import { revisionsOf } from "@/lib/helm/revisions";
@@ -11,13 +13,14 @@ import { Failure } from "@/lib/kube/failure";
 import { addonOf } from "@/lib/kube/marks";
 import { disabledComponentsOf, type Distribution, distributionOf, manifestsDirOf } from "@/lib/kube/nodes";
 import { isPackagedName } from "@/lib/kube/packaged";
-import { refOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
+import { keyOf, refOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import type { HelmChart } from "@/lib/kube/types";
 import { subjectMasker } from "@/lib/redact/subject";
 import type { Call } from "@/lib/server/guard";
 import { toYaml } from "@/lib/yaml/write";
 import * as z from "zod/mini";
+import { changeContextOf } from "./changes";
 import { inspectorOf } from "./find";
 
 export interface ForkChoices {
@@ -49,9 +52,28 @@ export async function forkChoices(call: Call): Promise<ForkChoices> {
   };
 }
 
+/** The charts as they would be after a change that cannot last on the packaged ones. Nothing is written. */
+async function withChange(call: Call, charts: HelmChart[], intent: Intent | undefined): Promise<HelmChart[]> {
+  if (!intent) return charts;
+  const { plan } = await prepare(changeContextOf(call), {
+    intent: intent.type === "edit" ? { ...intent, keepOnChart: true } : intent,
+    saferPolicy: false,
+    rehearsal: false,
+  });
+  return charts.map(
+    (chart) =>
+      plan.writes.findLast(({ ref }) => keyOf(ref) === keyOf(subjectRef("HelmChart", chart.metadata)))?.after ?? chart,
+  );
+}
+
 export async function forkView(call: Call): Promise<ForkView> {
-  const { name, pasted, forDownload } = await call.body(
-    z.object({ name: z.optional(z.string()), pasted: z.optional(z.string()), forDownload: z.optional(z.boolean()) }),
+  const { name, pasted, forDownload, change } = await call.body(
+    z.object({
+      name: z.optional(z.string()),
+      pasted: z.optional(z.string()),
+      forDownload: z.optional(z.boolean()),
+      change: z.optional(changeRequestSchema.shape.intent),
+    }),
   );
   const inspector = await inspectorOf(call);
   const { source, evidence } = inspector;
@@ -70,7 +92,7 @@ export async function forkView(call: Call): Promise<ForkView> {
     : await Promise.all(
         state.find("HelmChart", INDEX.addon(name ?? "")).map((chart) => source.get("HelmChart", refOf(chart))),
       );
-  const charts = pasted ? chartsInPackagedFile(pasted) : live.filter(isPresent);
+  const charts = pasted ? chartsInPackagedFile(pasted) : await withChange(call, live.filter(isPresent), change);
   const [first] = charts.toSorted((a, b) => a.metadata.name.length - b.metadata.name.length);
   if (!first) throw new Failure("not-found", `No packaged file named ${name} holds a chart here.`);
 
