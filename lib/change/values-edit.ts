@@ -7,51 +7,18 @@ import { addonOf } from "@/lib/kube/marks";
 import type { NamespacedName } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { HelmChart, Json, JsonMap } from "@/lib/kube/types";
-import { setInYaml, toYaml } from "@/lib/yaml/write";
 import { hasValues } from "./declarations";
 import type { Draft } from "./draft";
 import { liveRevisionsOf, readRelease } from "./live-release";
 import { createConfig } from "./policy";
+import { changesBetween, editValuesText, nest, type ValueChange } from "./values-text";
+
+export { changesBetween, type ValueChange };
 
 /** Changes single values of a chart, in the layer where the change takes effect and lasts. */
 
 type Holder = "HelmChart" | "HelmChartConfig";
 type IsKept = (path: Path) => boolean;
-
-export interface ValueChange {
-  path: string[];
-  /** Undefined removes the key. */
-  value?: Json;
-}
-
-function nest(path: string[], value: Json): JsonMap {
-  return path.reduceRight<Json>((child, key) => ({ [key]: child }), value) as JsonMap;
-}
-
-export function changesBetween(before: JsonMap, after: JsonMap): ValueChange[] {
-  // Setting `{}` over a map clears nothing, so its keys count as removed one by one.
-  const added = leavesOf(after).filter(({ path, value }) =>
-    isMap(value) ? !isMap(getIn(before, path)) : !jsonEqual(value, getIn(before, path)),
-  );
-  const removed = leavesOf(before).filter(
-    ({ path }) => getIn(after, path) === undefined && !added.some((one) => startsWithPath(path, one.path)),
-  );
-  return [...removed.map(({ path }) => ({ path })), ...added];
-}
-
-function editText(text: string, { path, value }: ValueChange, values: JsonMap): string | undefined {
-  if (value !== undefined && !/^\s*[^#\s]/m.test(text))
-    return `${text.trim() ? `${text.trimEnd()}\n` : ""}${toYaml(nest(path, value))}`;
-  // Removing a map's only key would leave `{}` behind, so the map goes too.
-  let removed = path;
-  while (
-    value === undefined &&
-    removed.length > 1 &&
-    Object.keys(getIn(values, removed.slice(0, -1)) ?? {}).length === 1
-  )
-    removed = removed.slice(0, -1);
-  return setInYaml(text, removed, value)?.replace(/^\{\}\n$/, "");
-}
 
 async function editIn(draft: Draft, kind: Holder, name: NamespacedName, change: ValueChange): Promise<void> {
   if (!(await draft.read(kind, name))) await createConfig(draft, name);
@@ -62,7 +29,7 @@ async function editIn(draft: Draft, kind: Holder, name: NamespacedName, change: 
   const { values } = valuesContentOf(object);
   const isInText = getIn(values, path) !== undefined;
   if (!isInText && (value === undefined || (value !== null && getIn(object.spec?.values, path) !== undefined))) return;
-  const valuesContent = values && editText(object.spec?.valuesContent ?? "", change, values);
+  const valuesContent = values && editValuesText(object.spec?.valuesContent ?? "", change);
   if (valuesContent === undefined) {
     throw new Failure("invalid", `${formatPath(path)} cannot be set in the values of the ${kind}.`, {
       cure: "Change it in the editor.",
