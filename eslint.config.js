@@ -10,7 +10,7 @@ const foldersOf = (layers) => layers.flatMap((layer) => [`@/lib/${layer}/*`]);
 
 function mayImport(layer) {
   if (layer === "kube" || layer === "yaml") return [layer];
-  if (layer === "cluster") return ["kube", "yaml", "helm", "redact", "cluster"];
+  if (layer === "cluster") return ["kube", "yaml", "helm", "redact", "manifest", "site", "cluster"];
   return LAYERS.slice(0, LAYERS.indexOf(layer) + 1);
 }
 

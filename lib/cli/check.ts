@@ -11,6 +11,7 @@ import { listOf } from "@/lib/kube/text";
 import pLimit from "p-limit";
 import { formatCounts, formatFleet, formatLeftover, formatReports } from "./check-text";
 import { describeFailure, print, printJson, tell } from "./output";
+import { hintAtServerFiles } from "./server-hint";
 
 export interface CheckOptions extends Target {
   json?: boolean;
@@ -67,7 +68,8 @@ async function checkOne(options: CheckOptions, label = ""): Promise<Result> {
     const subjects = opened.all().map((judgement) => reportOf(opened, judgement));
     subjects.sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || (keyOf(a) < keyOf(b) ? -1 : 1));
     return {
-      subjects: failure ? [] : subjects,
+      // A server's own files may say why its API is down.
+      subjects: failure ? subjects.filter(({ kind }) => kind === "Server") : subjects,
       leftovers: failure ? [] : opened.leftovers(),
       hidden: skipped ? [...hidden, `${skipped} damaged objects could not be read.`] : hidden,
       failure,
@@ -116,7 +118,9 @@ export async function runCheck(options: CheckOptions): Promise<number> {
   const result = await checkOne(options);
   const { subjects, leftovers, hidden, failure } = result;
   if (failure) tell(`refloat: ${describeFailure(failure)}`);
-  else if (options.json) printJson({ subjects, leftovers, hidden });
+  hintAtServerFiles(options);
+  if (failure && subjects.length === 0) return exitCodeOf([result]);
+  if (options.json) printJson({ subjects, leftovers, hidden, failure });
   else
     print(
       ...formatReports(subjects, options.reinstallRisk ?? false),

@@ -7,7 +7,7 @@ export async function connect(target: Target, watch: boolean): Promise<Inspector
   const inspector = openInspector(target, { watch });
   await inspector.source.ready();
   const { phase, failure } = inspector.source.status();
-  if (phase !== "failed" || !failure) return inspector;
+  if (phase !== "failed" || !failure) return (await inspector.source.servers?.ready(), inspector);
   inspector.close();
   throw failureFrom(failure);
 }

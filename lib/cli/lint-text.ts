@@ -2,13 +2,18 @@ import { countOf, plainText } from "@/lib/kube/text";
 import type { Problem } from "@/lib/manifest/problem";
 import { maskSourceLine } from "@/lib/redact/source-line";
 import { maskText } from "@/lib/redact/text";
+import { isServerConfig } from "@/lib/site/server/config-lint";
+import { maskConfigText } from "@/lib/site/server/describe";
+import { parseYaml } from "@/lib/yaml/parse";
 
 const EXCERPT_WIDTH = 120;
 
 export function formatProblems(file: string, source: string, problems: Problem[]): string {
   if (problems.length === 0) return "";
   // The text is masked whole, since a private key is known only by its first line.
-  const [lines, masked] = [source.split("\n"), maskText(visible(source)).split("\n")];
+  const parsed = parseYaml(source);
+  const shown = visible(isServerConfig(file, parsed, false) ? maskConfigText(parsed) : source);
+  const [lines, masked] = [source.split("\n"), maskText(shown).split("\n")];
   return problems
     .map((problem) => {
       const { line, column, severity, code, message, suggestion } = problem;

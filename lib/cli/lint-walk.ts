@@ -2,10 +2,12 @@ import { Failure } from "@/lib/kube/failure";
 import { baseNameOf, isScannedName } from "@/lib/manifest/file-name";
 import type { Place } from "@/lib/manifest/lint";
 import { patchFilesOf } from "@/lib/manifest/purpose";
+import { type ConfigFile, isDropInName } from "@/lib/site/server/config";
+import { parseConfigFiles, type RawFile } from "@/lib/site/server/describe";
 import { decodeText } from "@/lib/yaml/decode";
 import { parseYaml, YAML_LIMITS } from "@/lib/yaml/parse";
 import { readdir, realpath, stat } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { readInput, STDIN } from "./input";
 
 export interface LintTarget {
@@ -90,4 +92,17 @@ export function patchTest(): (target: LintTarget) => Promise<boolean> {
       if (folder === resolve(root) || folder === dirname(folder)) return false;
     }
   };
+}
+
+/** For a drop-in, the config.yaml and the other drop-ins that a server reads before it. */
+export async function configFilesBefore(path: string): Promise<ConfigFile[]> {
+  const folder = dirname(resolve(path));
+  if (basename(folder) !== "config.yaml.d") return [];
+  const names = (await readdir(folder)).filter((name) => isDropInName(name) && name < basename(path)).sort();
+  const paths = [folder.slice(0, -".d".length), ...names.map((name) => join(folder, name))];
+  const read = async (one: string): Promise<RawFile> => ({
+    path: one,
+    bytes: await readInput(one, YAML_LIMITS.length).catch(() => undefined),
+  });
+  return parseConfigFiles(await Promise.all(paths.map(read)));
 }

@@ -17,7 +17,7 @@ import { buffer } from "node:stream/consumers";
 import { labelOf, readInput, reasonOf, STDIN } from "./input";
 import { excuseTemplates, type LintedFile } from "./lint-templates";
 import { formatProblems, summaryOf } from "./lint-text";
-import { type LintTarget, type OnFailure, patchTest, targetsOf } from "./lint-walk";
+import { configFilesBefore, type LintTarget, type OnFailure, patchTest, targetsOf } from "./lint-walk";
 
 export interface LintCluster {
   inspector?: Inspector;
@@ -86,7 +86,8 @@ async function lintTarget(
   const bytes = await readInput(path, YAML_LIMITS.length);
   const text = decodeText(bytes);
   const fileName = path === STDIN ? undefined : path;
-  const problems = lintUnlessForeign(text, { fileName, place, bytes, schemas: cluster?.schemas });
+  const earlier = await configFilesBefore(path);
+  const problems = lintUnlessForeign(text, { fileName, place, bytes, schemas: cluster?.schemas, earlier });
   if (!problems) return undefined;
   if (cluster) await addRejections(text, problems, cluster).catch((error: unknown) => onFailure(path, error));
   return { ...target, text: problems.length > 0 || text.includes("HelmChart") ? normalizeText(text) : "", problems };

@@ -41,7 +41,7 @@ function choose({ sources, preferred }: LogsView, { pod, previous }: LogsOptions
 
 export async function runLogs(text: string, options: LogsOptions): Promise<number> {
   const ref = parseSubject(text, options.namespace);
-  const inspector = await connect(options, Boolean(options.follow));
+  const inspector = await connect({ ...options, serverFiles: undefined }, Boolean(options.follow));
   const chart = await requireChart(inspector, ref);
   const view = await logsOf(inspector, chart);
   const [source, attempt] = choose(view, options);

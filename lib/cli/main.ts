@@ -31,6 +31,14 @@ function withSource(command: Command): Command {
   return withCluster(command)
     .option("-n, --namespace <name>", "only the subjects in this namespace")
     .addOption(
+      new Option(
+        "--server-files <where>",
+        "also read a server's files and log: local, ssh://[USER@]HOST[:PORT], or a folder that stands for its root (repeatable)",
+      )
+        .argParser<string[]>(collect)
+        .conflicts(["inCluster", "demo", "allContexts"]),
+    )
+    .addOption(
       new Option("--snapshot <path>", "read a saved cluster: a folder, a .tar.gz or a kubectl dump").conflicts([
         "kubeconfig",
         "context",
@@ -107,7 +115,11 @@ function programOf(root: URL, finish: (exitCode: number) => void, startServer?: 
     .option("--reinstall-risk", "also list the charts that a failed upgrade would uninstall")
     .action(async (options) => finish(await (await import("./check")).runCheck(options)));
 
-  withCluster(program.command("lint").description("check manifests, registries.yaml and kind files; needs no cluster"))
+  withCluster(
+    program
+      .command("lint")
+      .description("check manifests, config.yaml, registries.yaml and kind files; needs no cluster"),
+  )
     .argument("<file...>", "files, folders, or - for standard input")
     .option("--json", "print JSON")
     .addOption(new Option("--sarif", "print SARIF, for code scanning").conflicts("json"))

@@ -1,5 +1,6 @@
 import { isLoopback } from "@/lib/cluster/connection";
 import { findKubeconfigs } from "@/lib/cluster/kubeconfig";
+import { parseServerAddress } from "@/lib/cluster/server-files/address";
 import { SnapshotSource } from "@/lib/cluster/snapshot/source";
 import type { Target } from "@/lib/inspect/open";
 import { Failure } from "@/lib/kube/failure";
@@ -13,6 +14,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { print, tell } from "./output";
+import { hintAtServerFiles } from "./server-hint";
 
 export interface ServeOptions extends Target {
   port?: number;
@@ -66,6 +68,10 @@ function sourceOf(options: ServeOptions, root: URL): Settings["source"] {
   if (kubeconfigs.length > 0) return { type: "kubeconfig", kubeconfigs, context: options.context };
   if (options.context)
     throw new Failure("not-found", `No kubeconfig was found, so there is no context ${options.context}.`);
+  if (options.serverFiles)
+    throw new Failure("not-found", "No kubeconfig was found, and a server's files are judged beside its cluster.", {
+      cure: "Name one with --kubeconfig, or open a saved cluster with --snapshot.",
+    });
   if (!options.demo) tell("No kubeconfig was found, so this shows a demo. Name your cluster's with --kubeconfig.");
   return { type: "demo", path: fileURLToPath(new URL("demo", root)) };
 }
@@ -96,6 +102,8 @@ const startBuiltServer: StartServer = async ({ host, port }, root) => {
 export async function runServe(options: ServeOptions, root: URL, startServer = startBuiltServer): Promise<void> {
   const { host, namespace, readOnly = false } = options;
   const source = sourceOf(options, root);
+  const servers = options.serverFiles?.map(parseServerAddress);
+  if (source.type === "kubeconfig") hintAtServerFiles(options);
   const port = await claimPort(host, options.port);
   const token = process.env.REFLOAT_TOKEN || randomBytes(24).toString("base64url");
   const isWildcard = host === "0.0.0.0" || host === "::";
@@ -103,6 +111,7 @@ export async function runServe(options: ServeOptions, root: URL, startServer = s
   publishSettings({
     source,
     namespace,
+    servers,
     readOnly,
     // Next changes the working directory.
     helm: options.helm && programAt(options.helm),

@@ -22,7 +22,7 @@ function formatRow({ key, value = "removed by null", layer, isDefault, shadowed,
 
 export async function runValues(text: string, options: ValuesOptions): Promise<number> {
   const ref = parseSubject(text, options.namespace);
-  const inspector = await connect(options, false);
+  const inspector = await connect({ ...options, serverFiles: undefined }, false);
   const view = await chartValuesOf(inspector, await requireChart(inspector, ref));
   const { rows, origin, unread } = view;
   const shown = rows.filter(({ isDefault }) => options.all || !isDefault);

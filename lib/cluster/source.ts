@@ -5,6 +5,7 @@ import type { ClusterState } from "@/lib/kube/state";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import type { KubeClient } from "./client";
 import type { Selection } from "./list";
+import type { Servers } from "./server-files/servers";
 
 export interface SourceStatus {
   /** `stale`: data was had, and is no longer kept current. `failed`: none was had. */
@@ -43,6 +44,8 @@ export interface Source {
   readonly state: ClusterState;
   /** Only a live cluster has one, and so only it can be written to. */
   readonly client?: KubeClient;
+  /** Only with `--server-files`. */
+  readonly servers?: Servers;
   /** The cluster's time, which this machine's clock need not share. */
   now(): number;
   status(): SourceStatus;

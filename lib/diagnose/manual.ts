@@ -81,6 +81,30 @@ export const LINT_CODES: LintCode[] = [
     remedy: "Give the file a name of your own.",
   },
   {
+    code: "config-unparsable",
+    severity: "error",
+    title: "The configuration will stop the next start",
+    meaning:
+      "A server reads config.yaml, its drop-ins and registries.yaml when it starts, and exits if one does not parse.",
+    remedy: "Fix the line before the next restart.",
+  },
+  {
+    code: "disable-unmatched",
+    severity: "warning",
+    title: "The disabled name matches nothing",
+    meaning:
+      "disable takes the name of a manifest file without its ending, and passes over any other name in silence. RKE2's names start with rke2-.",
+    remedy: "Use the suggested name or key.",
+  },
+  {
+    code: "list-replaced",
+    severity: "warning",
+    title: "A drop-in replaces a list",
+    meaning:
+      "Of config.yaml and its drop-ins, the last file to give a key wins, with its whole list. What an earlier file disabled comes back at the next start.",
+    remedy: "End the key with + to add to the list, as in disable+.",
+  },
+  {
     code: "too-large-to-apply",
     severity: "warning",
     title: "The object is too large for kubectl apply",

@@ -15,6 +15,8 @@ import { secretWantsOf } from "./secrets";
 const BATCH_MS = 20;
 /** After this long, judging yields so that requests are answered. */
 const SLICE_MS = 40;
+/** How long, from the start, a reader who is in a hurry waits for the servers' files. */
+const SERVERS_WAIT = 1500;
 const STACK_FRAMES = 4;
 /** Stands among the keys of subjects, so that the same changes and deadlines outdate it. */
 const LEFTOVERS = "leftovers";
@@ -69,6 +71,7 @@ export class Inspector {
   /** Resolves when no verdict (or not this one) waits for evidence, or after `patience` milliseconds. */
   async settled({ key, patience }: { key?: string; patience?: number } = {}): Promise<void> {
     await this.started;
+    if (!key) await this.source.servers?.ready(patience === undefined ? undefined : SERVERS_WAIT);
     const isBusy = (): boolean =>
       key ? this.dirty.has(key) || this.awaitingEvidence.has(key) : this.dirty.size + this.awaitingEvidence.size > 0;
     await this.until(() => !isBusy(), patience);
@@ -99,7 +102,10 @@ export class Inspector {
 
   /** No verdict at all, and HelmCharts could not be listed: silence here is not health. */
   isBlind(): boolean {
-    return this.judgements.size === 0 && this.source.state.gapOf("HelmChart", this.namespace) !== undefined;
+    const { state } = this.source;
+    return (
+      this.judgements.size <= state.list("Server").length && state.gapOf("HelmChart", this.namespace) !== undefined
+    );
   }
 
   close(): void {
@@ -107,6 +113,7 @@ export class Inspector {
     for (const timer of [this.flushTimer, ...this.deadlines.values()]) clearTimeout(timer);
     for (const listener of this.listeners) listener([]);
     this.evidence.close();
+    this.source.servers?.close();
     this.source.close();
   }
 

@@ -1,6 +1,8 @@
 import type { Timing } from "@/lib/cluster/feed";
 import { findKubeconfigs, listContexts } from "@/lib/cluster/kubeconfig";
 import { LiveSource } from "@/lib/cluster/live";
+import { parseServerAddress } from "@/lib/cluster/server-files/address";
+import { withServers } from "@/lib/cluster/server-files/servers";
 import { SnapshotSource } from "@/lib/cluster/snapshot/source";
 import { Failure } from "@/lib/kube/failure";
 import { Inspector } from "./inspector";
@@ -11,6 +13,7 @@ export interface Target {
   context?: string;
   namespace?: string;
   snapshot?: string;
+  serverFiles?: string[];
 }
 
 export function kubeconfigsOf(target: Target): string[] {
@@ -27,11 +30,10 @@ export function openInspector(
   { watch, timing }: { watch: boolean; timing?: Partial<Timing> },
 ): Inspector {
   const { namespace, snapshot } = target;
-  if (snapshot) return new Inspector(SnapshotSource.open(snapshot), namespace);
+  const addresses = target.serverFiles?.map(parseServerAddress);
+  if (snapshot) return new Inspector(withServers(SnapshotSource.open(snapshot), addresses), namespace);
   const kubeconfigs = kubeconfigsOf(target);
   const context = target.context ?? listContexts(kubeconfigs).current;
-  return new Inspector(
-    new LiveSource({ name: context, access: { kubeconfigs, context }, watch, namespace, timing }),
-    namespace,
-  );
+  const source = new LiveSource({ name: context, access: { kubeconfigs, context }, watch, namespace, timing });
+  return new Inspector(withServers(source, addresses, watch), namespace);
 }

@@ -49,3 +49,16 @@ const RKE2_FILES = [
 export function isPackagedName(name: string, distribution?: Distribution): boolean {
   return (distribution !== "rke2" && K3S_FILES.includes(name)) || (distribution !== "k3s" && RKE2_FILES.includes(name));
 }
+
+/** The names that `disable` takes for what the distribution ships. */
+export function disableNamesOf(distribution?: Distribution): string[] {
+  const k3s = [...K3S_FILES, "servicelb", "metrics-server"];
+  return [...(distribution === "rke2" ? [] : k3s), ...(distribution === "k3s" ? [] : RKE2_FILES)];
+}
+
+/** Whether the distribution writes a file at this path under the manifests folder. */
+export function isPackagedPath(path: string, distribution: Distribution): boolean {
+  const [, folder, name = ""] = /^(metrics-server\/)?([^/]+)\.yaml$/.exec(path) ?? [];
+  const isOfMetricsServer = distribution === "k3s" && /^(aggregated|auth|metrics|resource)-/.test(name);
+  return isPackagedName(name, distribution) && isOfMetricsServer === Boolean(folder);
+}

@@ -2,6 +2,7 @@ import { KubeClient } from "@/lib/cluster/client";
 import { whoAmI } from "@/lib/cluster/identity";
 import { type ContextList, listContexts, stampOf } from "@/lib/cluster/kubeconfig";
 import { LiveSource } from "@/lib/cluster/live";
+import { withServers } from "@/lib/cluster/server-files/servers";
 import { SnapshotSource } from "@/lib/cluster/snapshot/source";
 import type { Source } from "@/lib/cluster/source";
 import { Inspector } from "@/lib/inspect/inspector";
@@ -147,7 +148,8 @@ export function sessionFor(token: string, wanted?: string): Session {
   let session = sessions.get(key);
   if (!session) {
     makeRoom(sessions);
-    const inspector = new Inspector(sourceFor(token, context), settings().namespace);
+    const servers = !contexts || context === contexts.current ? settings().servers : undefined;
+    const inspector = new Inspector(withServers(sourceFor(token, context), servers, true), settings().namespace);
     sessions.set(key, (session = { inspector, overview: new OverviewCache(inspector), usedAt: 0 }));
     // A token that has run out shows nothing more, not even what it saw before.
     const dropIfRejected = (): unknown =>

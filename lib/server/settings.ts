@@ -1,3 +1,5 @@
+import type { ServerAddress } from "@/lib/cluster/server-files/address";
+
 /** How the server was started. The command line and Next's bundles share a process, but no modules. */
 export interface Settings {
   source:
@@ -5,6 +7,8 @@ export interface Settings {
     | { type: "snapshot" | "demo"; path: string }
     | { type: "in-cluster"; server: string; caFile: string };
   namespace?: string;
+  /** They belong to the context that Refloat was started on. */
+  servers?: ServerAddress[];
   readOnly: boolean;
   /** The Helm that rehearses. Default: the one on PATH. */
   helm?: string;

@@ -33,7 +33,7 @@ test.each([
   ["chart/Chart.yaml", "apiVersion: v2\nname: a\n", "warning manifest-unparsable:1"],
   ["chart/templates/a.yaml", "kind: A\na: {{ .Values.a }}\nb: {{ .Values.b }}\n", "warning manifest-unparsable:1"],
   ["kustomization.yaml", "resources: [a.yaml]\n", "warning manifest-unparsable:1"],
-  ["config.yaml", "node-name: a\n", "warning manifest-unparsable:1"],
+  ["config.yaml", "node-name: a\n", ""],
   [undefined, "replicas: 1\n", "error manifest-unparsable:1"],
   ["web.yaml", "Not Found\n", "error manifest-unparsable:1"],
   ["web.yaml", "a: [\n", "error manifest-unparsable:1"],

@@ -7,14 +7,15 @@ import { holdsObject, isSomeToolsFile, otherPurposeOf } from "@/lib/manifest/pur
 import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
 import { isKindFile, lintKindFile } from "./kubelet/kind-lint";
 import { lintParsedRegistries } from "./registries/lint";
+import { type ConfigContext, isServerConfig, lintConfig } from "./server/config-lint";
 
-/** Lints a manifest, a registries.yaml or a kind Cluster file, whichever the text is. */
+/** Lints a manifest, a config.yaml, a registries.yaml or a kind Cluster file, whichever the text is. */
 export function lintFile(text: string, options: LintOptions = {}): Problem[] {
   return lintUnlessForeign(text, options) ?? [];
 }
 
 /** The same, but undefined for a file of a repository that is none of those. */
-export function lintUnlessForeign(text: string, options: LintOptions): Problem[] | undefined {
+export function lintUnlessForeign(text: string, options: LintOptions & ConfigContext): Problem[] | undefined {
   const parsed = parseYaml(text);
   const { fileName = "", place } = options;
   const path = fileName.replaceAll("\\", "/");
@@ -22,6 +23,7 @@ export function lintUnlessForeign(text: string, options: LintOptions): Problem[]
   if (purpose !== "a chart's template" && place !== "server") {
     if (isKindFile(parsed)) return lintKindFile(parsed);
     if (isRegistries(path, parsed, place === "repository")) return lintParsedRegistries(parsed);
+    if (isServerConfig(path, parsed, place === "repository")) return lintConfig({ path, parsed }, options);
   }
   if (place === "repository") return purpose || !holdsObject(parsed) ? undefined : lintParsedManifest(parsed, options);
   const isForeign = purpose !== undefined || (path !== "" && place !== "server" && isSomeToolsFile(path, parsed));

@@ -14,6 +14,7 @@ import { maskMap, patternMasker } from "@/lib/redact/tree";
 import { type IncludedObject, includedObjectsOf, isReleaseRecord, WHOLE_KINDS } from "./contents";
 import { Collector } from "./collect";
 import { configzPath, FORMAT_VERSION, INFO_FILE, logPath, OBJECTS_FILE, type SnapshotInfo } from "./layout";
+import { serverFilesOf } from "./servers";
 
 function maskedObjectOf({ object, masker, release }: IncludedObject, source: Source): KubeObject {
   if (isReleaseRecord(object)) {
@@ -109,6 +110,7 @@ export async function takeSnapshot(source: Source, { configz, appLogs = false }:
     ...collector.contents([...WHOLE_KINDS, ...(holdsEveryPod ? ["Pod"] : [])]),
   };
   const items = included.map((entry) => JSON.stringify(maskedObjectOf(entry, source)));
+  for (const [path, bytes] of serverFilesOf(source.state)) files.set(path, bytes);
   files.set(INFO_FILE, jsonFile(info));
   files.set(OBJECTS_FILE, Buffer.from(`{"apiVersion":"v1","kind":"List","items":[\n${items.join(",\n")}\n]}\n`));
   return files;
