@@ -10,7 +10,12 @@ const config = {
   agentRules: false,
   // `npm run typecheck` does this.
   typescript: { ignoreBuildErrors: true },
-  experimental: { proxyClientMaxBodySize: "12mb", agentUpgrade: false },
+  experimental: {
+    // The package carries no source maps, so none are made.
+    turbopackSourceMaps: false,
+    proxyClientMaxBodySize: "12mb",
+    agentUpgrade: false,
+  },
 };
 
 export default config;

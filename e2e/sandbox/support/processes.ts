@@ -27,7 +27,8 @@ const KILLED = 137;
 
 /** Children inherit PATH alone, so no KUBECONFIG, HELM_* or proxy setting of the user's reaches them. */
 function environment(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
-  return { NODE_ENV: "test", PATH: process.env.PATH, ...extra };
+  // Go's programs then collect garbage less often: the tests are short of CPU, not of memory.
+  return { NODE_ENV: "test", GOGC: "400", PATH: process.env.PATH, ...extra };
 }
 
 /** Runs a program to its end. A non-zero exit is a result, not an error. */

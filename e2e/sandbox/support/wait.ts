@@ -9,10 +9,10 @@ export async function waitFor<T>(
   timeoutMs = 30_000,
 ): Promise<T> {
   const deadline = Date.now() + timeoutMs;
-  for (;;) {
+  for (let pause = 25; ; pause = Math.min(pause * 1.2, 300)) {
     const result = await probe();
     if (result) return result;
     if (Date.now() > deadline) throw new Error(`Timed out after ${timeoutMs} ms waiting for ${description}`);
-    await sleep(100);
+    await sleep(pause);
   }
 }
