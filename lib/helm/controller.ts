@@ -1,5 +1,6 @@
 import { parseImage } from "@/lib/kube/image";
 import type { HelmChart, HelmChartConfig, HelmChartConfigSpec, Schema } from "@/lib/kube/types";
+import { FIRST_IMAGE_WITH } from "@/lib/kube/version-facts";
 import coerce from "semver/functions/coerce";
 
 /** What helm-controller and its job image do with a release. Nothing else in Refloat interprets a failure policy. */
@@ -7,17 +8,6 @@ import coerce from "semver/functions/coerce";
 export type Policy = "reinstall" | "abort" | "retry";
 /** A HelmChart or HelmChartConfig, of which only the spec counts. */
 type Declared = Pick<HelmChart | HelmChartConfig, "spec">;
-
-/** The first release of klipper-helm that has each ability. */
-const FIRST_IMAGE_WITH = {
-  failurePolicy: "0.7.0",
-  resetsUninstalling: "0.9.2",
-  resetsSuperseded: "0.9.9",
-  helm4: "0.11.0",
-  configHash: "0.13.0",
-  retry: "0.13.2",
-  applySettings: "0.13.3",
-} as const;
 
 export interface Capabilities {
   helm: 3 | 4;

@@ -47,6 +47,13 @@ export function addonOf(object: Marked): string | undefined {
     : undefined;
 }
 
+/** The kinds that an Addon's file held when it was applied. */
+export function appliedKindsOf(addon: Marked): Pick<KubeObject, "apiVersion" | "kind">[] {
+  return [...(annotationOf(addon, MARKS.addonKinds) ?? "").matchAll(/\/?([^;,]+), Kind=(\w+)/g)].map(
+    ([, apiVersion = "", kind = ""]) => ({ apiVersion, kind }),
+  );
+}
+
 /** The Helm release that this object belongs to. */
 export function releaseOf(object: Marked): NamespacedName | undefined {
   const name = annotationOf(object, MARKS.releaseName);

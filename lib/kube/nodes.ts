@@ -1,6 +1,8 @@
 import { firstOf, unique } from "./collections";
 import { annotationOf, labelOf } from "./marks";
 import type { Addon, Condition, KubeNode } from "./types";
+import { hasReached, parseVersion } from "./version";
+import { REPAIRING_CONTROLLER } from "./version-facts";
 
 export type Distribution = "k3s" | "rke2";
 const DISTRIBUTIONS: Distribution[] = ["k3s", "rke2"];
@@ -70,21 +72,10 @@ export function serverVersionsOf(nodes: readonly KubeNode[]): string[] {
   return unique(nodes.filter(isServer).flatMap((node) => node.status?.nodeInfo?.kubeletVersion ?? []));
 }
 
-/** For each minor release, the first that has `helm-controller-arg`. Later minors all do. */
-const HELM_CONTROLLER_ARG_SINCE: Record<number, [patch: number, build: number]> = {
-  33: [13, 2],
-  34: [10, 1],
-  35: [7, 1],
-  36: [3, 1],
-};
-
 /** Whether a k3s or RKE2 of this version, such as `v1.34.10+k3s1`, has the flag. Undefined if it is no version. */
 export function hasHelmControllerArg(version: string | undefined): boolean | undefined {
-  const match = /^v?1\.(\d+)\.(\d+)(?:.*\+(?:k3s|rke2r)(\d+))?/.exec(version ?? "");
-  if (!match) return undefined;
-  const [minor, patch, build] = [Number(match[1]), Number(match[2]), Number(match[3] ?? 1)];
-  const since = HELM_CONTROLLER_ARG_SINCE[minor];
-  return since ? patch > since[0] || (patch === since[0] && build >= since[1]) : minor > 36;
+  const parsed = parseVersion(version);
+  return parsed && hasReached(parsed, REPAIRING_CONTROLLER);
 }
 
 /** Any of the servers may be the one that runs the controller. */

@@ -8,12 +8,13 @@ import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
 import { MAX_BACK_OFF, PATIENCE } from "@/lib/diagnose/subjects/wait";
 import { failedWebhookOf } from "@/lib/diagnose/webhooks";
 import { revisionsOf } from "@/lib/helm/revisions";
-import { annotationOf, MARKS } from "@/lib/kube/marks";
+import { appliedKindsOf, MARKS } from "@/lib/kube/marks";
 import { serverVersionsOf } from "@/lib/kube/nodes";
 import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { firstLineOf, sh } from "@/lib/kube/text";
 import { createdAt, eventTime } from "@/lib/kube/time";
+import { removalOf } from "@/lib/kube/version";
 import { describeFile, fileErrorOf, fileSteps } from "./file-error";
 
 const UNKNOWN_KIND = /could not find the requested resource|failed to discover client|no matches for kind/;
@@ -29,24 +30,12 @@ function reasonOf(error: string): string {
   return firstLineOf(error.replace(/^failed to .*? for {1,2}\S+: /, ""));
 }
 
-/** The minor release from which Kubernetes no longer serves a version, for some of its kinds or all. */
-const REMOVED: [RegExp, number][] = [
-  [
-    /^(extensions|networking\.k8s\.io|(rbac\.authorization|apiextensions|admissionregistration|apiregistration|scheduling)\.k8s\.io)\/v1beta1, Kind=(?!IPAddress|ServiceCIDR|\w+AdmissionPolicy)/,
-    22,
-  ],
-  [/^(policy|batch)\/v1beta1,|^autoscaling\/v2beta1,/, 25],
-  [/^autoscaling\/v2beta2,/, 26],
-];
-
 /** `policy/v1beta1 PodSecurityPolicy`, if the Addon remembers a kind that the servers are too new for. */
 function removedKindOf({ object, world }: AddonSubject): string | undefined {
   const versions = serverVersionsOf(world.view.list("Node"));
   const minor = Math.max(0, ...versions.map((version) => Number(version.split(".")[1]) || 0));
-  return (annotationOf(object, MARKS.addonKinds) ?? "")
-    .split(";")
-    .find((gvk) => REMOVED.some(([pattern, since]) => minor >= since && pattern.test(gvk)))
-    ?.replace(", Kind=", " ");
+  const removed = appliedKindsOf(object).find((one) => removalOf(one, minor));
+  return removed && `${removed.apiVersion} ${removed.kind}`;
 }
 
 /** The charts that would bring what the file lacks. Files are applied at once, and charts take a while. */
