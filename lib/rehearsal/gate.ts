@@ -4,6 +4,8 @@ import { getIn } from "@/lib/kube/json";
 import { groupOf } from "@/lib/kube/kinds";
 import { formatBytes } from "@/lib/kube/text";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
+import { formatVersion, removalOf, type Version } from "@/lib/kube/version";
+import { REMOVED_APIS } from "@/lib/kube/version-facts";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
@@ -32,6 +34,8 @@ export interface GateOptions {
   extraKinds: readonly ExtraKind[];
   /** Say that no object exists once Helm starts to apply, so that it hands each one over whole. */
   wantsWholeObjects: boolean;
+  /** The version that the cluster is to pass for. The APIs that it lacks are hidden. */
+  version?: Version;
 }
 
 interface Answer {
@@ -167,9 +171,12 @@ export class Gate {
   }
 
   private async discover(path: string, accept = ""): Promise<Answer> {
-    const { reader, extraKinds } = this.options;
+    const { reader, extraKinds, version: future } = this.options;
+    if (future && path === "/version")
+      return { status: 200, body: { major: "1", minor: String(future.minor), gitVersion: formatVersion(future) } };
+    const removed = await this.removedVersions();
     // The aggregated form takes two requests in all, and waits for no API service that is down.
-    if (extraKinds.length === 0 && accept.includes("APIGroupDiscoveryList")) {
+    if (extraKinds.length + removed.length === 0 && accept.includes("APIGroupDiscoveryList")) {
       const body = await reader.read(path, accept);
       const version = /"apiVersion": ?"apidiscovery\.k8s\.io\/(\w+)"/.exec(body.toString("utf8", 0, 200))?.[1];
       const form = version ? `;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList` : "";
@@ -177,19 +184,36 @@ export class Gate {
     }
     if (path === "/apis") return { status: 200, body: await this.groups() };
     const extras = extraKinds.filter(({ apiVersion }) => apiRoot(apiVersion) === path);
-    if (!extras[0]) return { status: 200, body: await reader.read(path) };
+    const apiVersion = extras[0]?.apiVersion ?? removed.find((one) => apiRoot(one) === path);
+    if (!apiVersion) return { status: 200, body: await reader.read(path) };
     const served = await reader.json<ResourceList>(path).catch(ignoring("unavailable"));
     const resources = [
-      ...(served?.resources ?? []),
+      ...(served?.resources ?? []).filter(({ kind }) => !this.isRemoved(apiVersion, kind)),
       ...extras.map(({ kind, namespaced = true }) => ({ name: EXTRA_PLURAL + kind.toLowerCase(), kind, namespaced })),
     ];
-    return { status: 200, body: { kind: "APIResourceList", groupVersion: extras[0].apiVersion, resources } };
+    return { status: 200, body: { kind: "APIResourceList", groupVersion: apiVersion, resources } };
+  }
+
+  private isRemoved(apiVersion: string, kind: string): boolean {
+    const { version } = this.options;
+    return version !== undefined && removalOf({ apiVersion, kind }, version.minor) !== undefined;
+  }
+
+  /** The API versions that the cluster serves now, and of which it will lose some kinds or all. */
+  private async removedVersions(): Promise<string[]> {
+    const { reader, version } = this.options;
+    if (!version) return [];
+    const served = (await reader.read("/apis")).toString();
+    return REMOVED_APIS.flatMap(({ minor, apiVersion }) =>
+      minor <= version.minor && served.includes(`"${apiVersion}"`) ? apiVersion : [],
+    );
   }
 
   private async groups(): Promise<object> {
     type Group = { name: string; versions: { groupVersion: string; version: string }[] };
     const list = await this.options.reader.json<{ groups?: Group[] }>("/apis");
     const groups = list?.groups ?? [];
+    for (const group of groups) group.versions = group.versions.filter((one) => !this.isRemoved(one.groupVersion, ""));
     for (const { apiVersion } of this.options.extraKinds) {
       const name = groupOf(apiVersion);
       if (name && !groups.some((group) => group.name === name)) groups.push({ name, versions: [] });

@@ -1,14 +1,12 @@
 import type { KubeClient } from "@/lib/cluster/client";
+import type { Release } from "@/lib/helm/record";
 import { releaseNameOf } from "@/lib/helm/source";
 import { isPresent, uniqueBy } from "@/lib/kube/collections";
-import { isFailure } from "@/lib/kube/failure";
 import { keyOf, type ObjectRef } from "@/lib/kube/refs";
-import { SECOND } from "@/lib/kube/time";
 import type { JsonMap } from "@/lib/kube/types";
 import { setMaxListeners } from "node:events";
 import { setImmediate as pause } from "node:timers/promises";
-import { bounded } from "@/lib/kube/bounded";
-import { type ChartFile, chartMissing, type ChartSources, findChart } from "./chart-source";
+import { chartMissing, type ChartSources, findChart } from "./chart-source";
 import { ClusterReader, type Located } from "./cluster-reader";
 import { declaredPartOf, restartsPods } from "./compare";
 import { Helm, type HelmOptions } from "./helm";
@@ -16,7 +14,7 @@ import { withIntegers } from "./integers";
 import { type Regenerated, withoutNoise } from "./noise";
 import { render } from "./render";
 import type { HelmError, ObjectChange, Run } from "./run";
-import { checkSchemasOf } from "./schemas";
+import { checkSchemas } from "./schemas";
 import { type Fate, tryRendering } from "./trial";
 import { otherHelmOf, uncheckedOf } from "./unchecked";
 
@@ -39,6 +37,8 @@ export interface Rehearsed {
   secrets: object[];
   /** False if Helm stopped before it had rendered everything, so that `changes` says nothing. */
   isRendered: boolean;
+  /** What Helm would store. */
+  release?: Release;
 }
 
 export interface RehearsalOptions extends HelmOptions {
@@ -66,15 +66,9 @@ async function uninstall(reader: ClusterReader, objects: readonly Located[]): Pr
   return Promise.all(fates);
 }
 
-function checkSchemas({ files }: ChartFile, { values, upgrades }: Run): Pick<Rehearsed, "errors" | "unchecked"> {
-  // Helm keeps the old values when it is given none.
-  const given: JsonMap = Object.keys(values).length > 0 ? values : (upgrades?.release.config ?? {});
-  try {
-    return bounded("Checking it", () => checkSchemasOf(files, given), 10 * SECOND);
-  } catch (error) {
-    if (!isFailure(error)) throw error;
-    return { errors: [], unchecked: [`The values were not held to the chart's schema. ${error.message}`] };
-  }
+/** Helm keeps the old values when it is given none. */
+function givenValuesOf({ values, upgrades }: Run): JsonMap {
+  return Object.keys(values).length > 0 ? values : (upgrades?.release.config ?? {});
 }
 
 async function rehearseWith(helm: Helm, run: Run, options: RehearsalOptions): Promise<Rehearsed> {
@@ -97,7 +91,7 @@ async function rehearseWith(helm: Helm, run: Run, options: RehearsalOptions): Pr
       await Promise.all(objects.map(({ path }) => path && reader.read(path).catch(() => undefined)));
       return objects;
     }),
-    pause().then(() => checkSchemas(file, run)),
+    pause().then(() => checkSchemas(file.files, givenValuesOf(run))),
   ]);
   const { release } = rendering;
   if (
@@ -153,6 +147,7 @@ async function rehearseWith(helm: Helm, run: Run, options: RehearsalOptions): Pr
       ),
     ],
     isRendered: release !== undefined,
+    release,
   };
 }
 

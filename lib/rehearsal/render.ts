@@ -8,7 +8,7 @@ import { Failure } from "@/lib/kube/failure";
 import { getIn } from "@/lib/kube/json";
 import { resourceOf } from "@/lib/kube/kinds";
 import { firstLineOf } from "@/lib/kube/text";
-import type { DataObject } from "@/lib/kube/types";
+import type { DataObject, KubeObject } from "@/lib/kube/types";
 import { toYaml } from "@/lib/yaml/write";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
@@ -90,6 +90,7 @@ async function runHelm(
     records: { path: apiPath(resourceOf(kind), namespace), kind, current },
     extraKinds: allowances.extraKinds,
     wantsWholeObjects: run.isServerSide,
+    version: run.future?.version,
   });
   try {
     const context = `refloat-${crypto.randomUUID()}`;
@@ -133,8 +134,8 @@ async function runHelm(
   }
 }
 
-function kindsDefinedBy(writes: readonly NotedWrite[]): ExtraKind[] {
-  return writes.flatMap(({ object }) => {
+export function kindsDefinedBy(objects: readonly (KubeObject | undefined)[]): ExtraKind[] {
+  return objects.flatMap((object) => {
     const versions = object?.kind === "CustomResourceDefinition" ? getIn(object, ["spec", "versions"]) : [];
     return (Array.isArray(versions) ? versions : [])
       .filter((version) => getIn(version, ["served"]))
@@ -150,6 +151,11 @@ function without(kinds: readonly ExtraKind[], known: readonly ExtraKind[]): Extr
   return kinds.filter(
     (one) => !known.some(({ apiVersion, kind }) => apiVersion === one.apiVersion && kind === one.kind),
   );
+}
+
+async function unservedAmong(reader: ClusterReader, kinds: readonly ExtraKind[]): Promise<ExtraKind[]> {
+  const served = await Promise.all(kinds.map((kind) => reader.resourceOf(kind)));
+  return kinds.filter((_, i) => !served[i]);
 }
 
 /** One error for each object whose kind the cluster does not serve. */
@@ -172,9 +178,10 @@ async function wayPast(
 ): Promise<{ errors: HelmError[]; allowances: Allowances } | undefined> {
   const { extraKinds, takesOwnership, manifest } = allowances;
   // The Job installs the crds/ folder before it renders, so templates see those kinds.
-  const defined = without(kindsDefinedBy(prelude), extraKinds);
-  const served = await Promise.all(defined.map((kind) => reader.resourceOf(kind)));
-  const fromCrds = defined.filter((_, i) => !served[i]);
+  const fromCrds = await unservedAmong(
+    reader,
+    without(kindsDefinedBy(prelude.map(({ object }) => object)), extraKinds),
+  );
   if (fromCrds.length > 0)
     return { errors: [], allowances: { ...allowances, extraKinds: [...extraKinds, ...fromCrds] } };
 
@@ -201,10 +208,10 @@ async function wayPast(
 }
 
 export async function render(stage: Stage): Promise<Rendering> {
-  const { chart, upgrades } = stage.run;
+  const { chart, upgrades, future } = stage.run;
   const passed: HelmError[] = [];
   let allowances: Allowances = {
-    extraKinds: [],
+    extraKinds: await unservedAmong(stage.reader, future?.kinds ?? []),
     takesOwnership: chart.spec?.takeOwnership === true,
     manifest: upgrades?.release.manifest ?? "",
   };

@@ -1,6 +1,8 @@
 import type { Release } from "@/lib/helm/record";
 import type { ObjectRef } from "@/lib/kube/refs";
 import type { HelmChart, JsonMap, KubeObject } from "@/lib/kube/types";
+import type { Version } from "@/lib/kube/version";
+import type { ExtraKind } from "./cluster-reader";
 
 /** What a Job would ask of Helm. Nothing here is masked. */
 export interface Run {
@@ -17,6 +19,15 @@ export interface Run {
   forcesConflicts: boolean;
   /** What the change itself writes before the Job runs, by API path. Undefined for an object that it deletes. */
   planned: ReadonlyMap<string, KubeObject | undefined>;
+  /** For a run that comes after an upgrade of the cluster. */
+  future?: FutureCluster;
+}
+
+/** How Helm will find the cluster changed. */
+export interface FutureCluster {
+  version: Version;
+  /** The kinds that other charts will have defined by then. */
+  kinds: ExtraKind[];
 }
 
 /** An error that the Job's Helm would meet, in Helm's own words. */

@@ -1,7 +1,10 @@
 import { type Files, isGzip, readTarGz } from "@/lib/helm/tar";
 import { coalesceValues, mergeValues, parseValues } from "@/lib/helm/values";
+import { bounded } from "@/lib/kube/bounded";
 import { groupBy } from "@/lib/kube/collections";
+import { isFailure } from "@/lib/kube/failure";
 import { getIn, isMap, type Path } from "@/lib/kube/json";
+import { SECOND } from "@/lib/kube/time";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { violationsOfSchema } from "@/lib/manifest/values-schema";
 import type { HelmError } from "./run";
@@ -23,8 +26,13 @@ export interface Checked {
 const MAX_SUBCHART_BYTES = 32 * 2 ** 20;
 const MAX_DEPTH = 5;
 
+/** One chart is checked with many values, and its defaults can take longer to parse than Helm takes to render. */
+const parsed = new WeakMap<Buffer, JsonMap>();
+
 function mapIn(files: Files, path: string): JsonMap {
-  return parseValues(files.get(path)?.toString() ?? "").values ?? {};
+  const file = files.get(path);
+  if (file && !parsed.has(file)) parsed.set(file, parseValues(file.toString()).values ?? {});
+  return (file && parsed.get(file)) ?? {};
 }
 
 function mapAt(value: Json | undefined, key: string): JsonMap {
@@ -101,7 +109,13 @@ function check(files: Files, given: JsonMap, at: Path, topTags?: JsonMap): Check
   };
 }
 
-export function checkSchemasOf(files: Files, values: JsonMap): Checked {
+export function checkSchemas(files: Files, values: JsonMap): Checked {
   const hasAny = [...files.keys()].some((path) => /(^|\/)values\.schema\.json$|^charts\/.*\.tgz$/.test(path));
-  return hasAny ? check(files, values, []) : { errors: [], unchecked: [] };
+  if (!hasAny) return { errors: [], unchecked: [] };
+  try {
+    return bounded("Checking it", () => check(files, values, []), 10 * SECOND);
+  } catch (error) {
+    if (!isFailure(error)) throw error;
+    return { errors: [], unchecked: [`The values were not held to the chart's schema. ${error.message}`] };
+  }
 }
