@@ -3,7 +3,7 @@ import { nearest } from "@/lib/kube/nearest";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { distance } from "fastest-levenshtein";
 import { markReads } from "./template/reads";
-import { ANY, type Place } from "./template/value";
+import { ANY, type Place, placesAt } from "./template/value";
 import { snippetsAmong, typeOf, type ValueUse } from "./value-use";
 
 export interface IgnoredValue {
@@ -15,11 +15,6 @@ export interface IgnoredValue {
 /** Too many things have one of these for its name alone to say which is meant. */
 const COMMON_KEY =
   /^(name|enabled?|create|type|mode|size|port|host|path|url|key|value|namespace|version|labels|annotations)$/;
-
-/** Several places can stand for one path: a key that is named, and also ranged over. */
-function placesAt(parents: Place[], key: string | number): Place[] {
-  return parents.flatMap(({ keys }) => [keys?.get(String(key)) ?? [], keys?.get(ANY) ?? []].flat());
-}
 
 function namedIn(parents: Place[]): [string, Place][] {
   return parents.flatMap(({ keys }) => [...(keys ?? [])]).filter(([key]) => key !== ANY);

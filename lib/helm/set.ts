@@ -30,7 +30,7 @@ export function setEntriesOf(set: HelmChartSpec["set"]): { path: Path; value: Js
     .map(([key, value]) => ({ path: parseSetKey(key), value: setValueOf(value) }));
 }
 
-function setIn(target: Json | undefined, [key, ...rest]: Path, value: Json): Json {
+export function setIn(target: Json | undefined, [key, ...rest]: Path, value: Json): Json {
   if (key === undefined) return value;
   const child = setIn(getIn(target, [key]), rest, value);
   if (typeof key === "string") return { ...(isMap(target) ? target : {}), [key]: child };

@@ -52,6 +52,11 @@ export function placeAt(parent: Place, key: string): Place {
   return place;
 }
 
+/** Several places can stand for one path: a key that is named, and also ranged over. */
+export function placesAt(parents: Place[], key: string | number): Place[] {
+  return parents.flatMap(({ keys }) => [keys?.get(String(key)) ?? [], keys?.get(ANY) ?? []].flat());
+}
+
 /** The strings that a value may be. */
 export function textsOf(value: Value): string[] {
   return value.length > 0 ? [...new Set(value.map((one) => (typeof one === "string" ? one : ANY)))] : [ANY];
