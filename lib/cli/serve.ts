@@ -61,7 +61,7 @@ function sourceOf(options: ServeOptions, root: URL): Settings["source"] {
   }
   if (options.snapshot) {
     // A bad file is better reported here than on a page.
-    SnapshotSource.open(options.snapshot);
+    SnapshotSource.open(options.snapshot).close();
     return { type: "snapshot", path: resolve(options.snapshot) };
   }
   const kubeconfigs = options.demo ? [] : findKubeconfigs(options.kubeconfig);

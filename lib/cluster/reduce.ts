@@ -244,7 +244,10 @@ function reduceChart(chart: types.HelmChart, previous?: types.KubeObject): Parti
     chart.metadata.generation !== undefined &&
     previous?.metadata.uid === chart.metadata.uid &&
     previous?.metadata.generation === chart.metadata.generation;
-  const archive = chartContent ? (isSameSpec && previous?.facts?.archive) || archiveOf(chartContent) : undefined;
+  // A pod shows that its chart is inline, but not the archive.
+  const unseen: types.Facts["archive"] =
+    annotationOf(chart, MARKS.inferredFrom) && !spec.chart ? { encodedBytes: 0 } : undefined;
+  const archive = chartContent ? (isSameSpec && previous?.facts?.archive) || archiveOf(chartContent) : unseen;
   const roles = archive?.contents?.roles ?? guessedRolesOf(chart.metadata.name, archive ? undefined : spec.chart);
   return { spec, status: chart.status, facts: { ...declarationFactsOf(chart, previous), archive, roles } };
 }

@@ -1,5 +1,6 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { Header } from "tar/header";
+import { Parser } from "tar/parse";
 import { Pax } from "tar/pax";
 import { Failure } from "@/lib/kube/failure";
 import { formatBytes } from "@/lib/kube/text";
@@ -27,43 +28,58 @@ export function gunzipWithin(bytes: Uint8Array, maxBytes: number, what: string):
   }
 }
 
+export function isTar(start: Buffer): boolean {
+  try {
+    return new Header(start, 0).cksumValid;
+  } catch {
+    return false;
+  }
+}
+
+/** Shows `onFile` each regular file of an uncompressed tar, and pours its bytes into the function that it returns. */
+export function scanTar(
+  chunks: Iterable<Buffer>,
+  what: string,
+  onFile: (path: string, size: number) => (chunk: Buffer) => void,
+): void {
+  const damaged = new Failure("invalid", `${what} is truncated or damaged.`);
+  let [length, hasEnded] = [0, false];
+  const parser = new Parser({
+    zstd: false,
+    onwarn() {
+      throw damaged;
+    },
+    onReadEntry(entry) {
+      const path = safePath(entry.path, what);
+      if (entry.type === "File" || entry.type === "OldFile") entry.on("data", onFile(path, entry.size));
+      entry.resume();
+    },
+  }).on("eof", () => (hasEnded = true));
+  for (const chunk of chunks) {
+    length += chunk.length;
+    // The parser would hoard what follows the end.
+    if (!hasEnded) parser.write(chunk);
+  }
+  parser.end();
+  if (!hasEnded && length % BLOCK !== 0) throw damaged;
+}
+
 /** Unpacks a .tar.gz in memory. */
 export function readTarGz(bytes: Uint8Array, maxBytes: number, what: string): Files {
   const tar = gunzipWithin(bytes, maxBytes, what);
   const files: Files = new Map();
-  let longPath: string | undefined;
-  for (let offset = 0; offset < tar.length;) {
-    const header = offset + BLOCK <= tar.length ? headerAt(tar, offset) : undefined;
-    if (header?.nullBlock) break;
-    const end = offset + BLOCK + (header?.size ?? 0);
-    if (!header?.cksumValid || end > tar.length || end <= offset) {
-      throw new Failure(
-        "invalid",
-        `${what} ${offset === 0 && !header?.cksumValid ? "is gzip, but not a tar archive" : "is truncated or damaged"}.`,
-      );
-    }
-    const body = tar.subarray(offset + BLOCK, end);
-    offset = Math.ceil(end / BLOCK) * BLOCK;
-    if (header.type === "ExtendedHeader") longPath = Pax.parse(body.toString()).path;
-    else if (header.type === "NextFileHasLongPath") longPath = body.toString().replace(/\0.*/s, "");
-    else {
-      const path = safePath(longPath ?? header.path ?? "", what);
-      if (header.type === "File" || header.type === "OldFile") files.set(path, body);
-      longPath = undefined;
-    }
-  }
+  if (!tar.some(Boolean)) return files;
+  if (!isTar(tar)) throw new Failure("invalid", `${what} is gzip, but not a tar archive.`);
+  scanTar([tar], what, (path) => {
+    files.set(path, Buffer.alloc(0));
+    // Given the archive in one piece, the parser gives each file in one.
+    return (body) => files.set(path, body);
+  });
   return files;
 }
 
-function headerAt(tar: Buffer, offset: number): Header | undefined {
-  try {
-    return new Header(tar, offset);
-  } catch {
-    return undefined;
-  }
-}
-
-function safePath(path: string, what: string): string {
+/** An archive's name for a file, made plain. */
+export function safePath(path: string, what: string): string {
   const parts = path.split(/[/\\]/);
   if (/^([/\\]|[A-Za-z]:)/.test(path) || parts.includes("..")) {
     throw new Failure("invalid", `${what} holds a path that leaves the archive: ${path}`);

@@ -20,6 +20,8 @@ export const MARKS = {
   /** On the DaemonSets and pods that ServiceLB makes for a Service. */
   serviceLbName: "svccontroller.k3s.cattle.io/svcname",
   serviceLbNamespace: "svccontroller.k3s.cattle.io/svcnamespace",
+  /** On a chart that a dump does not hold, but that was worked out from the pod that this names. */
+  inferredFrom: "helmcharts.refloat.io/inferred-from",
   /** Written only into snapshots, for facts whose source is masked away or was seen over time. */
   snapshotFacts: "refloat.io/facts",
 } as const;
@@ -63,4 +65,10 @@ export function releaseOf(object: Marked): NamespacedName | undefined {
 /** The controller looks only at whether the annotation is there: even "false" counts. */
 export function isUnmanaged(object: Marked): boolean {
   return annotationOf(object, MARKS.unmanaged) !== undefined;
+}
+
+/** For a chart that is not the cluster's own object, a sentence that says so. */
+export function inferenceOf(chart: Marked): string | undefined {
+  const pod = annotationOf(chart, MARKS.inferredFrom);
+  return pod && `This HelmChart is inferred from the pod ${pod}, so its values and other settings are not known.`;
 }

@@ -2,15 +2,19 @@ import { Failure } from "@/lib/kube/failure";
 import { isMap } from "@/lib/kube/json";
 import { formatBytes } from "@/lib/kube/text";
 import type { Json, KubeObject } from "@/lib/kube/types";
-import { decodeText } from "@/lib/yaml/decode";
 import { parseYaml, positionAt } from "@/lib/yaml/parse";
 import { SNAPSHOT_LIMITS } from "./layout";
+
+export const WHAT_TO_COLLECT =
+  "Run `refloat snapshot site.tar.gz`, or else `kubectl cluster-info dump -A > dump.txt`. A Harvester, Longhorn or Troubleshoot support bundle opens too.";
 
 export interface Dump {
   objects: KubeObject[];
   /** Items that are not Kubernetes objects. */
   skipped: number;
 }
+
+type Type = Pick<KubeObject, "apiVersion" | "kind">;
 
 function parseJsonDump(text: string, name: string): unknown[] {
   try {
@@ -48,12 +52,13 @@ function parseYamlDump(text: string, name: string): unknown[] {
   return documents.flatMap(({ value }) => value ?? []);
 }
 
-function itemsOf(value: unknown): unknown[] {
-  if (Array.isArray(value)) return value;
-  if (!isMap(value) || !Array.isArray(value.items)) return [value];
+function itemsOf(value: unknown, expected: Type | undefined): unknown[] {
+  // Go writes an empty list as null.
+  const isList = isMap(value) && (Array.isArray(value.items) || value.items === null);
+  const items = (isList ? (value.items ?? []) : value === null && expected ? [] : [value].flat()) as Json[];
   // The API's own lists (PodList) leave the kind off their items.
-  const inherited = { apiVersion: value.apiVersion, kind: String(value.kind).replace(/List$/, "") };
-  return value.items.map((item: Json) => (isMap(item) && !item.kind ? { ...inherited, ...item } : item));
+  const type = expected ?? (isList && { apiVersion: value.apiVersion, kind: String(value.kind).replace(/List$/, "") });
+  return items.map((item) => (isMap(item) && !item.kind ? { ...type, ...item } : item));
 }
 
 function isKubeObject(item: unknown): item is KubeObject {
@@ -66,17 +71,14 @@ function isKubeObject(item: unknown): item is KubeObject {
   );
 }
 
-/** Reads what `kubectl get -o json` or `-o yaml` printed, however the shell encoded it. */
-export function parseDump(bytes: Buffer, name: string): Dump {
+/** Reads what `kubectl get -o json` or `-o yaml` printed. `expected` is the type of items that state none. */
+export function parseDump(dump: string, name: string, expected?: Type): Dump {
   // Files that were joined end to end each bring their own byte order mark.
-  const text = decodeText(bytes).replaceAll("\n\uFEFF", "\n");
-  const values = /^\s*[{[]/.test(text) ? parseJsonDump(text, name) : parseYamlDump(text, name);
-  const items = values.flatMap(itemsOf);
+  const text = dump.replaceAll("\n\uFEFF", "\n");
+  const values = /^\s*([{[]|null\s*$)/.test(text) ? parseJsonDump(text, name) : parseYamlDump(text, name);
+  const items = values.flatMap((value) => itemsOf(value, expected));
   const objects = items.filter(isKubeObject);
-  if (objects.length === 0 && (items.length > 0 || values.length === 0)) {
-    throw new Failure("invalid", `${name} holds no Kubernetes objects.`, {
-      cure: "Open a folder or .tar.gz from `refloat snapshot`, or the output of `kubectl get … -A -o json`.",
-    });
-  }
+  if (objects.length === 0 && (items.length > 0 || values.length === 0))
+    throw new Failure("invalid", `${name} holds no Kubernetes objects.`, { cure: WHAT_TO_COLLECT });
   return { objects, skipped: items.length - objects.length };
 }

@@ -6,8 +6,11 @@ export const FORMAT_VERSION = 1;
 export const SNAPSHOT_LIMITS = {
   archiveBytes: 256 * 2 ** 20,
   unpackedBytes: 2 ** 30,
-  /** Under the longest string that Node can hold. */
-  jsonBytes: 480 * 2 ** 20,
+  files: 100_000,
+  /** An archive within an archive, as a bundle holds one for each node, and is itself zipped for an upload. */
+  nesting: 3,
+  /** One dump or file of a snapshot, or all the objects of a bundle. Parsing takes three times as much memory. */
+  jsonBytes: 256 * 2 ** 20,
   yamlBytes: 64 * 2 ** 20,
 } as const;
 
@@ -17,6 +20,8 @@ export const INFO_FILE = "snapshot.json";
 /** The contents of snapshot.json. */
 export interface SnapshotInfo {
   formatVersion?: number;
+  /** How many files hold the objects, if more than objects.json does. */
+  objectFiles?: number;
   takenAt?: string;
   serverVersion?: { gitVersion?: string };
   /** The kinds of which all that belongs to an addon was collected, in every namespace. */
@@ -37,4 +42,9 @@ export function logPath({ namespace, pod, container, previous }: LogRequest): st
 
 export function configzPath(node: string): string {
   return `nodes/${node}/configz.json`;
+}
+
+/** Parts count from 1. */
+export function objectsPath(part: number): string {
+  return part === 1 ? OBJECTS_FILE : `objects.${part}.json`;
 }

@@ -178,11 +178,11 @@ describe("refusals", () => {
 
   it.each([
     ["does not exist", () => join(folder, "absent")],
-    ["has no objects.json", () => saved("other.tar.gz", new Map([["a", Buffer.from("a")]]))],
+    ["has no objects.json", () => saved("other.tar.gz", new Map(["a", "b"].map((name) => [name, Buffer.from(name)])))],
     ["truncated", () => written("cut.tar.gz", writeTarGz(files).subarray(0, 100))],
     ["leaves the archive", () => written("escape.tar.gz", writeTarGz(new Map([...files, ["../a", Buffer.from("a")]])))],
     ["over the limit of 256 MiB", () => sparse("huge.tar.gz", SNAPSHOT_LIMITS.archiveBytes + 1)],
-    ["over the limit of 480 MiB", () => sparse("huge.json", SNAPSHOT_LIMITS.jsonBytes + 1)],
+    ["over the limit of 256 MiB", () => sparse("huge.json", SNAPSHOT_LIMITS.jsonBytes + 1)],
     ["not valid JSON at line 2", () => written("cut.json", '{\n"items": [')],
     ["Nesting is deeper", () => written("deep.yaml", `a: ${"[".repeat(200)}`)],
     ["holds no Kubernetes objects", () => written("table.txt", "NAME  READY\nweb   1/1\n")],

@@ -1,13 +1,11 @@
 import { basename } from "node:path";
-import * as z from "zod/mini";
 import { logEndOf } from "@/lib/cluster/lines";
 import type { Selection } from "@/lib/cluster/list";
 import { reduceObject } from "@/lib/cluster/reduce";
-import type { LogRequest, Source, SourceStatus } from "@/lib/cluster/source";
+import { type LogRequest, MAX_LOG_BYTES, type Source, type SourceStatus } from "@/lib/cluster/source";
 import { isSelected, WATCHED } from "@/lib/cluster/watched";
 import { groupBy } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
-import { getIn, isMap } from "@/lib/kube/json";
 import {
   groupOf,
   isApiSubjectKind,
@@ -18,6 +16,7 @@ import {
   knownKindOf,
   resourceOf,
 } from "@/lib/kube/kinds";
+import { inferenceOf } from "@/lib/kube/marks";
 import { type ApiRef, keyOf, type NamespacedName, refOf } from "@/lib/kube/refs";
 import { ClusterState, type Coverage } from "@/lib/kube/state";
 import { listOf } from "@/lib/kube/text";
@@ -25,56 +24,11 @@ import { timeOf } from "@/lib/kube/time";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import { decodeText } from "@/lib/yaml/decode";
 import { isReleaseRecord } from "./contents";
-import { gapFor, inferredCoverageOf, statedCoverageOf, withWholeKinds } from "./coverage";
-import { parseDump } from "./dump";
-import { openSnapshotFiles, type ReadFile } from "./files";
-import {
-  configzPath,
-  FORMAT_VERSION,
-  INFO_FILE,
-  logPath,
-  OBJECTS_FILE,
-  SNAPSHOT_LIMITS,
-  type SnapshotInfo,
-} from "./layout";
-
-const infoSchema = z.object({
-  formatVersion: z.optional(z.number()),
-  takenAt: z.optional(z.string()),
-  serverVersion: z.catch(z.optional(z.object({ gitVersion: z.optional(z.string()) })), undefined),
-  kinds: z.optional(z.array(z.string())),
-  namespacesByKind: z.optional(z.record(z.string(), z.array(z.string()))),
-  wholeKinds: z.optional(z.array(z.string())),
-  absent: z.optional(z.array(z.string())),
-  unread: z.optional(z.array(z.string())),
-});
-
-function parseJsonFile(bytes: Buffer, name: string): unknown {
-  try {
-    return JSON.parse(decodeText(bytes));
-  } catch {
-    throw new Failure("invalid", `The snapshot's ${name} is not valid JSON.`);
-  }
-}
-
-function readInfo(read: ReadFile): SnapshotInfo | undefined {
-  const bytes = read(INFO_FILE);
-  if (!bytes) return undefined;
-  const info = parseJsonFile(bytes, INFO_FILE);
-  // First, since a newer format may give the other fields another shape.
-  const version = getIn(info, ["formatVersion"]);
-  if (typeof version === "number" && version > FORMAT_VERSION) {
-    throw new Failure("invalid", `This snapshot has format ${version}; this Refloat reads up to ${FORMAT_VERSION}.`, {
-      cure: "Upgrade Refloat.",
-    });
-  }
-  const { data, error } = infoSchema.safeParse(info);
-  if (!error) return withWholeKinds(data);
-  throw new Failure(
-    "invalid",
-    `The snapshot's ${INFO_FILE} has a wrong value at "${error.issues[0]?.path.join(".")}".`,
-  );
-}
+import { gapFor, inferredCoverageOf, statedCoverageOf } from "./coverage";
+import type { SnapshotInfo } from "./layout";
+import { readSaved } from "./readers";
+import type { SavedCluster } from "./readers/saved-cluster";
+import { bytesOf, Unpacker } from "./unpack";
 
 /** Deadlines such as deletionTimestamp can lie in the future, so only times of past events count. */
 function newestTimeIn(objects: readonly KubeObject[]): number {
@@ -112,17 +66,22 @@ export class SnapshotSource implements Source {
   private skipped: number;
 
   static open(path: string): SnapshotSource {
-    return new SnapshotSource(basename(path), openSnapshotFiles(path));
+    const unpacker = new Unpacker();
+    try {
+      return new SnapshotSource(basename(path), readSaved(unpacker.open(path), path, unpacker), () => unpacker.close());
+    } catch (error) {
+      unpacker.close();
+      throw error;
+    }
   }
 
   constructor(
     readonly name: string,
-    private readonly read: ReadFile,
+    private readonly saved: SavedCluster,
+    readonly close: () => void = () => undefined,
   ) {
-    this.info = readInfo(read);
-    const bytes = read(OBJECTS_FILE);
-    if (!bytes) throw new Failure("invalid", `${name} is not a snapshot: it has no ${OBJECTS_FILE}.`);
-    const { objects, skipped } = parseDump(bytes, name);
+    const { objects, skipped, info, servers = [] } = saved;
+    this.info = info;
     this.skipped = skipped;
     this.takenAt = timeOf(this.info?.takenAt) || newestTimeIn(objects);
     this.byKind = groupBy(objects, knownKindOf);
@@ -131,6 +90,7 @@ export class SnapshotSource implements Source {
       this.cover(kind, objects);
       for (const object of this.byKind.get(kind) ?? []) this.load(kind, object);
     }
+    for (const server of servers) this.state.put(server);
   }
 
   now(): number {
@@ -151,7 +111,7 @@ export class SnapshotSource implements Source {
     return {
       phase: "snapshot",
       asOf: this.takenAt,
-      hidden,
+      hidden: [...(this.saved.notes ?? []), ...hidden],
       serverVersion: this.info?.serverVersion?.gitVersion,
       skipped: this.skipped || undefined,
     };
@@ -167,6 +127,9 @@ export class SnapshotSource implements Source {
     const key = keyOf({ ...name, kind });
     const object = this.byKey.get(key);
     if (this.info?.unread?.includes(key)) throw new Failure("unavailable", gapFor(kind));
+    // What is edited or planned from a guess would overwrite what the real one holds.
+    const inference = object && inferenceOf(object);
+    if (inference) throw new Failure("unavailable", inference, { cure: "Open a snapshot from `refloat snapshot`." });
     if (!object && !this.info?.absent?.includes(key)) this.assertCollected(kind, name);
     return object as KindTypes[K] | undefined;
   }
@@ -196,19 +159,18 @@ export class SnapshotSource implements Source {
   }
 
   async *readLog(request: LogRequest): AsyncGenerator<string[]> {
-    const bytes = this.read(logPath(request));
-    if (!bytes) throw new Failure("unavailable", "The snapshot does not hold this log.");
-    yield* logEndOf([Buffer.from(decodeText(bytes.subarray(0, SNAPSHOT_LIMITS.jsonBytes)))]);
+    const log = this.saved.logOf(request);
+    if (!log) throw new Failure("unavailable", "The snapshot does not hold this log.");
+    const { plainLine } = this.saved;
+    const chunks = log.size > MAX_LOG_BYTES ? log.chunks() : [Buffer.from(decodeText(bytesOf(log)))];
+    for await (const lines of logEndOf(chunks)) yield plainLine ? lines.map(plainLine) : lines;
   }
 
   async readConfigz(node: string): Promise<JsonMap> {
-    const bytes = this.read(configzPath(node));
-    const config = bytes && getIn(parseJsonFile(bytes, configzPath(node)), ["kubeletconfig"]);
-    if (!isMap(config)) throw new Failure("unavailable", `The snapshot does not hold the kubelet settings of ${node}.`);
+    const config = this.saved.configzOf?.(node);
+    if (!config) throw new Failure("unavailable", `The snapshot does not hold the kubelet settings of ${node}.`);
     return config;
   }
-
-  close(): void {}
 
   /** Refloat leaves out what is no addon's. A dump by kubectl does not. */
   private keepsAll(kind: string): boolean {

@@ -95,7 +95,9 @@ function runWait({ pod, world, ref, spec, mendedAt }: ChartSubject, job: Job): O
 
 function releaseWait(chart: ChartSubject, job: Job): Outcome {
   const { newest, world } = chart;
-  if (!world.canSee(recordKindOf(chart.object), chart.release.namespace)) return "hidden";
+  if (!world.canSee(recordKindOf(chart.object), chart.release.namespace))
+    // Workloads name their release themselves, so their trouble shows without it.
+    return rolloutWaitOf(world, chart.workloads()) ?? "hidden";
   if (newest?.status !== "deployed") {
     const since = Math.max(timeOf(job.status?.completionTime), newest?.changedAt ?? 0);
     // Someone may be running Helm by hand, which has its own timeout.

@@ -10,7 +10,7 @@ import { type Revision, revisionsOf } from "@/lib/helm/revisions";
 import { releaseNameOf, type SourceType, sourceTypeOf } from "@/lib/helm/source";
 import { once, unique } from "@/lib/kube/collections";
 import { crdNameOf, specSchemaOf, WORKLOAD_KINDS } from "@/lib/kube/kinds";
-import { isUnmanaged } from "@/lib/kube/marks";
+import { inferenceOf, isUnmanaged } from "@/lib/kube/marks";
 import { isTrue } from "@/lib/kube/nodes";
 import type { NamespacedName } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
@@ -80,6 +80,8 @@ export class ChartSubject extends Subject<"HelmChart"> {
     this.job = isOutdated ? undefined : job;
     this.pod = this.job && podOfJob(podsOf(view, chart), this.job);
     this.isJobComplete = Boolean(this.job && isTrue(this.job, "Complete"));
+    const inference = inferenceOf(chart);
+    if (inference) world.unchecked.add(inference);
   }
 
   /** Whether the spec still matters: an ignored or departing chart installs nothing. */

@@ -1,0 +1,100 @@
+import type { LogRequest } from "@/lib/cluster/source";
+import { groupBy } from "@/lib/kube/collections";
+import { getIn } from "@/lib/kube/json";
+import { resourceOf } from "@/lib/kube/kinds";
+import { HELM_FINALIZERS, labelOf, MARKS } from "@/lib/kube/marks";
+import { refOf } from "@/lib/kube/refs";
+import { createdAt } from "@/lib/kube/time";
+import type { Container, HelmChart, HelmChartSpec, Job, KubeObject, Pod } from "@/lib/kube/types";
+
+/** Works back from a pod of helm-controller's to the Job and the HelmChart that it was made from. */
+
+type ReadLog = (request: LogRequest) => string | undefined;
+
+function setOf(args: readonly string[]): HelmChartSpec["set"] {
+  const pairs = args.flatMap((arg, i) => {
+    const [, key, value = ""] = (/^--set(-string)?$/.test(args[i - 1] ?? "") && /^([^=]+)=(.*)$/s.exec(arg)) || [];
+    return key ? [[key, value.replaceAll("\\,", ",")]] : [];
+  });
+  return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
+}
+
+function specOf(pod: Pod, { args = [], env = [] }: Container, name: string, log = ""): HelmChartSpec {
+  const variable = (key: string): string | undefined => env.find((one) => one.name === key)?.value || undefined;
+  const flag = (isSet: unknown): true | undefined => (isSet ? true : undefined);
+  const volume = (key: string): unknown => pod.spec?.volumes?.find((one) => one.name === key);
+  const secretOf = (key: string): { name: string } | undefined => {
+    const secret = getIn(volume(key), ["secret", "secretName"]);
+    return typeof secret === "string" ? { name: secret } : undefined;
+  };
+  const authority = getIn(volume("ca-files"), ["configMap", "name"]);
+  const repo = variable("REPO");
+  // With a repository, the controller puts the release's name before the chart's.
+  const chart = repo ? variable("CHART")?.slice(name.length + 1) : variable("CHART");
+  // Inline content wins over a name, and only the log shows that there is some.
+  const isInline = /^\++ base64 -d \/chart\//m.test(log);
+  return {
+    chart: (!isInline && chart) || undefined,
+    repo,
+    version: variable("VERSION"),
+    targetNamespace: variable("TARGET_NAMESPACE"),
+    createNamespace: flag(args.includes("--create-namespace")),
+    takeOwnership: flag(args.includes("--take-ownership")),
+    bootstrap: flag(pod.spec?.hostNetwork),
+    helmVersion: variable("HELM_VERSION"),
+    timeout: variable("TIMEOUT"),
+    driver: variable("HELM_DRIVER"),
+    failurePolicy: variable("FAILURE_POLICY"),
+    insecureSkipTLSVerify: flag(variable("INSECURE_SKIP_TLS_VERIFY") === "true"),
+    plainHTTP: flag(variable("PLAIN_HTTP") === "true"),
+    set: setOf(args),
+    authSecret: secretOf("auth"),
+    dockerRegistrySecret: secretOf("dockerconfig"),
+    repoCAConfigMap: typeof authority === "string" ? { name: authority } : undefined,
+  };
+}
+
+function objectsBehind(pod: Pod, readLog: ReadLog): KubeObject[] {
+  const { namespace } = refOf(pod);
+  const { creationTimestamp, ownerReferences } = pod.metadata;
+  const name = labelOf(pod, MARKS.chart);
+  const owner = ownerReferences?.find(({ kind }) => kind === "Job");
+  const helm = pod.spec?.containers?.find((container) => container.name === "helm");
+  const isDelete = helm?.args?.[0] === "delete";
+  const isDone = pod.status?.phase === "Succeeded";
+  if (!name || !owner || !helm || (isDelete && isDone)) return [];
+
+  const log = readLog({ namespace, pod: pod.metadata.name, container: helm.name, previous: false });
+  const chart: HelmChart = {
+    apiVersion: resourceOf("HelmChart").apiVersion,
+    kind: "HelmChart",
+    metadata: {
+      name,
+      namespace,
+      creationTimestamp,
+      annotations: { [MARKS.inferredFrom]: pod.metadata.name },
+      ...(isDelete && { deletionTimestamp: creationTimestamp, finalizers: HELM_FINALIZERS.slice(0, 1) }),
+    },
+    spec: specOf(pod, helm, name, log),
+  };
+  const finishedAt = pod.status?.containerStatuses?.find((one) => one.name === helm.name)?.state?.terminated
+    ?.finishedAt;
+  const job: Job = {
+    apiVersion: resourceOf("Job").apiVersion,
+    kind: "Job",
+    metadata: { name: owner.name, namespace, uid: owner.uid, creationTimestamp, labels: { [MARKS.chart]: name } },
+    spec: { template: { spec: { containers: [helm], hostNetwork: pod.spec?.hostNetwork } } },
+    status: isDone
+      ? { succeeded: 1, completionTime: finishedAt, conditions: [{ type: "Complete", status: "True" }] }
+      : {},
+  };
+  return [chart, job];
+}
+
+/** The newest pod of each chart speaks for it. */
+export function inferredChartsOf(objects: readonly KubeObject[], readLog: ReadLog): KubeObject[] {
+  const pods = objects.filter((object) => object.kind === "Pod" && labelOf(object, MARKS.chart));
+  const newestFirst = pods.sort((a, b) => createdAt(b) - createdAt(a));
+  const byChart = groupBy(newestFirst, (pod) => `${pod.metadata.namespace}/${labelOf(pod, MARKS.chart)}`);
+  return [...byChart.values()].flatMap(([pod]) => objectsBehind(pod, readLog));
+}
