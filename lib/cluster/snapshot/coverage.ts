@@ -10,6 +10,9 @@ export function gapFor(kind: string): string {
   return `The snapshot does not hold these ${pluralOf(kind)}. One from \`refloat snapshot\`, taken with the right to read them, does.`;
 }
 
+const NO_SECRETS =
+  "No bundle holds Secrets, and so Helm's release records are unchecked. A snapshot from `refloat snapshot` has them.";
+
 /** Before `wholeKinds`, Refloat kept only these whole. Of Services it kept the names of a few, yet listed the kind. */
 const WHOLE_AT_FIRST: string[] = [...API_SUBJECT_KINDS, ...WEBHOOK_KINDS, "Node", "Namespace"];
 
@@ -20,7 +23,8 @@ export function withWholeKinds(info: SnapshotInfo): SnapshotInfo {
   return { ...info, kinds, namespacesByKind, wholeKinds: WHOLE_AT_FIRST };
 }
 
-export function statedCoverageOf({ kinds, namespacesByKind }: SnapshotInfo, kind: Kind): Coverage {
+export function statedCoverageOf({ kinds, namespacesByKind, isBundle }: SnapshotInfo, kind: Kind): Coverage {
+  if (isBundle && kind === "Secret") return { gap: NO_SECRETS };
   return !kinds || kinds.includes(kind) ? {} : { namespaces: namespacesByKind?.[kind], gap: gapFor(kind) };
 }
 

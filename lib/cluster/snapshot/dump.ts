@@ -1,9 +1,8 @@
 import { Failure } from "@/lib/kube/failure";
 import { isMap } from "@/lib/kube/json";
-import { formatBytes } from "@/lib/kube/text";
 import type { Json, KubeObject } from "@/lib/kube/types";
-import { parseYaml, positionAt } from "@/lib/yaml/parse";
-import { SNAPSHOT_LIMITS } from "./layout";
+import { positionAt } from "@/lib/yaml/parse";
+import { yamlValuesOf } from "./yaml-dump";
 
 export const WHAT_TO_COLLECT =
   "Run `refloat snapshot site.tar.gz`, or else `kubectl cluster-info dump -A > dump.txt`. A Harvester, Longhorn or Troubleshoot support bundle opens too.";
@@ -13,6 +12,9 @@ export interface Dump {
   /** Items that are not Kubernetes objects. */
   skipped: number;
 }
+
+/** A text that starts with this many other things is no dump. */
+const PATIENCE = 1000;
 
 type Type = Pick<KubeObject, "apiVersion" | "kind">;
 
@@ -38,20 +40,6 @@ function parseJsonDump(text: string, name: string): unknown[] {
   }
 }
 
-function parseYamlDump(text: string, name: string): unknown[] {
-  if (text.length > SNAPSHOT_LIMITS.yamlBytes) {
-    throw new Failure(
-      "invalid",
-      `${name} is over the limit of ${formatBytes(SNAPSHOT_LIMITS.yamlBytes)} for YAML. Save it with -o json.`,
-    );
-  }
-  // Appended kubectl runs have no separator, and the last list would win in silence.
-  const separated = /^---/m.test(text) ? text : text.replace(/(?<=\n)(?=apiVersion: v1\r?\nitems:)/g, "---\n");
-  const { documents, problem } = parseYaml(separated, Infinity);
-  if (problem) throw new Failure("invalid", `${name} is not valid YAML at line ${problem.line}: ${problem.message}.`);
-  return documents.flatMap(({ value }) => value ?? []);
-}
-
 function itemsOf(value: unknown, expected: Type | undefined): unknown[] {
   // Go writes an empty list as null.
   const isList = isMap(value) && (Array.isArray(value.items) || value.items === null);
@@ -75,10 +63,18 @@ function isKubeObject(item: unknown): item is KubeObject {
 export function parseDump(dump: string, name: string, expected?: Type): Dump {
   // Files that were joined end to end each bring their own byte order mark.
   const text = dump.replaceAll("\n\uFEFF", "\n");
-  const values = /^\s*([{[]|null\s*$)/.test(text) ? parseJsonDump(text, name) : parseYamlDump(text, name);
-  const items = values.flatMap((value) => itemsOf(value, expected));
-  const objects = items.filter(isKubeObject);
-  if (objects.length === 0 && (items.length > 0 || values.length === 0))
+  const values = /^\s*([{[]|null\s*$)/.test(text) ? parseJsonDump(text, name) : yamlValuesOf(text, name);
+  const objects: KubeObject[] = [];
+  let [skipped, isEmpty] = [0, true];
+  for (const value of values) {
+    isEmpty = false;
+    for (const item of itemsOf(value, expected)) {
+      if (isKubeObject(item)) objects.push(item);
+      else skipped++;
+    }
+    if (objects.length === 0 && skipped > PATIENCE) break;
+  }
+  if (objects.length === 0 && (skipped > 0 || isEmpty))
     throw new Failure("invalid", `${name} holds no Kubernetes objects.`, { cure: WHAT_TO_COLLECT });
-  return { objects, skipped: items.length - objects.length };
+  return { objects, skipped };
 }

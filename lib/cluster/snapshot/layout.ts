@@ -34,6 +34,8 @@ export interface SnapshotInfo {
   namespacesByKind?: Record<string, string[]>;
   /** Keys of objects that were asked for by name and could not be read, so they may exist. */
   unread?: string[];
+  /** Never in the file: another collector made it. */
+  isBundle?: boolean;
 }
 
 export function logPath({ namespace, pod, container, previous }: LogRequest): string {

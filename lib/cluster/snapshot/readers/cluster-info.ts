@@ -13,7 +13,7 @@ import { matchesIn, type SavedCluster, textOf } from "./saved-cluster";
 
 const NAMESPACED: Kind[] = ["Event", "Service", "DaemonSet", "Deployment", "Pod"];
 const NOTE =
-  "This is a kubectl cluster-info dump. It holds no HelmCharts or release records, so each chart is inferred from its install pod.";
+  "This is a kubectl cluster-info dump. It holds no HelmCharts, so each chart is inferred from its install pod.";
 
 type Logs = Map<string, string>;
 

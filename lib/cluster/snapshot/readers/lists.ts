@@ -38,7 +38,7 @@ export function infoOf(lists: readonly SavedList[], objects: readonly KubeObject
     if (isWhole) kinds.push(kind);
     else if (resourceOf(kind).namespaced) namespacesByKind[kind] = read;
   }
-  return { kinds, namespacesByKind };
+  return { kinds, namespacesByKind, isBundle: true };
 }
 
 /** A file that does not parse counts as not collected, and the others are still read. */

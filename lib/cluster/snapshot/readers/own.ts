@@ -1,3 +1,5 @@
+import { savedServersOf, SERVERS_FILE } from "@/lib/cluster/snapshot/servers";
+import type { Server } from "@/lib/kube/server";
 import * as z from "zod/mini";
 import { withWholeKinds } from "@/lib/cluster/snapshot/coverage";
 import { parseDump } from "@/lib/cluster/snapshot/dump";
@@ -57,6 +59,15 @@ function readInfo(tree: Tree): SnapshotInfo | undefined {
   );
 }
 
+function readServers(tree: Tree): Server[] {
+  const json = jsonAt(tree, SERVERS_FILE) ?? [];
+  try {
+    return savedServersOf(json);
+  } catch {
+    throw new Failure("invalid", `The snapshot's ${SERVERS_FILE} is damaged.`);
+  }
+}
+
 export function readOwn(tree: Tree, name: string): SavedCluster {
   const info = readInfo(tree);
   const dumps = [];
@@ -69,6 +80,7 @@ export function readOwn(tree: Tree, name: string): SavedCluster {
     objects: dumps.flatMap(({ objects }) => objects),
     skipped: dumps.reduce((sum, { skipped }) => sum + skipped, 0),
     info,
+    servers: readServers(tree),
     logOf: (request) => tree.get(logPath(request)),
     configzOf(node) {
       const config = getIn(jsonAt(tree, configzPath(node)), ["kubeletconfig"]);

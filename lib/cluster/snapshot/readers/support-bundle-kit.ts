@@ -1,10 +1,12 @@
-import type { Tree } from "@/lib/cluster/snapshot/unpack";
+import type { Tree, Unpacker } from "@/lib/cluster/snapshot/unpack";
 import { unique } from "@/lib/kube/collections";
 import { isMap } from "@/lib/kube/json";
 import { groupOf, KINDS, resourceOf } from "@/lib/kube/kinds";
+import type { Server } from "@/lib/kube/server";
 import type { KubeObject } from "@/lib/kube/types";
+import { bundledServerOf, serverNodesOf, serviceLinesOf } from "./bundled-server";
 import { readLists, type SavedList, withoutTimestamp } from "./lists";
-import { matchesIn, type SavedCluster, textOf } from "./saved-cluster";
+import { matchesIn, type SavedCluster, textOf, under } from "./saved-cluster";
 
 /** Rancher's support-bundle-kit, which Harvester and Longhorn use. */
 
@@ -48,16 +50,32 @@ function listsOf(tree: Tree): SavedList[] {
   });
 }
 
-export function readSupportBundleKit(tree: Tree, name: string): SavedCluster {
-  const { objects, skipped, info, notes } = readLists(listsOf(tree), name);
+/** Each node sends a zip of its own, which someone may have unpacked. */
+function serversOf(tree: Tree, objects: readonly KubeObject[], unpacker: Unpacker): Server[] {
+  return serverNodesOf(objects).flatMap((node) => {
+    const { name } = node.metadata;
+    const zip = tree.get(`nodes/${name}.zip`);
+    const unpacked = zip ? unpacker.unpack(zip) : under(tree, "nodes/");
+    const files = under(unpacked instanceof Map ? unpacked : new Map(), `${name}/`);
+    const journal = files.get("logs/rke2-server.log") ?? files.get("logs/k3s-service.log");
+    const root = under(files, "configs/");
+    const lines = journal ? [...serviceLinesOf(journal)].filter(Boolean) : [];
+    return lines.length + root.size > 0 ? [bundledServerOf(node, lines.length > 0 ? lines : undefined, root)] : [];
+  });
+}
+
+export function readSupportBundleKit(tree: Tree, name: string, unpacker: Unpacker): SavedCluster {
+  const { objects: saved, skipped, info, notes } = readLists(listsOf(tree), name);
+  const objects = saved.map((object) => restored(object) as KubeObject);
   const file = tree.get("metadata.yaml");
   const metadata = file ? textOf(file) : "";
   const field = (key: string): string | undefined => new RegExp(`^${key}: "?([^"\\s]+)`, "im").exec(metadata)?.[1];
   return {
-    objects: objects.map((object) => restored(object) as KubeObject),
+    objects,
+    servers: serversOf(tree, objects, unpacker),
     skipped,
     info: { ...info, takenAt: field("bundleCreatedAt"), serverVersion: { gitVersion: field("kubernetesVersion") } },
-    notes: ["This is a Harvester or Longhorn support bundle. It holds no release records.", ...notes],
+    notes: ["This is a Harvester or Longhorn support bundle.", ...notes],
     logOf: ({ namespace, pod, container, previous }) =>
       tree.get(`logs/${namespace}/${pod}/${container}.log${previous ? ".1" : ""}`),
     plainLine: withoutTimestamp,

@@ -1,7 +1,10 @@
 import type { Tree } from "@/lib/cluster/snapshot/unpack";
+import { groupBy } from "@/lib/kube/collections";
 import { API_SUBJECT_KINDS, crdNameOf, type Kind, resourceOf } from "@/lib/kube/kinds";
-import type { HelmChartConfig } from "@/lib/kube/types";
+import type { Server } from "@/lib/kube/server";
+import type { HelmChartConfig, KubeObject } from "@/lib/kube/types";
 import { MASK } from "@/lib/redact/text";
+import { bundledServerOf, serverNodesOf, serviceLinesOf } from "./bundled-server";
 import { readLists, type SavedList, withoutTimestamp } from "./lists";
 import { matchesIn, type SavedCluster, textOf, under } from "./saved-cluster";
 
@@ -65,6 +68,19 @@ function customListsOf(custom: Tree, namespaces: readonly string[]): SavedList[]
   });
 }
 
+/** A spec names its journals as it likes, so only their lines tell whose they are. */
+function serversOf(tree: Tree, objects: readonly KubeObject[]): Server[] {
+  const lines = matchesIn(tree, /^host-collectors\/.*journald\/.*\.txt$/).flatMap(({ entry }) => [
+    ...serviceLinesOf(entry),
+  ]);
+  const hostOf = (name = ""): string => name.toLowerCase().replace(/\..*/, "");
+  const byHost = groupBy(lines, (line) => hostOf(/ (\S+) (?:k3s|rke2)\[\d+\]: /.exec(line.slice(0, 400))?.[1]));
+  return serverNodesOf(objects).flatMap((node) => {
+    const log = byHost.get(hostOf(node.metadata.name));
+    return log ? [bundledServerOf(node, log.map(withOurMask))] : [];
+  });
+}
+
 export function readTroubleshoot(tree: Tree, name: string): SavedCluster {
   const resources = under(tree, "cluster-resources/");
   const custom = under(resources, "custom-resources/");
@@ -82,8 +98,9 @@ export function readTroubleshoot(tree: Tree, name: string): SavedCluster {
   const version = tree.get("cluster-info/cluster_version.json");
   return {
     ...dump,
+    servers: serversOf(tree, dump.objects),
     info: { ...info, serverVersion: { gitVersion: version && /"gitVersion": *"([^"]+)"/.exec(textOf(version))?.[1] } },
-    notes: ["This is a Troubleshoot support bundle. It holds no release records.", ...notes],
+    notes: ["This is a Troubleshoot support bundle.", ...notes],
     logOf: ({ namespace, pod, container, previous }) =>
       resources.get(`pods/logs/${namespace}/${pod}/${container}${previous ? "-previous" : ""}.log`),
     plainLine: (line) => withOurMask(withoutTimestamp(line)),
