@@ -1,6 +1,6 @@
-import { NodeSteps } from "@/components/nodes/node-steps";
 import { Select } from "@/components/ui/field";
 import { Section } from "@/components/ui/layout";
+import { Steps } from "@/components/ui/steps";
 import type { Registries } from "@/lib/site/registries/model";
 import { registriesPlacement, type RegistriesSite } from "@/lib/site/registries/placement";
 import { type ReactNode, useState } from "react";
@@ -32,7 +32,7 @@ export function Placement({ site, form }: { site: RegistriesSite; form: Registri
             <option value="system-agent">rancher-system-agent</option>
           </Select>
         </div>
-        <NodeSteps steps={registriesPlacement(current, form).steps} isOrdered />
+        <Steps steps={registriesPlacement(current, form).steps} isOrdered />
       </div>
     </Section>
   );

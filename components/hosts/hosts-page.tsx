@@ -3,13 +3,13 @@
 import { ReviewButton } from "@/components/change/review-button";
 import { subjectPath } from "@/components/data/api";
 import { useView } from "@/components/data/queries";
-import { NodeSteps } from "@/components/nodes/node-steps";
 import { ButtonLink } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/field";
 import { Page, Section } from "@/components/ui/layout";
 import { Loaded } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
 import { StateBadge } from "@/components/ui/state";
+import { Steps } from "@/components/ui/steps";
 import { countOf } from "@/lib/kube/text";
 import { SECOND } from "@/lib/kube/time";
 import type { Hosts } from "@/lib/server/views/hosts";
@@ -74,7 +74,7 @@ function OnNodes({ entries }: { entries: HostEntry[] }): ReactNode {
     >
       {entries.length > 0 ? (
         <div role="group" aria-label="On the nodes" className="card p-4">
-          <NodeSteps steps={nodeHostsOf(entries).steps} />
+          <Steps steps={nodeHostsOf(entries).steps} />
         </div>
       ) : (
         <p className="rounded-lg border border-dashed px-4 py-3 text-soft">

@@ -1,13 +1,13 @@
 import { Section, Table, Tabs } from "@/components/ui/layout";
 import { Snippet } from "@/components/ui/snippet";
 import { StateBadge } from "@/components/ui/state";
+import { Steps } from "@/components/ui/steps";
 import type { State } from "@/lib/diagnose/finding";
 import { countOf, listOf } from "@/lib/kube/text";
 import type { KubeletRemedy } from "@/lib/site/kubelet/remedy";
 import type { KubeletReport, ReportRow } from "@/lib/site/kubelet/report";
 import { type ReactNode, useState } from "react";
 import { SettingValue } from "./differences";
-import { NodeSteps } from "./node-steps";
 
 const STATUSES: Record<ReportRow["status"], { state: State; label: string }> = {
   ignored: { state: "stuck", label: "Ignored" },
@@ -72,7 +72,7 @@ function Remedy({ label, remedy: { forms, notes } }: { label: string; remedy: Ku
       <div className="grid items-start gap-4 lg:grid-cols-2">
         <Snippet text={form.content} />
         <div className="min-w-0 space-y-2">
-          <NodeSteps steps={form.steps} isOrdered />
+          <Steps steps={form.steps} isOrdered />
           {notes.map((note) => (
             <p key={note} className="text-soft">
               {note}

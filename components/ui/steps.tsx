@@ -1,7 +1,7 @@
 import { subjectPath } from "@/components/data/api";
-import type { Step, Tool } from "@/lib/diagnose/finding";
 import { keyOf, type SubjectRef } from "@/lib/kube/refs";
 import { SUBJECTS } from "@/lib/kube/subject-kinds";
+import type { Step, Tool } from "@/lib/site/step";
 import type { ReactNode } from "react";
 import { Link } from "./link";
 import { Snippet } from "./snippet";
@@ -29,7 +29,7 @@ const TOOLS: Record<Tool, { label: string; href(subject?: SubjectRef): string }>
 };
 
 export function StepText({
-  step: { text, command, tool },
+  step: { text, command, snippet, tool },
   subject,
   onLeave,
 }: {
@@ -47,6 +47,7 @@ export function StepText({
           </Link>
         )}
       </p>
+      {snippet && <Snippet text={snippet} />}
       {command && <Snippet text={command} />}
     </div>
   );

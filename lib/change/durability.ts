@@ -1,4 +1,3 @@
-import type { Step } from "@/lib/diagnose/finding";
 import { fileNameOf } from "@/lib/diagnose/subjects/addon";
 import { layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
 import { formatPath, getIn, isMap, leavesOf } from "@/lib/kube/json";
@@ -9,6 +8,7 @@ import { pathOf } from "@/lib/kube/refs";
 import type { Addon, HelmChartConfig, JsonMap, KubeObject } from "@/lib/kube/types";
 import { declaredObjectOf } from "@/lib/redact/object";
 import { MASK } from "@/lib/redact/text";
+import type { Step } from "@/lib/site/step";
 import { toYaml } from "@/lib/yaml/write";
 import type { Owner } from "./ownership";
 import { operationOf, patchOf, type Write } from "./plan";

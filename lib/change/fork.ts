@@ -1,4 +1,3 @@
-import type { Step } from "@/lib/diagnose/finding";
 import { readChartContent } from "@/lib/helm/archive";
 import { archiveContentsOf, wellKnownRolesOf } from "@/lib/helm/contents";
 import { Failure } from "@/lib/kube/failure";
@@ -7,6 +6,7 @@ import { knownKindOf } from "@/lib/kube/kinds";
 import { type Distribution, manifestsDirOf, serviceOf } from "@/lib/kube/nodes";
 import { listOf, sh } from "@/lib/kube/text";
 import type { ChartContents, HelmChart } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import { parseYaml } from "@/lib/yaml/parse";
 import { toYaml } from "@/lib/yaml/write";
 import { editableOf } from "./editable";

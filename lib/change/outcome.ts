@@ -1,4 +1,3 @@
-import type { Step } from "@/lib/diagnose/finding";
 import { abortReasonOf, wayOutOfAbort } from "@/lib/diagnose/offers";
 import type { HeldField } from "@/lib/helm/conflicts";
 import { contentsOf } from "@/lib/helm/contents";
@@ -11,6 +10,7 @@ import { isUnmanaged } from "@/lib/kube/marks";
 import { describeRef, keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { HelmChart } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import { type Declaration, hasValues, isActedOn } from "./declarations";
 import type { Draft } from "./draft";
 import { type Forecast, forecastOf } from "./forecast";

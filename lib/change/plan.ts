@@ -1,5 +1,4 @@
 import type { KubeClient } from "@/lib/cluster/client";
-import type { Step } from "@/lib/diagnose/finding";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { asJson, leavesOf } from "@/lib/kube/json";
 import type { ApiResource } from "@/lib/kube/kinds";
@@ -7,6 +6,7 @@ import { labelOf, MARKS } from "@/lib/kube/marks";
 import { createMergePatch } from "@/lib/kube/merge-patch";
 import type { NamespacedName, ObjectRef, SubjectRef } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import type { RehearsalSettings } from "./rehearsal/forecast-run";
 
 /** What planning, previewing and applying need. */

@@ -1,4 +1,4 @@
-import { type State, STATES, type Step } from "@/lib/diagnose/finding";
+import { type State, STATES } from "@/lib/diagnose/finding";
 import type { Leftover } from "@/lib/diagnose/leftovers";
 import { type Cause, groupByFault, groupByRoot } from "@/lib/diagnose/roots";
 import type { ClusterSummary, SharedCause } from "@/lib/inspect/fleet";
@@ -6,6 +6,7 @@ import type { Report, ReportedFinding } from "@/lib/inspect/report";
 import { groupBy } from "@/lib/kube/collections";
 import { describeRef, keyOf, pathOf } from "@/lib/kube/refs";
 import { countOf, listOf, plainText, sh } from "@/lib/kube/text";
+import type { Step } from "@/lib/site/step";
 import { indent, paint } from "./output";
 
 const COLOURS = { stuck: "red", warning: "yellow", working: "cyan", unknown: "dim", healthy: "green" } as const;

@@ -4,8 +4,9 @@ import { type NamespacedName, pathOf, refOf } from "@/lib/kube/refs";
 import { listOf, sh } from "@/lib/kube/text";
 import { createdAt, MINUTE, timeOf } from "@/lib/kube/time";
 import type { Pod } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import { argumentEvidence, statusEvidence } from "./evidence";
-import type { Detection, Evidence, Step } from "./finding";
+import type { Detection, Evidence } from "./finding";
 import {
   hostFirewallStep,
   missingRouteSteps,

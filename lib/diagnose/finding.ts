@@ -1,5 +1,6 @@
 import type { ObjectRef, SubjectRef } from "@/lib/kube/refs";
 import type { Code } from "@/lib/manifest/code";
+import type { Step } from "@/lib/site/step";
 import type { FixOffer } from "./fix";
 
 export const STATES = ["stuck", "warning", "working", "unknown", "healthy"] as const;
@@ -22,18 +23,6 @@ export interface Evidence {
   text: string;
   field?: { object: ObjectRef; path: string[] };
   log?: LogLocation;
-}
-
-/** A page of the dashboard that helps with a step. */
-export type Tool =
-  "editor" | "paste" | "registries" | "hosts" | "nodes" | "job-images" | "values" | "history" | "adopt" | "fork";
-
-/** Something for the user to do. */
-export interface Step {
-  text: string;
-  /** To copy as it is: cluster text in it is already quoted. */
-  command?: string;
-  tool?: Tool;
 }
 
 /** What a rule reports. */

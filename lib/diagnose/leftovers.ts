@@ -4,7 +4,7 @@ import { labelOf } from "@/lib/kube/marks";
 import { type NamespacedName, pathOf, refOf } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { sh } from "@/lib/kube/text";
-import type { Step } from "./finding";
+import type { Step } from "@/lib/site/step";
 import { DEFAULT_HELM_TIMEOUT } from "./subjects/wait";
 import type { World } from "./world";
 

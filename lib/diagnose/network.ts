@@ -2,8 +2,9 @@ import { firstOf, groupBy, isPresent } from "@/lib/kube/collections";
 import { type Distribution, flagOf, isServer, serviceOf } from "@/lib/kube/nodes";
 import { listOf, sh } from "@/lib/kube/text";
 import type { KubeNode } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import { argumentEvidence, statusEvidence } from "./evidence";
-import type { Evidence, Step } from "./finding";
+import type { Evidence } from "./finding";
 import { workloadsWithRole } from "./providers";
 import type { Subject } from "./subjects/subject";
 

@@ -2,7 +2,7 @@ import { diskSteps } from "@/lib/diagnose/reasons/on-node";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
 import { sh } from "@/lib/kube/text";
 import type { KubeNode } from "@/lib/kube/types";
-import type { Step } from "./finding";
+import type { Step } from "@/lib/site/step";
 import { describePull, type PullFailure } from "./pulls";
 
 /** What to do on the nodes about a failed pull, whoever's pod it is. */

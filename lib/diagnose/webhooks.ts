@@ -4,8 +4,8 @@ import { keyOf, type NamespacedName, pathOf, type SubjectRef } from "@/lib/kube/
 import { sh } from "@/lib/kube/text";
 import { createdAt } from "@/lib/kube/time";
 import type { WebhookConfiguration } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import { type Explanation, explainCall } from "./backends";
-import type { Step } from "./finding";
 import { crdProvidersOf, dependenceOn, subjectOwning } from "./providers";
 import type { Subject } from "./subjects/subject";
 import { PATIENCE } from "./subjects/wait";

@@ -4,7 +4,7 @@ import { parseDuration } from "@/lib/kube/time";
 import type { HelmChart, JsonMap, Schema } from "@/lib/kube/types";
 import { BUILTIN_SCHEMAS } from "./builtin-schema";
 import { type HelmEntry, textAt } from "./objects";
-import { type Fault, fieldNameOf } from "./problem";
+import { type AtPath, fieldNameOf, type Problem } from "./problem";
 import { schemaAt } from "./schema-at";
 import { checkSchema, isMisspelt } from "./schema-check";
 import { SPEC_CHECKS, type SpecCode } from "./spec-checks";
@@ -16,11 +16,11 @@ const NEEDED_FIELDS: Partial<Record<SpecCode, string[]>> = {
 };
 
 /** The shared checks of the spec, and those of faults that no longer show once the object is applied. */
-export function declarationFaults(entry: HelmEntry, schema: Schema): Fault[] {
+export function declarationFaults(entry: HelmEntry, schema: Schema): Problem<AtPath>[] {
   const spec = isMap(entry.value.spec) ? entry.value.spec : {};
   const chart = chartOf(entry, spec);
   const isFaulty = (key: string): boolean => typeof (spec[key] ?? "") !== "string" || isMisspelt(spec, schema, key);
-  const check = (code: SpecCode): Fault[] => {
+  const check = (code: SpecCode): Problem<AtPath>[] => {
     const found = SPEC_CHECKS[code](chart);
     if (!found || NEEDED_FIELDS[code]?.some(isFaulty)) return [];
     const { summary, isLikelyOnly, ...fault } = found;
@@ -55,7 +55,7 @@ function chartOf({ value, kind }: HelmEntry, spec: JsonMap): HelmChart {
 }
 
 /** A word processor's quotes are part of the value to YAML. Other fields refuse them by their own rules. */
-function curlyQuoteFaults(spec: JsonMap): Fault[] {
+function curlyQuoteFaults(spec: JsonMap): Problem<AtPath>[] {
   return ["chart", "version"]
     .filter((key) => /^[“”‘’]/.test(textAt(spec, key)))
     .map((key) => ({
@@ -66,15 +66,15 @@ function curlyQuoteFaults(spec: JsonMap): Fault[] {
     }));
 }
 
-function valuesFaults({ values }: JsonMap): Fault[] {
+function valuesFaults({ values }: JsonMap): Problem<AtPath>[] {
   if (isMap(values ?? {})) return [];
   const suggestion = "The text of a values file belongs in valuesContent.";
   return [{ path: ["spec", "values"], code: "field-invalid", message: "values must be a mapping.", suggestion }];
 }
 
-function skippedSecretFaults({ valuesSecrets }: JsonMap): Fault[] {
+function skippedSecretFaults({ valuesSecrets }: JsonMap): Problem<AtPath>[] {
   const schema = schemaAt(BUILTIN_SCHEMAS.HelmChart, ["valuesSecrets", 0]) ?? {};
-  return (Array.isArray(valuesSecrets) ? valuesSecrets : []).flatMap((secret, i): Fault[] => {
+  return (Array.isArray(valuesSecrets) ? valuesSecrets : []).flatMap((secret, i): Problem<AtPath>[] => {
     if (!isMap(secret) || isMisspelt(secret, schema, "keys")) return [];
     const keys = secret.keys ?? [];
     if (!Array.isArray(keys) || keys.length > 0) return [];
@@ -91,20 +91,20 @@ function skippedSecretFaults({ valuesSecrets }: JsonMap): Fault[] {
 }
 
 /** An old CRD takes any policy, and the Job then fails on it. */
-function policyFaults(spec: JsonMap, schema: Schema): Fault[] {
+function policyFaults(spec: JsonMap, schema: Schema): Problem<AtPath>[] {
   const failurePolicy = textAt(spec, "failurePolicy");
   if (!failurePolicy || schemaAt(schema, ["failurePolicy"])?.enum) return [];
   return checkSchema({ spec: { failurePolicy } }, { properties: { spec: BUILTIN_SCHEMAS.HelmChart } });
 }
 
-function timeoutFaults(spec: JsonMap): Fault[] {
+function timeoutFaults(spec: JsonMap): Problem<AtPath>[] {
   const timeout = textAt(spec, "timeout");
   if (timeout === "" || parseDuration(timeout) !== undefined) return [];
   const suggestion = "Write a number and s, m or h, as in 300s or 1h30m.";
   return [{ path: ["spec", "timeout"], code: "field-invalid", message: "timeout is not a duration.", suggestion }];
 }
 
-function setFaults({ set }: JsonMap): Fault[] {
+function setFaults({ set }: JsonMap): Problem<AtPath>[] {
   return Object.entries(isMap(set) ? set : {})
     .filter(([, value]) => value === null)
     .map(([key]) => ({

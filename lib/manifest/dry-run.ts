@@ -3,7 +3,7 @@ import { isMap } from "@/lib/kube/json";
 import type { JsonMap } from "@/lib/kube/types";
 import { parseYaml } from "@/lib/yaml/parse";
 import { asHelmEntry, entriesOf, textAt } from "./objects";
-import { type Fault, placeFault, type Problem, problemsOf } from "./problem";
+import { type AtPath, placeFault, type Problem, problemsOf } from "./problem";
 
 export interface DryRunCandidate {
   /** With the namespace that a server would give it. */
@@ -25,7 +25,7 @@ export function dryRunCandidates(source: string, problems: readonly Problem[]): 
     const metadata = { ...entry.value.metadata, namespace: textAt(entry.value, "metadata", "namespace") || "default" };
     const rejection = (refusal: string): Problem[] => {
       const message = `The API server refuses this ${entry.kind}: ${refusal}`;
-      const fault: Fault = { path: [...entry.path, "metadata", "name"], code: "manifest-rejected", message };
+      const fault: Problem<AtPath> = { path: [...entry.path, "metadata", "name"], code: "manifest-rejected", message };
       return problemsOf(text, [placeFault(text, entry.document, fault)]);
     };
     return { object: { ...entry.value, metadata }, rejection };

@@ -1,10 +1,14 @@
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { isUtf8 } from "node:buffer";
 import type { ParsedYaml } from "@/lib/yaml/parse";
-import type { PlacedRemark } from "./problem";
+import type { AtSpan, Problem } from "./problem";
 
 /** kubectl converts a file before it reads it, but a server hands the bytes to Go's reader as they are. */
-export function encodingRemark(bytes: Uint8Array, parsed: ParsedYaml, isOnServer: boolean): PlacedRemark | undefined {
+export function encodingRemark(
+  bytes: Uint8Array,
+  parsed: ParsedYaml,
+  isOnServer: boolean,
+): Problem<AtSpan> | undefined {
   const isUtf16 = getBOMEncoding(bytes) === "utf-16le";
   const from = isUtf16 ? 0 : firstStrayByte(bytes, parsed);
   if (from === -1) return undefined;

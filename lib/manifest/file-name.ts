@@ -1,6 +1,6 @@
 import { isPackagedName } from "@/lib/kube/packaged";
 import { isObjectName } from "@/lib/kube/refs";
-import type { Remark } from "./problem";
+import type { Problem, Unplaced } from "./problem";
 
 /** Not shipped as a file of this name, but `disable` takes the name and then deletes any such file. */
 const DISABLED_NAMES = ["servicelb", "metrics-server"];
@@ -15,7 +15,7 @@ export function isScannedName(baseName: string): boolean {
 }
 
 /** What a server would make of a manifest file's name. */
-export function fileNameRemark(path: string, holdsChart: boolean): Remark | undefined {
+export function fileNameRemark(path: string, holdsChart: boolean): Problem<Unplaced> | undefined {
   const baseName = baseNameOf(path);
   const [addon = ""] = baseName.split(".");
   if (!isScannedName(baseName)) {

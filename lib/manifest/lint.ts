@@ -11,7 +11,7 @@ import { fileNameRemark } from "./file-name";
 import { asHelmEntry, entriesOf, type Entry, type HelmEntry, textAt } from "./objects";
 import { pairingCheck } from "./pairing";
 import { placeholdersOf, templateRemarks } from "./placeholders";
-import { type Fault, type PlacedRemark, placeFault, placeSyntaxProblem, type Problem, problemsOf } from "./problem";
+import { type AtPath, type AtSpan, placeFault, placeSyntaxProblem, type Problem, problemsOf } from "./problem";
 import { missingSeparator, repeatedKeys, repeatedValueKeys } from "./repeated-keys";
 import { notAnObjectFault, shapeFaults } from "./shape";
 
@@ -47,7 +47,7 @@ export function lintParsedManifest(parsed: ParsedYaml, options: LintOptions = {}
   const holdsChart = charts.some(({ kind }) => kind === "HelmChart");
   const isNameJudged = options.target !== "api" && options.place !== "repository";
   const naming = isNameJudged && options.fileName && fileNameRemark(options.fileName, holdsChart);
-  const remarks: PlacedRemark[] = naming ? [{ ...naming, from: 0, to: 0 }] : [];
+  const remarks: Problem<AtSpan>[] = naming ? [{ ...naming, from: 0, to: 0 }] : [];
   const encoding = options.bytes && encodingRemark(options.bytes, parsed, options.place === "server");
   if (encoding) remarks.push(encoding);
 
@@ -58,7 +58,7 @@ export function lintParsedManifest(parsed: ParsedYaml, options: LintOptions = {}
   }
 
   const checkPairing = pairingCheck(charts);
-  const faultsOf = (entry: HelmEntry): Fault[] => {
+  const faultsOf = (entry: HelmEntry): Problem<AtPath>[] => {
     const schema = options.schemas?.[entry.kind] ?? BUILTIN_SCHEMAS[entry.kind];
     const shape = shapeFaults(entry, schema);
     const later = [...declarationFaults(entry, schema), ...checkPairing(entry, schema)];
@@ -82,14 +82,14 @@ export function lintParsedManifest(parsed: ParsedYaml, options: LintOptions = {}
   return problemsOf(text, [...remarks, ...found]);
 }
 
-function placed(text: string, { document, path }: Entry, faults: Fault[]): PlacedRemark[] {
+function placed(text: string, { document, path }: Entry, faults: Problem<AtPath>[]): Problem<AtSpan>[] {
   return faults.map((fault) => placeFault(text, document, { ...fault, path: [...path, ...fault.path] }));
 }
 
-function chartRemarks(text: string, entry: Entry, faults: Fault[]): PlacedRemark[] {
+function chartRemarks(text: string, entry: Entry, faults: Problem<AtPath>[]): Problem<AtSpan>[] {
   const placeholders = placeholdersOf(text, entry);
   const unfilled = new Set(placeholders.map(({ valueFrom }) => valueFrom));
-  const isSymptom = ({ path, code }: Fault): boolean =>
+  const isSymptom = ({ path, code }: Problem<AtPath>): boolean =>
     code !== "field-unknown" &&
     code !== "field-repeated" &&
     unfilled.has(spanOf(entry.document, [...entry.path, ...path], "value").from);
@@ -99,7 +99,7 @@ function chartRemarks(text: string, entry: Entry, faults: Fault[]): PlacedRemark
 }
 
 /** A field that is dropped or refused has no meaning to judge. */
-function withoutSymptoms(later: Fault[], shape: Fault[]): Fault[] {
+function withoutSymptoms(later: Problem<AtPath>[], shape: Problem<AtPath>[]): Problem<AtPath>[] {
   const refused = shape.filter(({ path }) => path.length > 0);
   const hasStrayNamespace = shape.some(({ path }) => /^(?:metadata\.)?name.+/i.test(formatPath(path)));
   return later.filter(
@@ -117,9 +117,9 @@ export function applyCommandFor(object: unknown): string {
 }
 
 /** `set` is where PINs and ids go, and YAML reads 0123 as octal. */
-function respelledNumbers({ document, path }: HelmEntry): Fault[] {
+function respelledNumbers({ document, path }: HelmEntry): Problem<AtPath>[] {
   const set = document.getIn([...path, "spec", "set"], true);
-  return (isCollection(set) ? set.items : []).flatMap((pair): Fault | [] => {
+  return (isCollection(set) ? set.items : []).flatMap((pair): Problem<AtPath> | [] => {
     if (!isPair(pair) || !isScalar(pair.value)) return [];
     const { value, source } = pair.value;
     if (!Number.isSafeInteger(value) || source === String(value)) return [];
@@ -133,7 +133,7 @@ function respelledNumbers({ document, path }: HelmEntry): Fault[] {
   });
 }
 
-function sizeFaults({ value }: HelmEntry): Fault[] {
+function sizeFaults({ value }: HelmEntry): Problem<AtPath>[] {
   const bytes = bytesOf(value);
   if (bytes <= MAX_APPLY_BYTES) return [];
   return [

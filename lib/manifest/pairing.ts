@@ -2,14 +2,14 @@ import { weakensPolicy } from "@/lib/helm/controller";
 import { groupBy } from "@/lib/kube/collections";
 import type { Schema } from "@/lib/kube/types";
 import { type HelmEntry, textAt } from "./objects";
-import type { Fault } from "./problem";
+import type { AtPath, Problem } from "./problem";
 import { schemaAt } from "./schema-at";
 
 const nameOf = ({ value }: HelmEntry): string => textAt(value, "metadata", "name");
 const namespaceOf = ({ value }: HelmEntry): string => textAt(value, "metadata", "namespace") || "default";
 
 /** Gives a check of one entry against the others of its file. */
-export function pairingCheck(entries: readonly HelmEntry[]): (entry: HelmEntry, schema: Schema) => Fault[] {
+export function pairingCheck(entries: readonly HelmEntry[]): (entry: HelmEntry, schema: Schema) => Problem<AtPath>[] {
   const byName = groupBy(entries, nameOf);
   return (entry, schema) => {
     const namesakes = (nameOf(entry) && byName.get(nameOf(entry))) || [];
@@ -23,7 +23,7 @@ export function pairingCheck(entries: readonly HelmEntry[]): (entry: HelmEntry, 
   };
 }
 
-function repeatedObject({ kind }: HelmEntry): Fault {
+function repeatedObject({ kind }: HelmEntry): Problem<AtPath> {
   return {
     path: ["metadata", "name"],
     severity: "warning",
@@ -33,7 +33,7 @@ function repeatedObject({ kind }: HelmEntry): Fault {
   };
 }
 
-function policyFaults(config: HelmEntry, chart: HelmEntry, schema: Schema): Fault[] {
+function policyFaults(config: HelmEntry, chart: HelmEntry, schema: Schema): Problem<AtPath>[] {
   const policy = textAt(chart.value, "spec", "failurePolicy");
   const filledIn = schemaAt(schema, ["failurePolicy"])?.default;
   // A policy that the config states is meant.
@@ -51,7 +51,7 @@ function policyFaults(config: HelmEntry, chart: HelmEntry, schema: Schema): Faul
   ];
 }
 
-function orphanFaults(config: HelmEntry, namesake: HelmEntry | undefined): Fault[] {
+function orphanFaults(config: HelmEntry, namesake: HelmEntry | undefined): Problem<AtPath>[] {
   const hasNamespace = textAt(config.value, "metadata", "namespace") !== "";
   if (hasNamespace && !namesake) return [];
   return [

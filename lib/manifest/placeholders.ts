@@ -16,9 +16,9 @@ import {
   placeholdersIn,
   replacePlaceholders,
 } from "./placeholder-forms";
-import { type PlacedRemark, placeSyntaxProblem, type Remark } from "./problem";
+import { type AtSpan, placeSyntaxProblem, type Problem, type Unplaced } from "./problem";
 
-export interface PlaceholderRemark extends PlacedRemark {
+export interface PlaceholderRemark extends Problem<AtSpan> {
   /** The start of the value that holds it. Other faults in that value are its symptoms. */
   valueFrom: number;
 }
@@ -116,7 +116,7 @@ function unfilledInValues(values: ParsedYaml, isUnfilled: Judge): Placeholder[] 
   return scalarsIn(values).flatMap(([scalar, path]) => firstUnfilled(values.text, scalar, path, isUnfilled) ?? []);
 }
 
-export function placeholderRemark(text: string, suggestion = "Render the template first."): Remark {
+export function placeholderRemark(text: string, suggestion = "Render the template first."): Problem<Unplaced> {
   // Anything but a bare name may hold a default password.
   const name = /^(?:[$%]\{\w+\}%?|\{\{-? ?[\w.]+ ?-?\}\}|(%%|@@|__)\w+\1|<[\w-]+>)$/.test(text)
     ? text
@@ -170,7 +170,7 @@ function isInValues([section, field]: Path): boolean {
 }
 
 /** For a text that does not parse because it is an unrendered template: its placeholders. Otherwise none. */
-export function templateRemarks(parsed: ParsedYaml): PlacedRemark[] {
+export function templateRemarks(parsed: ParsedYaml): Problem<AtSpan>[] {
   const { found = [], rest } = breakingPlaceholders(parsed) ?? {};
   const others = entriesOf(rest?.documents ?? []).flatMap((entry) => placeholdersOf(parsed.text, entry));
   const lineStartOf = ({ from }: Span): string => String(parsed.text.lastIndexOf("\n", from));
@@ -178,7 +178,7 @@ export function templateRemarks(parsed: ParsedYaml): PlacedRemark[] {
 }
 
 /** Why a text does not parse, if it does not: its placeholders, or else the parser's problem. */
-export function syntaxRemarks(parsed: ParsedYaml): PlacedRemark[] {
+export function syntaxRemarks(parsed: ParsedYaml): Problem<AtSpan>[] {
   if (!parsed.problem) return [];
   const placeholders = templateRemarks(parsed);
   return placeholders.length > 0 ? placeholders : [placeSyntaxProblem(parsed.text, parsed.problem)];

@@ -4,24 +4,22 @@ import { positionInString, type Span, spanOf } from "@/lib/yaml/locate";
 import type { Position, YamlProblem } from "@/lib/yaml/parse";
 import type { Code } from "./code";
 
-/** A fault in a text. Its words never quote a value that could be a password. */
-export interface Problem {
-  line: number;
-  column: number;
-  /** Offsets into the text as `normalizeText` gives it. */
-  from: number;
-  to: number;
-  severity: "error" | "warning" | "info";
+/** A fault in a text. It gains a more exact place on its way from a check to the reader. */
+export type Problem<Place = AtLine> = Place & {
   code: Code;
+  /** Never quotes a value that could be a password. */
   message: string;
   suggestion?: string;
-}
+  /** An error, unless it says otherwise. */
+  severity?: Severity;
+};
 
-/** What a problem says. An error, unless it says otherwise. */
-export type Remark = Pick<Problem, "code" | "message" | "suggestion"> & Partial<Pick<Problem, "severity">>;
+type Severity = "error" | "warning" | "info";
 
-/** A remark about a place in a parsed value, made without knowing the text. */
-export interface Fault extends Remark {
+export type Unplaced = object;
+
+/** A place in a parsed value, named without knowing the text. */
+export interface AtPath {
   path: Path;
   /** What to underline; the value, by default. */
   part?: "key" | "value";
@@ -29,16 +27,23 @@ export interface Fault extends Remark {
   inner?: Position;
 }
 
-export type PlacedRemark = Remark & Span;
+/** Offsets into the text as `normalizeText` gives it. */
+export type AtSpan = Span;
 
-export function placeFault(text: string, document: Document, fault: Fault): PlacedRemark {
+interface AtLine extends AtSpan {
+  line: number;
+  column: number;
+  severity: Severity;
+}
+
+export function placeFault(text: string, document: Document, fault: Problem<AtPath>): Problem<AtSpan> {
   const { path, part = "value", inner, ...remark } = fault;
   if (inner) return { ...remark, from: positionInString(text, document, path, inner).offset, to: text.length };
   const span = spanOf(document, path, part);
   return { ...remark, ...(span.to > span.from ? span : spanOf(document, path, "key")) };
 }
 
-export function placeSyntaxProblem(text: string, { offset, message }: YamlProblem): PlacedRemark {
+export function placeSyntaxProblem(text: string, { offset, message }: YamlProblem): Problem<AtSpan> {
   return { code: "manifest-unparsable", message: `${message}.`, from: offset, to: text.length };
 }
 
@@ -46,7 +51,7 @@ export function placeSyntaxProblem(text: string, { offset, message }: YamlProble
 const FALSE_SPACE = /^ *(?:[\w.-]+:|-)? ?\u00a0/;
 
 /** In the order of the text, each cut to its first line. */
-export function problemsOf(text: string, remarks: readonly PlacedRemark[]): Problem[] {
+export function problemsOf(text: string, remarks: readonly Problem<AtSpan>[]): Problem[] {
   let line = 1;
   let lineStart = 0;
   let lineEnd = endOfLine(text, 0);

@@ -1,14 +1,14 @@
 import { isMap, isScalar, visit, type Document, type Node } from "yaml";
 import type { Span } from "@/lib/yaml/locate";
 import { parseYaml, positionAt } from "@/lib/yaml/parse";
-import { type Fault, fieldNameOf, type PlacedRemark } from "./problem";
+import { type AtPath, type AtSpan, fieldNameOf, type Problem } from "./problem";
 
 interface Repeat extends Span {
   name: string;
 }
 
 /** Two objects with no `---` between them read as one, with the keys of the last. */
-export function missingSeparator(node: unknown): PlacedRemark | undefined {
+export function missingSeparator(node: unknown): Problem<AtSpan> | undefined {
   const repeats = repeatsIn(node);
   const first = repeats.find(({ name }) => name === "apiVersion" || name === "kind");
   if (!first || !["kind", "metadata"].every((key) => repeats.some(({ name }) => name === key))) return undefined;
@@ -22,8 +22,8 @@ export function missingSeparator(node: unknown): PlacedRemark | undefined {
 }
 
 /** Keys that a later one of the same name replaces, which the server allows in silence. */
-export function repeatedKeys(root: Document | Node): PlacedRemark[] {
-  const remarks: PlacedRemark[] = [];
+export function repeatedKeys(root: Document | Node): Problem<AtSpan>[] {
+  const remarks: Problem<AtSpan>[] = [];
   visit(root, (_, node) => {
     for (const { name, ...span } of repeatsIn(node)) {
       remarks.push({
@@ -39,7 +39,7 @@ export function repeatedKeys(root: Document | Node): PlacedRemark[] {
 }
 
 /** The same inside `valuesContent`, where Helm allows it in silence. */
-export function repeatedValueKeys(content: string): Fault[] {
+export function repeatedValueKeys(content: string): Problem<AtPath>[] {
   const { text, documents } = parseYaml(content);
   return documents
     .flatMap(({ document }) => repeatedKeys(document))

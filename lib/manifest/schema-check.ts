@@ -2,11 +2,11 @@ import { isPresent } from "@/lib/kube/collections";
 import { formatPath, getIn, isMap, jsonEqual, type Path } from "@/lib/kube/json";
 import { nearest } from "@/lib/kube/nearest";
 import type { JsonMap, Schema } from "@/lib/kube/types";
-import { type Fault, fieldNameOf, type Remark } from "./problem";
+import { type AtPath, fieldNameOf, type Problem, type Unplaced } from "./problem";
 import { schemaAt } from "./schema-at";
 
 /** Better words for a fault than the general ones, from a caller that knows the field. */
-export type Explain = (fault: Fault, value: unknown) => Partial<Remark> | undefined;
+export type Explain = (fault: Problem<AtPath>, value: unknown) => Partial<Problem<Unplaced>> | undefined;
 
 const TYPE_NAMES: Record<string, string> = {
   string: "text",
@@ -19,8 +19,8 @@ const TYPE_NAMES: Record<string, string> = {
 };
 
 /** Holds a value to a schema as the API server does. `placeFault` turns each fault's path into a position. */
-export function checkSchema(root: unknown, rootSchema: Schema, explain?: Explain): Fault[] {
-  function check(value: unknown, schema: Schema, path: Path): Fault[] {
+export function checkSchema(root: unknown, rootSchema: Schema, explain?: Explain): Problem<AtPath>[] {
+  function check(value: unknown, schema: Schema, path: Path): Problem<AtPath>[] {
     if (value === null && schema.nullable) return [];
     const remark = typeRemark(value, schema, path) ?? valueRemark(value, schema, path);
     if (remark) return [{ path, ...remark }];
@@ -29,7 +29,7 @@ export function checkSchema(root: unknown, rootSchema: Schema, explain?: Explain
     return isMap(value) ? checkKeys(value, schema, path) : [];
   }
 
-  function checkKeys(map: JsonMap, schema: Schema, path: Path): Fault[] {
+  function checkKeys(map: JsonMap, schema: Schema, path: Path): Problem<AtPath>[] {
     const isOpen = !schema.properties || schema.additionalProperties || schema["x-kubernetes-preserve-unknown-fields"];
     const faults = Object.entries(map).flatMap(([key, child]) => {
       const childSchema = schemaAt(schema, [key]);
@@ -39,7 +39,7 @@ export function checkSchema(root: unknown, rootSchema: Schema, explain?: Explain
     });
     const missing = (schema.required ?? [])
       .filter((key) => (getIn(map, [key]) ?? null) === null && !isMisspelt(map, schema, key))
-      .map((key): Fault => ({
+      .map((key): Problem<AtPath> => ({
         path,
         part: "key",
         code: "field-invalid",
@@ -68,7 +68,7 @@ function typesOf(schema: Schema): string[] {
   return schema.type ? [schema.type] : (schema.anyOf ?? []).map(({ type }) => type).filter(isPresent);
 }
 
-function typeRemark(value: unknown, schema: Schema, path: Path): Remark | undefined {
+function typeRemark(value: unknown, schema: Schema, path: Path): Problem<Unplaced> | undefined {
   const [wanted, found] = [typesOf(schema), typeOf(value)];
   if (wanted.length === 0 || wanted.includes(found) || (found === "integer" && wanted.includes("number"))) return;
   const foundName = found === "boolean" ? "a boolean" : TYPE_NAMES[found];
@@ -87,7 +87,7 @@ function typeSuggestion(value: unknown, wanted: string[]): string | undefined {
   return wanted.includes("integer") ? "Write digits only, without quotes." : undefined;
 }
 
-function valueRemark(value: unknown, schema: Schema, path: Path): Remark | undefined {
+function valueRemark(value: unknown, schema: Schema, path: Path): Problem<Unplaced> | undefined {
   if (schema.format === "int32" && typeof value === "number" && Math.abs(value) >= 2 ** 31) {
     return { code: "field-invalid", message: `${fieldNameOf(path)} is too large.` };
   }
@@ -101,7 +101,7 @@ function valueRemark(value: unknown, schema: Schema, path: Path): Remark | undef
   };
 }
 
-function unknownKey(root: Schema, parent: Path, key: string): Fault {
+function unknownKey(root: Schema, parent: Path, key: string): Problem<AtPath> {
   const path = [...parent, key];
   return {
     path,

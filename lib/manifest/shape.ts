@@ -4,7 +4,7 @@ import { isObjectName } from "@/lib/kube/refs";
 import type { Schema } from "@/lib/kube/types";
 import { BUILTIN_SCHEMAS, type HelmKind } from "./builtin-schema";
 import { HELM_API_VERSION, type HelmEntry, textAt } from "./objects";
-import { type Fault, fieldNameOf, type Remark } from "./problem";
+import { type AtPath, fieldNameOf, type Problem, type Unplaced } from "./problem";
 import { schemaAt } from "./schema-at";
 import { checkSchema } from "./schema-check";
 
@@ -48,7 +48,7 @@ function objectSchemaOf(spec: Schema): Schema {
 }
 
 /** Why a server cannot read this as an object of any kind. */
-export function notAnObjectFault(value: unknown): Fault | undefined {
+export function notAnObjectFault(value: unknown): Problem<AtPath> | undefined {
   const code = "manifest-unparsable";
   if (!isMap(value)) {
     const found = Array.isArray(value) ? "a list" : "plain text";
@@ -67,10 +67,10 @@ export function notAnObjectFault(value: unknown): Fault | undefined {
   };
 }
 
-export function shapeFaults({ value, kind }: HelmEntry, spec: Schema): Fault[] {
+export function shapeFaults({ value, kind }: HelmEntry, spec: Schema): Problem<AtPath>[] {
   const identity = Object.entries({ apiVersion: HELM_API_VERSION, kind })
     .filter(([key, wanted]) => value[key] !== wanted)
-    .map(([key, wanted]): Fault => ({
+    .map(([key, wanted]): Problem<AtPath> => ({
       path: [key],
       code: "field-invalid",
       message: `The API server does not know this ${key}.`,
@@ -82,7 +82,7 @@ export function shapeFaults({ value, kind }: HelmEntry, spec: Schema): Fault[] {
   return [...identity, ...fields, ...nameFaults(value)];
 }
 
-function nameFaults(object: unknown): Fault[] {
+function nameFaults(object: unknown): Problem<AtPath>[] {
   return [
     ["metadata", "name"],
     ["metadata", "namespace"],
@@ -101,7 +101,7 @@ function nameFaults(object: unknown): Fault[] {
   });
 }
 
-function explainUnknown({ path }: Fault, kind: HelmKind): Partial<Remark> {
+function explainUnknown({ path }: Problem<AtPath>, kind: HelmKind): Partial<Problem<Unplaced>> {
   const name = fieldNameOf(path);
   const isIn = (other: HelmKind): boolean => path[0] === "spec" && !!schemaAt(BUILTIN_SCHEMAS[other], path.slice(1));
   if (isIn(kind)) {
@@ -119,7 +119,11 @@ function explainUnknown({ path }: Fault, kind: HelmKind): Partial<Remark> {
   return { message: `${name} is not a field of a ${kind} here, so the API server drops it.` };
 }
 
-function explainInvalid({ path }: Fault, found: unknown, kind: HelmKind): Partial<Remark> | undefined {
+function explainInvalid(
+  { path }: Problem<AtPath>,
+  found: unknown,
+  kind: HelmKind,
+): Partial<Problem<Unplaced>> | undefined {
   if (path[0] !== "spec") return undefined;
   const newest = schemaAt(BUILTIN_SCHEMAS[kind], path.slice(1));
   if (newest?.enum?.some((allowed) => jsonEqual(allowed, found))) {

@@ -6,14 +6,14 @@ import { isUnmanaged, MARKS } from "@/lib/kube/marks";
 import { formatBytes } from "@/lib/kube/text";
 import type { HelmChart } from "@/lib/kube/types";
 import type { Code } from "./code";
-import type { Fault } from "./problem";
+import type { AtPath, Problem } from "./problem";
 
 /**
  * What the API server accepts in a HelmChart, but the controller or Helm cannot use. Lint reports each fault at its
  * line. The rule of the same code asks the same check, and adds what the cluster shows.
  */
 
-export interface SpecFault extends Omit<Fault, "code" | "message" | "path"> {
+export interface SpecFault extends Omit<Problem<AtPath>, "code" | "message" | "path"> {
   path: string[];
   /** A sentence without its full stop. It quotes no value that could be a password. */
   summary: string;

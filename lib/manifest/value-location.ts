@@ -3,9 +3,9 @@ import { getIn, type Path, startsWithPath } from "@/lib/kube/json";
 import type { HelmChart } from "@/lib/kube/types";
 import { spanOf } from "@/lib/yaml/locate";
 import { parseYaml, positionAt } from "@/lib/yaml/parse";
-import type { Fault } from "./problem";
+import type { AtPath, Problem } from "./problem";
 
-export type Location = Pick<Fault, "path" | "part" | "inner">;
+export type Location = Pick<Problem<AtPath>, "path" | "part" | "inner">;
 
 /** Where this object sets a key. `set` beats `values`, which beats `valuesContent`. */
 export function locatorOf(object: Pick<HelmChart, "spec">): (path: Path) => Location | undefined {

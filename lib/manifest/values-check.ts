@@ -4,7 +4,7 @@ import type { ValueUse } from "@/lib/helm/value-use";
 import { coalesceValues } from "@/lib/helm/values";
 import { formatPath, getIn, jsonEqual, type Path } from "@/lib/kube/json";
 import type { HelmChart, JsonMap } from "@/lib/kube/types";
-import { type Fault, fieldNameOf } from "./problem";
+import { type AtPath, fieldNameOf, type Problem } from "./problem";
 import { type Location, locatorOf } from "./value-location";
 import { checkValuesSchema, type ValuesViolation } from "./values-schema";
 
@@ -51,13 +51,13 @@ function violationsOf({ schema, values: defaults, use, applied }: KnownChart, gi
   });
 }
 
-export function valuesFaults(object: HelmChart, given: GivenValues, chart: KnownChart): Fault[] {
+export function valuesFaults(object: HelmChart, given: GivenValues, chart: KnownChart): Problem<AtPath>[] {
   if (valuesContentOf(object).problem) return [];
   const locate = locatorOf(object);
   const values = mergeLayers(given.layers);
   const violations = violationsOf(chart, given).slice(0, MAX_FAULTS);
 
-  const refused = violations.flatMap(({ path, message }): Fault[] => {
+  const refused = violations.flatMap(({ path, message }): Problem<AtPath>[] => {
     const isMissing = getIn(values, path) === undefined;
     const atParent = isMissing && path.length > 1 ? locate(path.slice(0, -1)) : undefined;
     const atSpec: Location | undefined = isMissing || path.length === 0 ? { path: ["spec"], part: "key" } : undefined;
@@ -70,7 +70,7 @@ export function valuesFaults(object: HelmChart, given: GivenValues, chart: Known
   const ignored = ignoredSettingsOf([object], values, chart.use)
     .filter(({ path }) => !violations.some((violation) => jsonEqual(violation.path, path)))
     .slice(0, MAX_FAULTS)
-    .flatMap(({ path, suggestion }): Fault[] => {
+    .flatMap(({ path, suggestion }): Problem<AtPath>[] => {
       const location = locate(path);
       const remark = {
         severity: "warning",

@@ -1,13 +1,18 @@
 import { type Distribution, serviceOf } from "@/lib/kube/nodes";
 import { sh } from "@/lib/kube/text";
 
-/** One thing for the operator to do by hand, since Refloat cannot reach a node's files. */
+/** A page of the dashboard that helps with a step. */
+export type Tool =
+  "editor" | "paste" | "registries" | "hosts" | "nodes" | "job-images" | "values" | "history" | "adopt" | "fork";
+
+/** Something for the user to do. */
 export interface Step {
   text: string;
-  /** To run in a shell. */
+  /** To run in a shell as it is: cluster text in it is already quoted. */
   command?: string;
   /** To put in a file. */
   snippet?: string;
+  tool?: Tool;
 }
 
 export function configDirOf(distribution: Distribution): string {

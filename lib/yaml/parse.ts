@@ -3,7 +3,7 @@ import { normalizeText } from "./decode";
 import { ServerLexer } from "./lexer";
 import { RefusalWatch } from "./refusals";
 import { SERVER_YAML } from "./schema";
-import { type Fault, syntaxFaultOf } from "./syntax";
+import { type ParseError, parseErrorOf } from "./syntax";
 
 export const YAML_LIMITS = {
   /** Characters. The API server stores no object over 1.5 MiB, so a file of many objects fits. */
@@ -52,7 +52,7 @@ export function positionAt(text: string, offset: number): Position {
 export function parseYaml(input: string, maxLength: number = YAML_LIMITS.length): ParsedYaml {
   const documents: YamlDocument[] = [];
   const text = input.length > maxLength ? "" : normalizeText(input);
-  const failed = ({ offset, message }: Fault): ParsedYaml => ({
+  const failed = ({ offset, message }: ParseError): ParsedYaml => ({
     text,
     documents,
     problem: { ...positionAt(text, Math.min(offset, text.trimEnd().length)), message },
@@ -65,13 +65,13 @@ export function parseYaml(input: string, maxLength: number = YAML_LIMITS.length)
       message: "The text has zero bytes, as UTF-16 with no byte order mark does; save it as UTF-8",
     });
 
-  const limit: { fault?: Fault } = {};
+  const limit: { fault?: ParseError } = {};
   const parser = new Parser();
   const watch = RefusalWatch.isNeededFor(text) ? new RefusalWatch(parser) : undefined;
   for (const document of new Composer(SERVER_YAML).compose(tokensOf(text, parser, limit, watch), true, text.length)) {
     // The watch runs a document ahead.
     const refusal = watch?.fault && watch.fault.offset < document.range[2] ? watch.fault : undefined;
-    const fault = limit.fault ?? syntaxFaultOf(document, text) ?? refusal ?? structureFaultOf(document);
+    const fault = limit.fault ?? parseErrorOf(document, text) ?? refusal ?? structureFaultOf(document);
     if (fault) return failed(fault);
     try {
       documents.push({ document, value: document.toJS({ maxAliasCount: YAML_LIMITS.aliases }) });
@@ -87,7 +87,12 @@ export function parseYaml(input: string, maxLength: number = YAML_LIMITS.length)
 }
 
 /** Stops at the nesting limit, before the recursive stages see the input. */
-function* tokensOf(text: string, parser: Parser, limit: { fault?: Fault }, watch?: RefusalWatch): Generator<CST.Token> {
+function* tokensOf(
+  text: string,
+  parser: Parser,
+  limit: { fault?: ParseError },
+  watch?: RefusalWatch,
+): Generator<CST.Token> {
   for (const lexeme of new ServerLexer().lex(text)) {
     watch?.see(lexeme);
     yield* parser.next(lexeme);
@@ -102,8 +107,8 @@ function* tokensOf(text: string, parser: Parser, limit: { fault?: Fault }, watch
   yield* parser.end();
 }
 
-function structureFaultOf(document: Document.Parsed): Fault | undefined {
-  let fault: Fault | undefined;
+function structureFaultOf(document: Document.Parsed): ParseError | undefined {
+  let fault: ParseError | undefined;
   const anchors = new Map<string, unknown>();
   const stop = (offset: number | undefined, message: string): symbol => {
     fault = { offset: offset ?? 0, message };

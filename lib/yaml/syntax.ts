@@ -1,7 +1,7 @@
 import { CST, type Document, visit, type YAMLError } from "yaml";
 import { ServerLexer } from "./lexer";
 
-export interface Fault {
+export interface ParseError {
   offset: number;
   message: string;
 }
@@ -29,7 +29,7 @@ const LINE_MESSAGES: [RegExp, string][] = [
 ];
 
 /** The parser's first error, in plain words and at its cause. */
-export function syntaxFaultOf(document: Document.Parsed, text: string): Fault | undefined {
+export function parseErrorOf(document: Document.Parsed, text: string): ParseError | undefined {
   // Go accepts a comment that follows a quote or bracket with no space.
   const error = document.errors.find(({ message }) => !message.startsWith("Comments must be separated"));
   if (!error) return undefined;
@@ -43,8 +43,8 @@ export function syntaxFaultOf(document: Document.Parsed, text: string): Fault | 
 }
 
 /** A wildcard with no quotes reads as an alias, and the parser fails only on the lines below it. */
-function strayStarBefore(document: Document.Parsed, offset: number): Fault | undefined {
-  let fault: Fault | undefined;
+function strayStarBefore(document: Document.Parsed, offset: number): ParseError | undefined {
+  let fault: ParseError | undefined;
   visit(document, {
     Alias(_, { source, range }) {
       const from = range?.[0] ?? Infinity;
@@ -60,7 +60,12 @@ function strayStarBefore(document: Document.Parsed, offset: number): Fault | und
 }
 
 /** An open quote or bracket swallows the lines after it, so the parser fails far from the cause. */
-function unclosedAt(document: Document.Parsed, text: string, error: YAMLError, lineStart: number): Fault | undefined {
+function unclosedAt(
+  document: Document.Parsed,
+  text: string,
+  error: YAMLError,
+  lineStart: number,
+): ParseError | undefined {
   const [offset] = error.pos;
   const open: number[] = [];
   let [to] = document.range;

@@ -1,6 +1,5 @@
 import type { DiffLine } from "@/lib/change/diff";
 import { type Doomed, isVitalKind, vitalFirst } from "@/lib/change/stakes";
-import type { Step } from "@/lib/diagnose/finding";
 import { releaseNameOf } from "@/lib/helm/source";
 import { explainHelmError, explainUnknownError } from "@/lib/diagnose/explain";
 import { type Layer, layerOf } from "@/lib/helm/layers";
@@ -15,6 +14,7 @@ import { bounded } from "@/lib/kube/bounded";
 import { culpritOf } from "@/lib/rehearsal/culprit";
 import type { Rehearsed } from "@/lib/rehearsal/rehearse";
 import type { ObjectChange, Run } from "@/lib/rehearsal/run";
+import type { Step } from "@/lib/site/step";
 import { setImmediate as pause } from "node:timers/promises";
 import { objectDiffOf } from "./object-diff";
 

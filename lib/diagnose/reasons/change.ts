@@ -1,4 +1,4 @@
-import type { Evidence, Step } from "@/lib/diagnose/finding";
+import type { Evidence } from "@/lib/diagnose/finding";
 import type { FixOffer } from "@/lib/diagnose/fix";
 import { valueFix } from "@/lib/diagnose/offers";
 import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
@@ -10,6 +10,7 @@ import { jsonEqual } from "@/lib/kube/json";
 import { isPackagedName } from "@/lib/kube/packaged";
 import { truncateWords } from "@/lib/kube/text";
 import type { Json } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import { parseYaml } from "@/lib/yaml/parse";
 import type { Change } from "./reason";
 import type { PodOwner } from "./troubled-pod";

@@ -1,11 +1,11 @@
 import { compareEvents, eventEvidence, statusEvidence } from "@/lib/diagnose/evidence";
-import type { Step } from "@/lib/diagnose/finding";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
 import { conditionOf, flagValues, isServer, isTrue, nodeArgsOf, serviceOf } from "@/lib/kube/nodes";
 import { refOf } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
 import { sh } from "@/lib/kube/text";
 import type { KubeNode, KubeObject } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import type { Explanation } from "./reason";
 import type { TroubledPod } from "./troubled-pod";
 

@@ -1,9 +1,10 @@
 import { logEvidence, statusEvidence } from "@/lib/diagnose/evidence";
-import type { Evidence, Step } from "@/lib/diagnose/finding";
+import type { Evidence } from "@/lib/diagnose/finding";
 import { attemptsOf, type Exit } from "@/lib/diagnose/subjects/run";
 import type { Want } from "@/lib/diagnose/wants";
 import { firstLineOf, sh, truncateWords } from "@/lib/kube/text";
 import { MINUTE, timeOf } from "@/lib/kube/time";
+import type { Step } from "@/lib/site/step";
 import type { PodContainer, TroubledPod } from "./troubled-pod";
 
 /** How a container ended, and what it said before. */

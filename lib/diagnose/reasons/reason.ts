@@ -1,6 +1,7 @@
-import type { Detection, Evidence, Step } from "@/lib/diagnose/finding";
+import type { Detection, Evidence } from "@/lib/diagnose/finding";
 import type { KeyQuery } from "@/lib/helm/find-value";
 import type { Json } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import type { PodOwner, TroubledPod } from "./troubled-pod";
 
 export const REASON_GROUPS = {

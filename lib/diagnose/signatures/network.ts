@@ -1,4 +1,3 @@
-import type { Step } from "@/lib/diagnose/finding";
 import { isApiServiceAddress, serviceNetworkFault } from "@/lib/diagnose/network";
 import { hasBuiltInFlannel } from "@/lib/diagnose/placement";
 import { workloadsWithRole } from "@/lib/diagnose/providers";
@@ -10,6 +9,7 @@ import { refOf } from "@/lib/kube/refs";
 import { formatSelector } from "@/lib/kube/selector";
 import { sh } from "@/lib/kube/text";
 import type { Workload } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import { onNode, type Remedy, type Signature } from "./signature";
 
 function agentsOf({ world }: TroubledPod): Workload[] {

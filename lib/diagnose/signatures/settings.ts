@@ -1,4 +1,3 @@
-import type { Step } from "@/lib/diagnose/finding";
 import { lookUp } from "@/lib/diagnose/look-up";
 import { apiRefusalOf, isApiServiceAddress } from "@/lib/diagnose/network";
 import { claimsOf } from "@/lib/diagnose/placement";
@@ -10,6 +9,7 @@ import type { Change } from "@/lib/diagnose/reasons/reason";
 import type { PodContainer, TroubledPod } from "@/lib/diagnose/reasons/troubled-pod";
 import { sh } from "@/lib/kube/text";
 import type { KubeNode, Volume } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import type { Remedy, Signature } from "./signature";
 
 /** An image that the user pinned, where the chart has moved on. */

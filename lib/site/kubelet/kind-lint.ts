@@ -5,7 +5,7 @@ import type { JsonMap } from "@/lib/kube/types";
 import { textAt } from "@/lib/manifest/objects";
 import { placeholdersIn } from "@/lib/manifest/placeholder-forms";
 import { placeholderRemark, syntaxRemarks } from "@/lib/manifest/placeholders";
-import { type Fault, fieldNameOf, placeFault, type Problem, problemsOf } from "@/lib/manifest/problem";
+import { type AtPath, fieldNameOf, placeFault, type Problem, problemsOf } from "@/lib/manifest/problem";
 import { repeatedKeys } from "@/lib/manifest/repeated-keys";
 import { checkSchema, type Explain } from "@/lib/manifest/schema-check";
 import type { ParsedYaml } from "@/lib/yaml/parse";
@@ -59,12 +59,12 @@ const explain: Explain = ({ code, path }, value) => {
   return placeholder && placeholderRemark(placeholder.text);
 };
 
-function patchFaults(file: JsonMap): Fault[] {
+function patchFaults(file: JsonMap): Problem<AtPath>[] {
   const cluster = readKindCluster(file);
   const shared = sharedKubeletSettingsOf(cluster);
   const unparsable = [cluster, ...cluster.nodes]
     .flatMap(({ patches }) => patches)
-    .flatMap(({ path, problem }): Fault | [] =>
+    .flatMap(({ path, problem }): Problem<AtPath> | [] =>
       problem
         ? { path, inner: problem, code: "field-invalid", message: `kind cannot read this patch. ${problem.message}.` }
         : [],
@@ -76,9 +76,9 @@ function patchFaults(file: JsonMap): Fault[] {
   return [...unparsable, ...[...byPatch.values()].map((patches) => ignoredFault(patches, shared))];
 }
 
-function ignoredFault(patches: [KindPatch, ...KindPatch[]], shared: Declaration[]): Fault {
+function ignoredFault(patches: [KindPatch, ...KindPatch[]], shared: Declaration[]): Problem<AtPath> {
   const [{ path, inner }] = patches;
-  const fault: Fault = { path, inner, code: "kubelet-patch-ignored", message: JOIN_IGNORES_PATCH };
+  const fault: Problem<AtPath> = { path, inner, code: "kubelet-patch-ignored", message: JOIN_IGNORES_PATCH };
   const settings = kubeletSettingsOf(patches);
   const lost = settings.filter(
     ({ name, value }) => !shared.some((one) => one.name === name && satisfies(name, one.value, value)),

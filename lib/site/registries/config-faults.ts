@@ -2,14 +2,14 @@ import { isPresent } from "@/lib/kube/collections";
 import type { Path } from "@/lib/kube/json";
 import { isTypo } from "@/lib/kube/nearest";
 import { placeholdersIn } from "@/lib/manifest/placeholder-forms";
-import type { Fault } from "@/lib/manifest/problem";
+import type { AtPath, Problem } from "@/lib/manifest/problem";
 import { DOCKER_HUB, DOCKER_HUB_HOST, hostNameOf } from "./endpoint";
 import { error, keyFault, note, placeholderFault, type Site, warning } from "./faults";
 import { configAt, endpointsOf, losesWildcard, mirrorAt } from "./hosts-file";
 import { AUTH_FIELDS, type HostConfig, TLS_FILES } from "./model";
 
 /** `written` is the login as the file has it, with its empty and unknown keys. */
-export function configFaults(config: HostConfig, written: string[], site: Site): Fault[] {
+export function configFaults(config: HostConfig, written: string[], site: Site): Problem<AtPath>[] {
   const { host, tls = {}, auth = {} } = config;
   const path = ["configs", host];
   const hasUnknownKey = written.some((key) => !AUTH_FIELDS.some((field) => field === key));
@@ -34,7 +34,7 @@ export function configFaults(config: HostConfig, written: string[], site: Site):
   ].filter(isPresent);
 }
 
-function wildcardFault(config: HostConfig, { registries }: Site): Fault | undefined {
+function wildcardFault(config: HostConfig, { registries }: Site): Problem<AtPath> | undefined {
   const { host, tls } = config;
   if (host === "*" && tls && mirrorAt(registries, "*")) {
     const message = 'With "*" under mirrors too, the node drops these TLS settings.';
@@ -45,7 +45,7 @@ function wildcardFault(config: HostConfig, { registries }: Site): Fault | undefi
   return warning(["configs", host], `With an entry here, ${host} does not use the "*" mirror.`, suggestion);
 }
 
-function fileFault(path: Path, file: string): Fault | undefined {
+function fileFault(path: Path, file: string): Problem<AtPath> | undefined {
   const field = path.at(-1);
   if (file.includes("-----BEGIN"))
     return error(path, `${field} takes a path on the node, not the text.`, "Save it to a file there.");
@@ -57,7 +57,7 @@ function fileFault(path: Path, file: string): Fault | undefined {
   return error(path, message, "Write the whole path, from /.", "value");
 }
 
-function loginFaults(path: Path, auth: NonNullable<HostConfig["auth"]>, written: string[]): Fault[] {
+function loginFaults(path: Path, auth: NonNullable<HostConfig["auth"]>, written: string[]): Problem<AtPath>[] {
   // A real password can hold any character, so only one that is a variable from end to end counts.
   const isVariable = (text = ""): boolean => placeholdersIn(text)[0]?.text === text || /^\$[a-z]+_\w+$/.test(text);
   const unfilled = AUTH_FIELDS.filter((field) => isVariable(auth[field]));
@@ -98,7 +98,7 @@ function isEncodedLogin(text: string): boolean {
 }
 
 /** A key that no endpoint has, while an endpoint that it was likely meant for has no entry; or one that nothing uses. */
-function mismatchFault(key: string, { registries, images }: Site): Fault | undefined {
+function mismatchFault(key: string, { registries, images }: Site): Problem<AtPath> | undefined {
   const hosts = registries.mirrors.flatMap(endpointsOf).map(({ host }) => host);
   if (key === "*" || key === DOCKER_HUB_HOST || hosts.includes(key)) return undefined;
   const isBare = (host: string): boolean => !configAt(registries, host);

@@ -2,7 +2,7 @@ import type { ImageName } from "@/lib/kube/image";
 import type { Path } from "@/lib/kube/json";
 import { placeholdersIn } from "@/lib/manifest/placeholder-forms";
 import { placeholderRemark } from "@/lib/manifest/placeholders";
-import type { Fault } from "@/lib/manifest/problem";
+import type { AtPath, Problem } from "@/lib/manifest/problem";
 import { DOCKER_HUB, DOCKER_HUB_HOST, isHost, parseEndpoint } from "./endpoint";
 import type { Registries } from "./model";
 
@@ -18,26 +18,35 @@ export interface Site {
   plainHosts: string[];
 }
 
-export function error(path: Path, message: string, suggestion?: string, part: Fault["part"] = "key"): Fault {
+export function error(
+  path: Path,
+  message: string,
+  suggestion?: string,
+  part: Problem<AtPath>["part"] = "key",
+): Problem<AtPath> {
   return { path, part, code: "field-invalid", message, suggestion };
 }
 
-export function warning(...args: Parameters<typeof error>): Fault {
+export function warning(...args: Parameters<typeof error>): Problem<AtPath> {
   return { ...error(...args), severity: "warning" };
 }
 
-export function note(...args: Parameters<typeof error>): Fault {
+export function note(...args: Parameters<typeof error>): Problem<AtPath> {
   return { ...error(...args), severity: "info" };
 }
 
 /** For an address or a path, in which a dollar can only be meant for a shell. */
-export function placeholderFault(path: Path, text: string, part: Fault["part"] = "value"): Fault | undefined {
+export function placeholderFault(
+  path: Path,
+  text: string,
+  part: Problem<AtPath>["part"] = "value",
+): Problem<AtPath> | undefined {
   const placeholder = placeholdersIn(text)[0]?.text ?? /\$[a-z]\w*/i.exec(text)?.[0];
   const advice = "The node expands no variables in this file. Render it before it goes to the node.";
   return placeholder === undefined ? undefined : { path, part, ...placeholderRemark(placeholder, advice) };
 }
 
-export function keyFault(section: string, key: string): Fault | undefined {
+export function keyFault(section: string, key: string): Problem<AtPath> | undefined {
   if (key === "*" || isHost(key)) return undefined;
   const path = [section, key];
   if (key.includes("*"))
@@ -53,7 +62,7 @@ export function keyFault(section: string, key: string): Fault | undefined {
   );
 }
 
-export function plainHttpFault(path: Path, host: string, suggestion: string): Fault {
+export function plainHttpFault(path: Path, host: string, suggestion: string): Problem<AtPath> {
   return error(
     path,
     `The node will speak HTTPS to ${host}, which a failing pull shows to speak plain HTTP.`,

@@ -3,7 +3,7 @@ import { parseImage } from "@/lib/kube/image";
 import { getIn, isMap } from "@/lib/kube/json";
 import type { Schema } from "@/lib/kube/types";
 import { syntaxRemarks } from "@/lib/manifest/placeholders";
-import { type Fault, placeFault, type Problem, problemsOf, type Remark } from "@/lib/manifest/problem";
+import { type AtPath, placeFault, type Problem, problemsOf, type Unplaced } from "@/lib/manifest/problem";
 import { repeatedKeys } from "@/lib/manifest/repeated-keys";
 import { checkSchema } from "@/lib/manifest/schema-check";
 import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
@@ -74,7 +74,7 @@ export function lintParsedRegistries(
 }
 
 /** A registry that speaks plain HTTP and has no endpoint before its default one, which is HTTPS. */
-function plainRegistryFault(host: string, { registries }: Site): Fault | undefined {
+function plainRegistryFault(host: string, { registries }: Site): Problem<AtPath> | undefined {
   const own = mirrorAt(registries, host);
   if (own?.endpoints.length || hostsFileFor(registries, host)?.endpoints.length) return undefined;
   const path = configAt(registries, host) ? ["configs", host] : own ? ["mirrors", host] : [];
@@ -83,7 +83,7 @@ function plainRegistryFault(host: string, { registries }: Site): Fault | undefin
   return path.length > 0 ? fault : { ...fault, severity: "warning" };
 }
 
-function explain({ code, path }: Fault): Partial<Remark> | undefined {
+function explain({ code, path }: Problem<AtPath>): Partial<Problem<Unplaced>> | undefined {
   if (code !== "field-unknown") return undefined;
   if (path[0] === "mirrors" && ["auth", "tls"].includes(String(path[2]))) {
     return { suggestion: "It belongs under configs, below the endpoint's host and port." };

@@ -1,6 +1,6 @@
 import { isPresent } from "@/lib/kube/collections";
 import { getIn, type Path } from "@/lib/kube/json";
-import type { Fault } from "@/lib/manifest/problem";
+import type { AtPath, Problem } from "@/lib/manifest/problem";
 import { DOCKER_HUB, DOCKER_HUB_HOST, hostNameOf, parseEndpoint } from "./endpoint";
 import { error, keyFault, note, placeholderFault, plainHttpFault, type Site, warning } from "./faults";
 import { configAt, endpointsOf, hostsFileFor, mirrorAt } from "./hosts-file";
@@ -8,7 +8,7 @@ import type { Mirror, Rewrite } from "./model";
 import { applyRewrite, asContainerdReads, compilePattern, unknownGroupOf } from "./rewrite";
 
 /** `file` is the whole file's value, which also holds what the node would not understand. */
-export function mirrorFaults(mirror: Mirror, file: unknown, site: Site): Fault[] {
+export function mirrorFaults(mirror: Mirror, file: unknown, site: Site): Problem<AtPath>[] {
   const path = ["mirrors", mirror.registry];
   const listed = getIn(file, [...path, "endpoint"]);
   const repositories = site.images
@@ -29,7 +29,7 @@ export function mirrorFaults(mirror: Mirror, file: unknown, site: Site): Fault[]
 }
 
 /** A key that no image has, while an image has the same name with another port or none. */
-function portFault(key: string, { registries, images, failing }: Site): Fault | undefined {
+function portFault(key: string, { registries, images, failing }: Site): Problem<AtPath> | undefined {
   const used = images.map(({ registry }) => registry);
   const meant = used.find((one) => hostNameOf(one) === hostNameOf(key) && !mirrorAt(registries, one));
   // Two registries may share a name, on different ports.
@@ -40,7 +40,7 @@ function portFault(key: string, { registries, images, failing }: Site): Fault | 
   return (isCertain ? error : warning)(["mirrors", key], message, `Write "${meant}", or add an entry for it.`);
 }
 
-function endpointFault(path: Path, address: string, mirror: Mirror, site: Site): Fault | undefined {
+function endpointFault(path: Path, address: string, mirror: Mirror, site: Site): Problem<AtPath> | undefined {
   const endpoint = parseEndpoint(address);
   const placeholder = placeholderFault(path, address);
   if (placeholder) return placeholder;
@@ -73,7 +73,7 @@ function endpointFault(path: Path, address: string, mirror: Mirror, site: Site):
   return warning(path, 'The TLS settings under "*" reach neither a mirror nor its registry.', suggestion);
 }
 
-function rewriteFault(path: Path, written: Rewrite, repositories: string[]): Fault | undefined {
+function rewriteFault(path: Path, written: Rewrite, repositories: string[]): Problem<AtPath> | undefined {
   const rewrite = asContainerdReads(written);
   if (!rewrite) {
     const message = "The node copies this into hosts.toml unescaped, and containerd then ignores the whole entry.";

@@ -6,7 +6,7 @@ import { type Setting, valueOf, valuesOf } from "@/lib/kube/server";
 import { countOf, listOf } from "@/lib/kube/text";
 import { baseNameOf } from "@/lib/manifest/file-name";
 import { placeholdersOf, syntaxRemarks } from "@/lib/manifest/placeholders";
-import { fieldNameOf, type PlacedRemark, type Problem, problemsOf, type Remark } from "@/lib/manifest/problem";
+import { type AtSpan, fieldNameOf, type Problem, problemsOf, type Unplaced } from "@/lib/manifest/problem";
 import { holdsObject } from "@/lib/manifest/purpose";
 import { spanOf } from "@/lib/yaml/locate";
 import type { ParsedYaml } from "@/lib/yaml/parse";
@@ -60,8 +60,8 @@ export function lintConfig({ path, parsed }: ConfigFile, context: ConfigContext 
   const after = mergeConfig([...(context.earlier ?? []), { path, parsed }]);
   const distribution = context.distribution ?? distributionInPath(path) ?? distributionByKeys(after);
   const placeholders = placeholdersOf(text, { ...first, path: [] });
-  const remarks = entries.flatMap((entry, i): PlacedRemark[] => {
-    const at = (remark: Remark | undefined): PlacedRemark[] =>
+  const remarks = entries.flatMap((entry, i): Problem<AtSpan>[] => {
+    const at = (remark: Problem<Unplaced> | undefined): Problem<AtSpan>[] =>
       remark ? [{ severity: "warning", ...remark, from: entry.from, to: entry.to }] : [];
     const unknown = unknownKeyRemark(entry.key, distribution);
     if (unknown) return at(unknown);
@@ -77,7 +77,7 @@ export function lintConfig({ path, parsed }: ConfigFile, context: ConfigContext 
   return problemsOf(text, [...placeholders, ...remarks, ...laterDocumentRemarks(parsed)]);
 }
 
-function unparsableRemarks(parsed: ParsedYaml): PlacedRemark[] {
+function unparsableRemarks(parsed: ParsedYaml): Problem<AtSpan>[] {
   const [first] = parsed.documents;
   if (!first)
     return syntaxRemarks(parsed).map((one) =>
@@ -93,7 +93,7 @@ function unparsableRemarks(parsed: ParsedYaml): PlacedRemark[] {
   ];
 }
 
-function laterDocumentRemarks({ documents, problem }: ParsedYaml): PlacedRemark[] {
+function laterDocumentRemarks({ documents, problem }: ParsedYaml): Problem<AtSpan>[] {
   const later = documents.slice(1).find(({ value }) => value !== null);
   const from = later ? spanOf(later.document, []).from : problem?.offset;
   if (from === undefined) return [];
@@ -127,7 +127,7 @@ function meantKeyOf(key: string, distribution?: Distribution): string | undefine
   );
 }
 
-function unknownKeyRemark(key: string, distribution?: Distribution): Remark | undefined {
+function unknownKeyRemark(key: string, distribution?: Distribution): Problem<Unplaced> | undefined {
   if (configKeysOf(distribution).includes(key)) return undefined;
   const component = disableNamesOf(distribution).find((name) => key === `disable-${name}`);
   const meant = meantKeyOf(key, distribution);
@@ -145,7 +145,7 @@ function unknownKeyRemark(key: string, distribution?: Distribution): Remark | un
   return { ...remark, suggestion: "It is skipped, unless this release has a flag of that name: see server --help." };
 }
 
-function repeatRemark({ key }: ConfigEntry): Remark {
+function repeatRemark({ key }: ConfigEntry): Problem<Unplaced> {
   return {
     code: "field-repeated",
     message: `${key} is given twice, and only the last one counts.`,
@@ -153,7 +153,11 @@ function repeatRemark({ key }: ConfigEntry): Remark {
   };
 }
 
-function replacementRemark({ key, isAppend, value }: ConfigEntry, before: Setting[], path: string): Remark | undefined {
+function replacementRemark(
+  { key, isAppend, value }: ConfigEntry,
+  before: Setting[],
+  path: string,
+): Problem<Unplaced> | undefined {
   // Giving one flag or label a new value loses nothing, and `[]` is the way to clear a list.
   const namesIn = (values: string[]): string[] =>
     key === "disable" ? disabledNamesOf(values) : values.filter(Boolean).map((one) => one.replace(/^-+|=.*/gs, ""));
@@ -173,7 +177,7 @@ function replacementRemark({ key, isAppend, value }: ConfigEntry, before: Settin
 }
 
 /** `written` is the text after the key. */
-function valueRemark({ key, value }: ConfigEntry, written: string): Remark | undefined {
+function valueRemark({ key, value }: ConfigEntry, written: string): Problem<Unplaced> | undefined {
   const code = "field-invalid";
   if ([value].flat().some(isMap))
     return {
@@ -198,7 +202,7 @@ function disableRemarks(
   { value, to }: ConfigEntry,
   config: Setting[],
   { distribution, ownNames = [] }: ConfigContext,
-): PlacedRemark[] {
+): Problem<AtSpan>[] {
   const known = disableNamesOf(distribution);
   const disabled = disabledNamesOf(valuesOf(config, "disable"));
   const unmatched = disabledNamesOf(flagValuesOf(value)).filter((name) => ![...known, ...ownNames].includes(name));

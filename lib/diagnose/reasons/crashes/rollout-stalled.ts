@@ -1,9 +1,9 @@
 import { eventEvidence, eventsAbout } from "@/lib/diagnose/evidence";
-import type { Step } from "@/lib/diagnose/finding";
 import { containerdLogStep } from "@/lib/diagnose/pull-advice";
 import type { Explanation, Reason } from "@/lib/diagnose/reasons/reason";
 import { isAwaited } from "@/lib/diagnose/subjects/workloads";
 import { listOf } from "@/lib/kube/text";
+import type { Step } from "@/lib/site/step";
 
 export const rolloutStalled: Reason = {
   name: "rollout-stalled",

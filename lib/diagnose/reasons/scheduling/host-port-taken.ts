@@ -1,4 +1,3 @@
-import type { Step } from "@/lib/diagnose/finding";
 import { lookUp } from "@/lib/diagnose/look-up";
 import { subjectOwning } from "@/lib/diagnose/providers";
 import { equals, named } from "@/lib/diagnose/reasons/keys";
@@ -13,6 +12,7 @@ import { describeRef, keyOf, refOf } from "@/lib/kube/refs";
 import { matchesSelector } from "@/lib/kube/selector";
 import { listOf } from "@/lib/kube/text";
 import type { Pod } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import { holdersOf, refusalOf } from "./nearest";
 
 function rivalOf({ world, subject }: TroubledPod, holder: Pod, ports: string): { name: string; step: Step | Change } {

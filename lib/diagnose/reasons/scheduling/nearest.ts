@@ -1,7 +1,8 @@
-import type { Evidence, Step } from "@/lib/diagnose/finding";
+import type { Evidence } from "@/lib/diagnose/finding";
 import type { TroubledPod } from "@/lib/diagnose/reasons/troubled-pod";
 import type { Obstacle, Predicate } from "@/lib/kube/fit";
 import type { KubeNode, Pod } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 
 export interface Refusal {
   node: KubeNode;

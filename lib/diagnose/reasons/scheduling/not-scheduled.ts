@@ -1,9 +1,9 @@
 import { statusEvidence } from "@/lib/diagnose/evidence";
-import type { Step } from "@/lib/diagnose/finding";
 import { isHeldByHiddenTaint } from "@/lib/diagnose/placement";
 import { equals, named } from "@/lib/diagnose/reasons/keys";
 import type { Change, Explanation, Reason } from "@/lib/diagnose/reasons/reason";
 import { firstLineOf, listOf } from "@/lib/kube/text";
+import type { Step } from "@/lib/site/step";
 
 export const notScheduled: Reason = {
   name: "not-scheduled",

@@ -1,5 +1,4 @@
 import { statusEvidence } from "@/lib/diagnose/evidence";
-import type { Step } from "@/lib/diagnose/finding";
 import { named } from "@/lib/diagnose/reasons/keys";
 import { pressureOf } from "@/lib/diagnose/reasons/on-node";
 import type { Change, Reason } from "@/lib/diagnose/reasons/reason";
@@ -7,6 +6,7 @@ import { TroubledPod } from "@/lib/diagnose/reasons/troubled-pod";
 import { PATIENCE } from "@/lib/diagnose/subjects/wait";
 import { firstLineOf } from "@/lib/kube/text";
 import { createdAt, MINUTE } from "@/lib/kube/time";
+import type { Step } from "@/lib/site/step";
 
 export const podEvicted: Reason = {
   name: "pod-evicted",

@@ -1,4 +1,3 @@
-import type { Step } from "@/lib/diagnose/finding";
 import { networkWaitOf } from "@/lib/diagnose/placement";
 import { blockerAmong, providersOf } from "@/lib/diagnose/providers";
 import { named } from "@/lib/diagnose/reasons/keys";
@@ -8,6 +7,7 @@ import { firstOf, unique } from "@/lib/kube/collections";
 import { flagValues, nodeArgsOf, serversHaveHelmControllerArg } from "@/lib/kube/nodes";
 import { TAINTS } from "@/lib/kube/scheduling";
 import { listOf, sh } from "@/lib/kube/text";
+import type { Step } from "@/lib/site/step";
 import { reasonsOf, type Refusal, refusalOf } from "./nearest";
 
 const STARTUP_TAINTS: [RegExp, string][] = [[/^node\.cilium\.io\/agent-not-ready$/, "Cilium"]];

@@ -1,4 +1,3 @@
-import type { Step } from "@/lib/diagnose/finding";
 import { lookUp } from "@/lib/diagnose/look-up";
 import { pullFaultOf, pullSteps } from "@/lib/diagnose/pull-advice";
 import { describePull, pullFailureOf } from "@/lib/diagnose/pulls";
@@ -12,6 +11,7 @@ import { parseImage } from "@/lib/kube/image";
 import { isPackagedName } from "@/lib/kube/packaged";
 import { podReferencesOf } from "@/lib/kube/pod-references";
 import { listOf, sh } from "@/lib/kube/text";
+import type { Step } from "@/lib/site/step";
 
 function loginSteps(pod: TroubledPod): (Step | Change)[] {
   const secrets = podReferencesOf(pod.object).filter(({ use }) => use === "pull");

@@ -1,5 +1,5 @@
 import { eventEvidence, eventsAbout, statusEvidence } from "@/lib/diagnose/evidence";
-import type { Evidence, Step } from "@/lib/diagnose/finding";
+import type { Evidence } from "@/lib/diagnose/finding";
 import { lookUp } from "@/lib/diagnose/look-up";
 import { claimsOf } from "@/lib/diagnose/placement";
 import { blockerAmong, subjectOwning } from "@/lib/diagnose/providers";
@@ -12,6 +12,7 @@ import { annotationOf } from "@/lib/kube/marks";
 import { subjectRef, type SubjectRef } from "@/lib/kube/refs";
 import { sh } from "@/lib/kube/text";
 import type { Claim, KubeEvent, KubeObject, StorageClass, Workload } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 
 const WAITS_FOR_CLAIM =
   /unbound.*PersistentVolumeClaims|VolumeBinding|available persistent volumes to bind|enough free storage/;

@@ -1,4 +1,3 @@
-import type { Step } from "@/lib/diagnose/finding";
 import { listAll } from "@/lib/diagnose/look-up";
 import { followsStep } from "@/lib/diagnose/providers";
 import { adviceFor } from "@/lib/diagnose/reasons/change";
@@ -9,6 +8,7 @@ import { firstOf } from "@/lib/kube/collections";
 import { nearest } from "@/lib/kube/nearest";
 import { disabledComponentsOf } from "@/lib/kube/nodes";
 import { listOf, sh } from "@/lib/kube/text";
+import type { Step } from "@/lib/site/step";
 import { driverOf, isDefaultClass, renewClaimStep, unboundClaimsOf } from "./claims";
 
 function provisionerStep({ world, subject }: TroubledPod, wanted: string | undefined): Step {

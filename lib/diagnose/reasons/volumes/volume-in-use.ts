@@ -1,9 +1,9 @@
-import type { Step } from "@/lib/diagnose/finding";
 import { listAll } from "@/lib/diagnose/look-up";
 import { claimNamesOf } from "@/lib/diagnose/placement";
 import { replicasChange } from "@/lib/diagnose/reasons/keys";
 import type { Change, Reason } from "@/lib/diagnose/reasons/reason";
 import { refOf } from "@/lib/kube/refs";
+import type { Step } from "@/lib/site/step";
 import { exclusiveUseOf } from "./claims";
 
 export const volumeInUse: Reason = {

@@ -1,8 +1,8 @@
-import type { Step } from "@/lib/diagnose/finding";
 import { archiveFix, versionFixes } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { serverVersionsOf } from "@/lib/kube/nodes";
 import { listOf } from "@/lib/kube/text";
+import type { Step } from "@/lib/site/step";
 import { onHelmError } from "./helm-error";
 
 export const kubeVersionIncompatible: Rule = {

@@ -1,4 +1,3 @@
-import type { Step } from "@/lib/diagnose/finding";
 import type { FixOffer } from "@/lib/diagnose/fix";
 import { patchSpec, simpleFix, valueFix } from "@/lib/diagnose/offers";
 import { overridesOf } from "@/lib/diagnose/overrides";
@@ -8,6 +7,7 @@ import { formatPath } from "@/lib/kube/json";
 import { KINDS } from "@/lib/kube/kinds";
 import { addonOf } from "@/lib/kube/marks";
 import { describeRef, type ObjectRef } from "@/lib/kube/refs";
+import type { Step } from "@/lib/site/step";
 import { onHelmError } from "./helm-error";
 
 const CONFLICT = /(\w+) "([^"]+)" in namespace "([^"]*)" exists and cannot be imported/;

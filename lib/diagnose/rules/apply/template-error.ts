@@ -1,4 +1,4 @@
-import type { Detection, Step } from "@/lib/diagnose/finding";
+import type { Detection } from "@/lib/diagnose/finding";
 import { EDIT_VALUES_STEP, valueFix, versionFixes } from "@/lib/diagnose/offers";
 import { keysNamedIn, overridesOf, removeValuesFix } from "@/lib/diagnose/overrides";
 import { dependenceOn } from "@/lib/diagnose/providers";
@@ -10,6 +10,7 @@ import { isPresent } from "@/lib/kube/collections";
 import { formatPath } from "@/lib/kube/json";
 import { pathOf, type SubjectRef } from "@/lib/kube/refs";
 import { firstLineOf, listOf, sh } from "@/lib/kube/text";
+import type { Step } from "@/lib/site/step";
 import { onHelmError } from "./helm-error";
 
 const TEMPLATE_FAILED =

@@ -1,5 +1,5 @@
 import { fieldEvidence } from "@/lib/diagnose/evidence";
-import type { Detection, Step } from "@/lib/diagnose/finding";
+import type { Detection } from "@/lib/diagnose/finding";
 import type { Rule } from "@/lib/diagnose/rule";
 import { addonApplies, fileNameOf } from "@/lib/diagnose/subjects/addon";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
@@ -9,6 +9,7 @@ import { isPackagedName } from "@/lib/kube/packaged";
 import { INDEX } from "@/lib/kube/state";
 import { createdAt, SECOND } from "@/lib/kube/time";
 import type { Addon, HelmChart, HelmChartConfig } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 
 /** Whether the object was there before its owner's file was applied. */
 function wasTakenOver(object: HelmChart | HelmChartConfig, holder: Addon): boolean {

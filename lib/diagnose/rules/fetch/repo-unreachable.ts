@@ -1,9 +1,9 @@
-import type { Step } from "@/lib/diagnose/finding";
 import type { FixOffer } from "@/lib/diagnose/fix";
 import { configFileOf } from "@/lib/diagnose/network";
 import { archiveFix, sourceFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
+import type { Step } from "@/lib/site/step";
 import { failingHostOf, fetchErrorOf, hostOf } from "./fetch-error";
 
 export const UNKNOWN_NAME = /lookup ([\w.-]+)(?: on \S+)?: /;

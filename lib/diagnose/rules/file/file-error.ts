@@ -1,8 +1,8 @@
 import { messageOfEvent } from "@/lib/diagnose/evidence";
-import type { Step } from "@/lib/diagnose/finding";
 import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
 import { eventTime, MINUTE } from "@/lib/kube/time";
 import type { KubeEvent } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 
 /** The part of an Addon's Warning after "… failed: ". */
 export function fileErrorOf(event: KubeEvent): string {

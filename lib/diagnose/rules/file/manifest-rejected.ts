@@ -1,6 +1,5 @@
 import { explainAllocation } from "@/lib/diagnose/allocations";
 import { eventEvidence, fieldEvidence } from "@/lib/diagnose/evidence";
-import type { Step } from "@/lib/diagnose/finding";
 import { simpleFix } from "@/lib/diagnose/offers";
 import { crdProvidersOf, dependenceOn } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
@@ -15,6 +14,7 @@ import { INDEX } from "@/lib/kube/state";
 import { firstLineOf, sh } from "@/lib/kube/text";
 import { createdAt, eventTime } from "@/lib/kube/time";
 import { removalOf } from "@/lib/kube/version";
+import type { Step } from "@/lib/site/step";
 import { describeFile, fileErrorOf, fileSteps } from "./file-error";
 
 const UNKNOWN_KIND = /could not find the requested resource|failed to discover client|no matches for kind/;

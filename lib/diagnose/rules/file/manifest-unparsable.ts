@@ -1,6 +1,6 @@
 import { eventEvidence } from "@/lib/diagnose/evidence";
-import type { Step } from "@/lib/diagnose/finding";
 import type { Rule } from "@/lib/diagnose/rule";
+import type { Step } from "@/lib/site/step";
 import { describeFile, fileErrorOf, fileSteps } from "./file-error";
 
 export const manifestUnparsable: Rule = {

@@ -1,11 +1,11 @@
 import { eventEvidence, eventsAbout, messageOfEvent } from "@/lib/diagnose/evidence";
-import type { Step } from "@/lib/diagnose/finding";
 import { RERUN_AFTER_FIX } from "@/lib/diagnose/offers";
 import { podsRefused } from "@/lib/diagnose/reasons/scheduling/pods-refused";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { failedWebhookOf, mendProviderStep } from "@/lib/diagnose/webhooks";
 import { serversHaveHelmControllerArg } from "@/lib/kube/nodes";
+import type { Step } from "@/lib/site/step";
 
 function moveStep({ release }: ChartSubject, intro: string): Step {
   return {

@@ -1,5 +1,5 @@
 import { argumentEvidence, eventEvidence, eventsAbout, statusEvidence } from "@/lib/diagnose/evidence";
-import type { Detection, DetectionDraft, Step } from "@/lib/diagnose/finding";
+import type { Detection, DetectionDraft } from "@/lib/diagnose/finding";
 import type { FixOffer } from "@/lib/diagnose/fix";
 import { configFileOf } from "@/lib/diagnose/network";
 import { valueFix } from "@/lib/diagnose/offers";
@@ -13,6 +13,7 @@ import { formatPath, leavesOf } from "@/lib/kube/json";
 import { disabledComponentsOf, flagOf, isServer } from "@/lib/kube/nodes";
 import { pathOf, refOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import type { KubeObject, Service } from "@/lib/kube/types";
+import type { Step } from "@/lib/site/step";
 import { explainServiceLb } from "./service-lb";
 
 /** Its summary completes "… gets no address: …". */

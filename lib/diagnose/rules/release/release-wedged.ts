@@ -1,5 +1,5 @@
 import { logEvidence } from "@/lib/diagnose/evidence";
-import type { Detection, Step } from "@/lib/diagnose/finding";
+import type { Detection } from "@/lib/diagnose/finding";
 import { installAnewFix, simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
@@ -11,6 +11,7 @@ import { isUnmanaged } from "@/lib/kube/marks";
 import { isTrue } from "@/lib/kube/nodes";
 import { sh } from "@/lib/kube/text";
 import { MINUTE, timeOf } from "@/lib/kube/time";
+import type { Step } from "@/lib/site/step";
 
 const UNFINISHED = /^(pending-|uninstalling$|superseded$)/;
 const MISMATCH = /does not match expected revision/;
