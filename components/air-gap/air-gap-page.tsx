@@ -2,45 +2,66 @@
 
 import { POLL, useView } from "@/components/data/queries";
 import { useUrlState } from "@/components/data/url-state";
-import { Page, Tabs } from "@/components/ui/layout";
+import { Page } from "@/components/ui/layout";
 import { Loaded } from "@/components/ui/loaded";
+import { Notice } from "@/components/ui/notice";
+import type { AirGap } from "@/lib/server/views/air-gap";
 import { Activity, type ReactNode, useState } from "react";
 import { Builder } from "./builder";
 import { ChartList } from "./chart-list";
 import { Checker } from "./checker";
 import { ImageList } from "./image-list";
 
-const TABS: [string, string][] = [
-  ["", "Images"],
-  ["charts", "Charts"],
-  ["build", "Build a file"],
-  ["check", "Check a file"],
-];
+const VIEWS = {
+  images: { title: "Images", intro: "What the addons pull, and so what a mirror must hold." },
+  charts: { title: "Charts", intro: "What the addons download from outside the cluster." },
+  build: { title: "Build registries.yaml", intro: "The file that points nodes at a mirror, with its CA and login." },
+  check: { title: "Check registries.yaml", intro: "A file's faults, and where it has each image pulled from." },
+};
+
+/** A file can be built and checked with no cluster, which is when it is needed most. */
+const NO_CLUSTER: AirGap = {
+  images: [],
+  pulls: [],
+  charts: [],
+  partial: [],
+  site: { distribution: "k3s" },
+  disablesDefaultEndpoint: false,
+  hasEmbeddedRegistry: false,
+};
 
 export function AirGapPage(): ReactNode {
   const [wanted, setTab] = useUrlState("tab");
-  const tab = TABS.some(([id]) => id === wanted) ? wanted : "";
+  const tab = wanted === "charts" || wanted === "build" || wanted === "check" ? wanted : "images";
   // The builder merges into the same file that the checker checks.
   const [pasted, setPasted] = useState("");
+  const query = useView("/air-gap", POLL);
+  const view = query.data ?? NO_CLUSTER;
   return (
-    <Page
-      title="Air gap"
-      intro="What the addons need from outside, and the registries.yaml that points nodes at a mirror."
-    >
-      <Tabs label="Views of the air gap" tabs={TABS} current={tab} onSelect={setTab} />
-      <Loaded query={useView("/air-gap", POLL)} what="Reading every release">
-        {(view) => (
-          <>
-            {tab === "" && <ImageList view={view} onBuild={() => setTab("build")} />}
-            {tab === "charts" && <ChartList charts={view.charts} />}
-            {tab === "check" && <Checker view={view} text={pasted} onChange={setPasted} />}
-            {/* Keeps the form while another tab is open. */}
-            <Activity mode={tab === "build" ? "visible" : "hidden"}>
-              <Builder view={view} original={pasted} onOriginal={setPasted} />
-            </Activity>
-          </>
-        )}
-      </Loaded>
+    <Page {...VIEWS[tab]}>
+      {tab === "images" || tab === "charts" ? (
+        <Loaded query={query} what="Reading every release">
+          {() =>
+            tab === "images" ? (
+              <ImageList view={view} onBuild={() => setTab("build")} />
+            ) : (
+              <ChartList charts={view.charts} />
+            )
+          }
+        </Loaded>
+      ) : (
+        !query.data &&
+        query.error && (
+          <Notice tone="warning" title="This works without the cluster, but knows none of its images.">
+            {query.error.message}
+          </Notice>
+        )
+      )}
+      {tab === "check" && <Checker view={view} text={pasted} onChange={setPasted} />}
+      {/* Keeps the form while another view is open. */}
+      <Activity mode={tab === "build" ? "visible" : "hidden"}>
+        <Builder view={view} original={pasted} onOriginal={setPasted} isLoading={query.isPending} />
+      </Activity>
     </Page>
   );
 }

@@ -48,7 +48,7 @@ function Tries({ resolution }: { resolution?: Resolution }): ReactNode {
 
 /** Where a node with this registries.yaml would look for each image. */
 export function Attempts({ text, view }: { text: string; view: AirGap }): ReactNode {
-  const [disableDefaultEndpoint, setDisabled] = useState(view.disablesDefaultEndpoint);
+  const [disableDefaultEndpoint = view.disablesDefaultEndpoint, setDisabled] = useState<boolean>();
   const [extra, setExtra] = useState("");
   const registries = useMemo(() => parseRegistries(text), [text]);
   const node = { disableDefaultEndpoint, hasEmbeddedRegistry: view.hasEmbeddedRegistry };

@@ -3,7 +3,7 @@ import { useUrlState } from "@/components/data/url-state";
 import { PasteField } from "@/components/ui/paste-field";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/layout";
-import { Empty } from "@/components/ui/loaded";
+import { Empty, Loading } from "@/components/ui/loaded";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Snippet } from "@/components/ui/snippet";
 import { StateBadge } from "@/components/ui/state";
@@ -12,9 +12,10 @@ import { keyOf } from "@/lib/kube/refs";
 import { hasError } from "@/lib/manifest/problem";
 import type { AirGap, SharedPull } from "@/lib/server/views/air-gap";
 import { buildRegistries } from "@/lib/site/registries/build";
-import { formFromPulls, formGaps, mergeForms } from "@/lib/site/registries/form";
+import { formFromPulls, formGaps, mergeForms, movedTo } from "@/lib/site/registries/form";
 import { lintRegistries } from "@/lib/site/registries/lint";
 import type { Registries } from "@/lib/site/registries/model";
+import type { RegistriesSite } from "@/lib/site/registries/placement";
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Attempts } from "./attempts";
@@ -30,6 +31,8 @@ interface Props {
   /** The node's present file. */
   original: string;
   onOriginal(text: string): void;
+  /** The failing pulls are not known yet. */
+  isLoading: boolean;
 }
 
 function merge(form: Registries, original: string): { text: string; error?: unknown } {
@@ -62,14 +65,21 @@ function File({ text, gaps, view }: { text: string; gaps: string[]; view: AirGap
 }
 
 /** All of it runs in the browser, and nothing is stored, because the form and the pasted file hold passwords. */
-export function Builder({ view, original, onOriginal }: Props): ReactNode {
+export function Builder({ view, original, onOriginal, isLoading }: Props): ReactNode {
   const [subject] = useUrlState("subject");
   const [edited, setEdited] = useState<Registries>();
-  const formOf = (pulls: SharedPull[]): Registries => formFromPulls(pulls, view.site.distribution);
+  const [chosen, setChosen] = useState<Partial<RegistriesSite>>({});
+  const site = { ...view.site, ...chosen };
+  const choose = (change: Partial<RegistriesSite>): void => {
+    setChosen({ ...chosen, ...change });
+    if (edited && change.distribution) setEdited(movedTo(edited, site.distribution, change.distribution));
+  };
+  const formOf = (pulls: SharedPull[]): Registries => formFromPulls(pulls, site.distribution);
   const pulls = view.pulls.filter(({ cause }) => cause !== "invalid-name");
   const own = pulls.filter(({ subjects }) => !subject || subjects.some((one) => keyOf(one) === subject));
   const form = edited ?? (own.length > 0 ? formOf(own) : FIRST_MIRROR);
   const { text, error } = merge(form, original);
+  if (subject && isLoading) return <Loading what="Reading the failing pulls" />;
   return (
     <>
       {subject && own.length === 0 && <Notice>No pull of {subject.split("/").at(-1)} is failing now.</Notice>}
@@ -124,7 +134,7 @@ export function Builder({ view, original, onOriginal }: Props): ReactNode {
               <FailureNotice error={error} />
             )}
           </Section>
-          <Placement site={view.site} form={form} />
+          <Placement site={site} form={form} onChange={choose} />
         </div>
       </div>
       {text.trim() && <Attempts text={text} view={view} />}

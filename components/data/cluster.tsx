@@ -1,8 +1,8 @@
 "use client";
 
 import type { Environment } from "@/lib/server/environment";
-import { useSearchParams } from "next/navigation";
-import { createContext, type ReactNode, use, useMemo } from "react";
+import { useRouter, useSearchParams } from "next/navigation";
+import { createContext, type ReactNode, startTransition, use, useMemo, useOptimistic } from "react";
 import { type Query, requestJson, withQuery } from "./api";
 import type { PostViews } from "./routes";
 
@@ -10,6 +10,9 @@ import type { PostViews } from "./routes";
 export interface Cluster extends Environment {
   /** Undefined where there is only one source. */
   context?: string;
+  /** The page on screen still belongs to the cluster before. */
+  isSwitching: boolean;
+  switchTo(context: string, path: string): void;
   url(path: string, query?: Query): string;
   post<Path extends keyof PostViews>(path: Path, body: object, signal?: AbortSignal): Promise<PostViews[Path]>;
 }
@@ -25,16 +28,25 @@ export function ClusterProvider({
   children: ReactNode;
 }): ReactNode {
   const wanted = useSearchParams().get("context");
-  const context = environment.mode === "kubeconfig" ? wanted || environment.name || undefined : undefined;
+  const named = environment.mode === "kubeconfig" ? wanted || environment.name || undefined : undefined;
+  // Links name the new cluster at once. Otherwise one that is clicked before the router is done would lead back.
+  const [context, setContext] = useOptimistic(named);
+  const router = useRouter();
   const cluster = useMemo((): Cluster => {
     const url: Cluster["url"] = (path, query) => withQuery(path, { context, ...query });
     return {
       ...environment,
       context,
       url,
+      isSwitching: context !== named,
+      switchTo: (next, path) =>
+        startTransition(() => {
+          setContext(next);
+          router.push(url(path, { context: next }));
+        }),
       post: (path, body, signal) => requestJson(url(`/api${path}`), { body, signal }),
     };
-  }, [environment, context]);
+  }, [environment, context, named, router, setContext]);
   return <ClusterContext value={cluster}>{children}</ClusterContext>;
 }
 

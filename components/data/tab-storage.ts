@@ -25,6 +25,18 @@ export function store(key: string, value: object | undefined): void {
   for (const listener of listeners) listener();
 }
 
+/** Drops all that another user has left in this tab. One who signs in again finds their drafts. */
+export function keepStorageFor(user: string): void {
+  if (read("refloat/user") === user) return;
+  overflow.clear();
+  try {
+    sessionStorage.clear();
+    sessionStorage.setItem("refloat/user", user);
+  } catch {
+    // With no storage, there is nothing to inherit.
+  }
+}
+
 export function isStored(key: string): boolean {
   return read(key) !== undefined;
 }

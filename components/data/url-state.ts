@@ -1,4 +1,12 @@
 import { useSearchParams } from "next/navigation";
+import { useSyncExternalStore } from "react";
+
+const listeners = new Set<() => void>();
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
 
 /** Changes the query string in place. An empty value removes its key. */
 export function setUrlParameters(values: Record<string, string | undefined>): void {
@@ -8,9 +16,20 @@ export function setUrlParameters(values: Record<string, string | undefined>): vo
     else url.searchParams.delete(key);
   }
   window.history.replaceState(null, "", url);
+  for (const listener of listeners) listener();
 }
 
 /** State that lives in the URL, so that a link or a reload keeps it. */
 export function useUrlState(key: string): [string, (value: string | undefined) => void] {
   return [useSearchParams().get(key) ?? "", (value) => setUrlParameters({ [key]: value })];
+}
+
+/** For a value that is typed: it is read from the address bar, so that typing never waits for the router. */
+export function useTypedUrlValue(key: string): string {
+  const routed = useSearchParams().get(key) ?? "";
+  return useSyncExternalStore(
+    subscribe,
+    () => new URLSearchParams(window.location.search).get(key) ?? "",
+    () => routed,
+  );
 }

@@ -5,7 +5,7 @@ import { subjectPath } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useView } from "@/components/data/queries";
 import { isOnlyInMemory, store, useStored } from "@/components/data/tab-storage";
-import { Button } from "@/components/ui/button";
+import { Button, ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/layout";
 import { Link } from "@/components/ui/link";
 import { Loaded } from "@/components/ui/loaded";
@@ -15,6 +15,7 @@ import { getIn } from "@/lib/kube/json";
 import { resourceOf } from "@/lib/kube/kinds";
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
 import type { ObjectRef, SubjectRef } from "@/lib/kube/refs";
+import { listOf } from "@/lib/kube/text";
 import type { EditorView } from "@/lib/server/views/editor";
 import { toYaml } from "@/lib/yaml/write";
 import { Download } from "lucide-react";
@@ -49,10 +50,12 @@ function caughtUp(draft: Draft, opened: string | undefined): Draft {
 }
 
 function Cautions({
-  view: { cannotWrite, owner, addon },
+  subject,
+  view: { cannotWrite, owner, addon, overridden },
   draft,
   isVolatile,
 }: {
+  subject?: SubjectRef;
   view: EditorView;
   draft: Draft;
   isVolatile: boolean;
@@ -75,6 +78,21 @@ function Cautions({
       {addon && !cannotWrite && (
         <Notice>
           The file of the Addon {addon} defines this object. The review says which changes a restart would revert.
+        </Notice>
+      )}
+      {subject && overridden && overridden.length > 0 && (
+        <Notice
+          tone="warning"
+          title="Its HelmChartConfig wins over what you see here."
+          action={
+            <ButtonLink href={subjectPath({ ...subject, kind: "HelmChartConfig" }, "edit")}>
+              Edit the HelmChartConfig
+            </ButtonLink>
+          }
+        >
+          <p>
+            It sets {listOf(overridden, 8)}.{addon && " Values that you applied here earlier are kept there."}
+          </p>
         </Notice>
       )}
       {draft.note && <Notice>{draft.note}</Notice>}
@@ -120,8 +138,9 @@ export function EditorPage({ subject }: { subject?: SubjectRef }): ReactNode {
       <Loaded query={query}>
         {(view) => (
           <>
-            <Cautions view={view} draft={draft} isVolatile={isOnlyInMemory(key)} />
+            <Cautions subject={subject} view={view} draft={draft} isVolatile={isOnlyInMemory(key)} />
             <Editor
+              key={key}
               text={draft.text}
               view={view}
               isNew={draft.base === undefined}

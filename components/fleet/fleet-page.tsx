@@ -24,7 +24,7 @@ function ClusterRow({
   const hasData = phase === "live" || phase === "stale";
   return (
     <tr>
-      <th scope="row">
+      <th scope="row" className="max-sm:basis-full">
         <Link href="/" query={{ context }} className="link font-medium">
           {context}
         </Link>
@@ -33,12 +33,13 @@ function ClusterRow({
       {STATES.map((state) => (
         <td
           key={state}
-          className={`tabular-nums ${counts[state] > 0 && state !== "healthy" ? `font-semibold ${STATE_LOOKS[state].colour}` : "text-soft"}`}
+          className={`tabular-nums ${hasData && counts[state] > 0 ? "" : "max-sm:hidden"} ${counts[state] > 0 && state !== "healthy" ? `font-semibold ${STATE_LOOKS[state].colour}` : "text-soft"}`}
         >
           {hasData ? counts[state] : "–"}
+          <span className="sm:hidden"> {state}</span>
         </td>
       ))}
-      <td className="w-1/2 min-w-64">
+      <td className="w-1/2 min-w-64 max-sm:basis-full">
         {phase === "connecting" && <StateBadge state="working">Connecting</StateBadge>}
         {failure && (
           <StateBadge state={hasData ? "warning" : "stuck"}>
@@ -81,7 +82,11 @@ function Fleet({ view: { clusters, shared, omitted } }: { view: FleetView }): Re
         </Section>
       )}
       <Section title="Clusters" intro={omitted > 0 && `${omitted} more contexts are past the limit, and not shown.`}>
-        <Table label="Clusters" columns={["Context", ...STATES.map((state) => STATE_LOOKS[state].label), "Causes"]}>
+        <Table
+          label="Clusters"
+          stacks
+          columns={["Context", ...STATES.map((state) => STATE_LOOKS[state].label), "Causes"]}
+        >
           {clusters.map((cluster) => (
             <ClusterRow key={cluster.context} cluster={cluster} now={now} />
           ))}

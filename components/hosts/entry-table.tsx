@@ -75,7 +75,7 @@ function EntryRow({ entry }: { entry: HostEntry }): ReactNode {
 export function EntryTable({ view: { entries, others } }: { view: Hosts }): ReactNode {
   const actions = <span className="sr-only">Actions</span>;
   return (
-    <Table label="Host entries" columns={["Address", "Names", actions]}>
+    <Table label="Host entries" stacks columns={["Address", "Names", actions]}>
       {entries.map((entry) => (
         <EntryRow key={entry.address} entry={entry} />
       ))}

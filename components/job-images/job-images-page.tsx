@@ -2,6 +2,7 @@
 
 import { ReviewButton } from "@/components/change/review-button";
 import { subjectPath } from "@/components/data/api";
+import { useOverview } from "@/components/data/live";
 import { POLL, useView } from "@/components/data/queries";
 import { Select, TextField } from "@/components/ui/field";
 import { Page, Section, Table } from "@/components/ui/layout";
@@ -9,9 +10,9 @@ import { Link } from "@/components/ui/link";
 import { Empty, Loaded } from "@/components/ui/loaded";
 import { StateBadge } from "@/components/ui/state";
 import { Steps } from "@/components/ui/steps";
-import type { JobImages } from "@/lib/change/job-images";
+import type { JobImageRow, JobImages } from "@/lib/change/job-images";
 import { serviceOf } from "@/lib/kube/nodes";
-import { pathOf } from "@/lib/kube/refs";
+import { keyOf, pathOf } from "@/lib/kube/refs";
 import { countOf, sh } from "@/lib/kube/text";
 import { type ReactNode, useState } from "react";
 
@@ -58,6 +59,8 @@ function Images({ view }: { view: JobImages }): ReactNode {
   const [how, setHow] = useState("registry");
   const [typed, setTyped] = useState({ registry: "", image: view.expected ?? "" });
   const { rows } = view;
+  const states = new Map(useOverview().data?.subjects.map((row) => [keyOf(row), row.state]));
+  const isShared = ({ name }: JobImageRow): boolean => rows.filter((row) => row.name === name).length > 1;
   if (rows.length === 0) return <Empty title="No chart runs a Job here" />;
   const charts = rows.filter((row) => chosen.has(pathOf(row))).map(({ namespace, name }) => ({ namespace, name }));
   const toggle = (path: string): void =>
@@ -75,13 +78,13 @@ function Images({ view }: { view: JobImages }): ReactNode {
   return (
     <>
       <WholeCluster view={view} registry={typed.registry} onRegistry={(registry) => setTyped({ ...typed, registry })} />
-      <Table label="Job images" columns={[all, "Chart", "Image", "Set by", "Release"]}>
+      <Table label="Job images" columns={[all, "Chart", "State", "Image", "Set by", "Release"]}>
         {rows.map((row) => (
           <tr key={pathOf(row)}>
             <td className="w-8">
               <input
                 type="checkbox"
-                aria-label={`Choose ${row.name}`}
+                aria-label={`Choose ${isShared(row) ? pathOf(row) : row.name}`}
                 className="mt-0.5 block"
                 checked={chosen.has(pathOf(row))}
                 onChange={() => toggle(pathOf(row))}
@@ -91,7 +94,11 @@ function Images({ view }: { view: JobImages }): ReactNode {
               <Link href={subjectPath({ kind: "HelmChart", ...row })} className="font-medium hover:underline">
                 {row.name}
               </Link>
+              <p className="text-xs whitespace-nowrap text-soft">in {row.namespace}</p>
             </th>
+            <td>
+              <StateBadge state={states.get(keyOf({ kind: "HelmChart", ...row })) ?? "unknown"} />
+            </td>
             <td>
               <p className="font-mono text-xs leading-5">{row.image ?? "not known"}</p>
               {row.isTooOld && <StateBadge state="warning">Older than the controller expects</StateBadge>}

@@ -20,6 +20,7 @@ function highlight(text: string, search: string): ReactNode {
 
 interface Props {
   number: number;
+  href: string;
   text: string;
   search: string;
   isError: boolean;
@@ -27,7 +28,7 @@ interface Props {
   onSelect(): void;
 }
 
-export function LogLine({ number, text, search, isError, isCurrent, onSelect }: Props): ReactNode {
+export function LogLine({ number, href, text, search, isError, isCurrent, onSelect }: Props): ReactNode {
   const background = isError ? "bg-bad-wash" : isCurrent ? "bg-busy-wash" : "";
   return (
     <div
@@ -35,10 +36,15 @@ export function LogLine({ number, text, search, isError, isCurrent, onSelect }: 
       className={`flex border-l-2 ${background} ${isCurrent ? "border-ink" : "border-transparent"}`}
     >
       <a
-        href={`#L${number}`}
+        href={href}
         aria-label={`Line ${number}`}
         tabIndex={isCurrent ? 0 : -1}
-        onClick={onSelect}
+        onClick={(event) => {
+          if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+          event.preventDefault();
+          window.history.replaceState(null, "", href);
+          onSelect();
+        }}
         className="w-14 shrink-0 pr-3 text-right text-soft select-none hover:underline"
       >
         {number}

@@ -14,6 +14,10 @@ import { useLog } from "./use-log";
 
 interface Props {
   url: string;
+  /** The page of this very attempt, for links to its lines. */
+  address: string;
+  /** False where the address bar names a line of another log. */
+  isLinked: boolean;
   version: string;
   fileName: string;
   isRunning: boolean;
@@ -24,12 +28,12 @@ function linkedLine(): number | undefined {
   return number ? number - 1 : undefined;
 }
 
-export function LogViewer({ url, version, fileName, isRunning }: Props): ReactNode {
+export function LogViewer({ url, address, isLinked, version, fileName, isRunning }: Props): ReactNode {
   const { lines, isDone, error } = useLog(url, version);
   const [typed, setTyped] = useState("");
   const search = useDeferredValue(typed);
   const [opened, setOpened] = useState<ReadonlySet<number> | "all">(new Set());
-  const [selected, setSelected] = useState(linkedLine);
+  const [selected, setSelected] = useState(() => (isLinked ? linkedLine() : undefined));
   const [isFollowing, setFollowing] = useState(selected === undefined);
 
   const failure = useMemo(() => digestLog(lines).error, [lines]);
@@ -150,6 +154,7 @@ export function LogViewer({ url, version, fileName, isRunning }: Props): ReactNo
                 ) : (
                   <LogLine
                     number={index + 1}
+                    href={`${address}#L${index + 1}`}
                     text={lines[index] ?? ""}
                     search={search}
                     isError={Boolean(errorLines && index >= errorLines.from && index < errorLines.to)}

@@ -16,6 +16,7 @@ import type { LogSource, LogsView } from "@/lib/server/views/logs";
 import type { SubjectView } from "@/lib/server/views/subject";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
+import { logAskedFor } from "./attempt";
 import { LogViewer } from "./log-viewer";
 
 function idOf({ pod, container = "" }: Pick<LogSource, "pod" | "container">): string {
@@ -24,7 +25,7 @@ function idOf({ pod, container = "" }: Pick<LogSource, "pod" | "container">): st
 
 function Logs({
   subject,
-  view: { sources, preferred },
+  view,
   timeline,
 }: {
   subject: SubjectRef;
@@ -32,19 +33,14 @@ function Logs({
   timeline: SubjectView["timeline"];
 }): ReactNode {
   const [parameters, { url }] = [useSearchParams(), useCluster()];
-  const [pod, container, hook, previous] = ["pod", "container", "hook", "previous"].map((key) => parameters.get(key));
-  const named = sources.find((one) =>
-    pod ? one.pod === pod && (!container || one.container === container) : hook && one.hook === hook,
-  );
-  // With no pod named, the page moves on to each new Job by itself.
-  const source = named ?? sources[0];
-  const wantsPrevious =
-    named || previous ? previous === "true" : preferred?.pod === source?.pod && preferred?.previous === true;
-  const attempt = source?.attempts.find(({ log }) => log.previous === wantsPrevious) ?? source?.attempts[0];
+  const { sources } = view;
+  const { source, attempt, gone } = logAskedFor(view, parameters);
+  const place = attempt && { pod: attempt.log.pod, container: attempt.log.container, attempt: String(attempt.number) };
   const choose = (chosen: LogSource | undefined, isPrevious = false): void => {
     window.history.replaceState(null, "", window.location.href.split("#")[0]);
     setUrlParameters({
       hook: undefined,
+      attempt: undefined,
       pod: chosen?.pod,
       container: chosen?.container,
       previous: isPrevious ? "true" : undefined,
@@ -53,7 +49,11 @@ function Logs({
 
   return (
     <>
-      {(pod ?? hook) && !named && <Notice>That pod is gone{source && ", so this is the newest log"}.</Notice>}
+      {gone && (
+        <Notice>
+          That {gone} is gone{source && ", so this is the newest log"}.
+        </Notice>
+      )}
       {source && (
         <div className="flex flex-wrap gap-2">
           <select
@@ -77,7 +77,9 @@ function Logs({
       )}
       {attempt ? (
         <LogViewer
-          key={`${idOf(attempt.log)}/${attempt.log.previous}`}
+          key={`${idOf(attempt.log)}/${attempt.log.previous}/${gone}`}
+          address={url(subjectPath(subject, "logs"), { ...place, previous: attempt.log.previous || undefined })}
+          isLinked={!gone}
           url={url(`/api${subjectPath(subject, "log")}`, {
             pod: attempt.log.pod,
             container: attempt.log.container,

@@ -1,4 +1,5 @@
 import { readJsonLines } from "@/components/data/api";
+import { isOutage, useRetry } from "@/components/data/retry";
 import { Failure } from "@/lib/kube/failure";
 import type { LogChunk } from "@/lib/server/views/logs";
 import { useEffect, useState } from "react";
@@ -19,13 +20,15 @@ async function readLog(url: string, signal: AbortSignal, onLines: (lines: string
 
 /** Streams a log. A new `version` reads it again; what is on screen stays until the new lines arrive. */
 export function useLog(url: string, version: string): Log {
-  const [log, setLog] = useState<Log>({ lines: [], isDone: false });
+  const [log, setLog] = useState<Log & { tries?: number }>({ lines: [], isDone: false });
+  const [tries, setTries] = useState(0);
+  useRetry(isOutage(log.error) && log.tries === tries, () => setTries(tries + 1));
   useEffect(() => {
     const stopper = new AbortController();
     const finish = (error?: unknown): void =>
-      void (stopper.signal.aborted || setLog(({ lines }) => ({ lines, isDone: true, error })));
+      void (stopper.signal.aborted || setLog(({ lines }) => ({ lines, isDone: true, error, tries })));
     readLog(url, stopper.signal, (lines) => setLog({ lines, isDone: false })).then(() => finish(), finish);
     return () => stopper.abort();
-  }, [url, version]);
+  }, [url, version, tries]);
   return log;
 }

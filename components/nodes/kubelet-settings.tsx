@@ -12,8 +12,7 @@ import { countOf, listOf } from "@/lib/kube/text";
 import type { JsonMap } from "@/lib/kube/types";
 import type { KubeletReading, Kubelets } from "@/lib/server/views/kubelet";
 import { nodeDifferences } from "@/lib/site/kubelet/compare";
-import { kindNodeOf } from "@/lib/site/kubelet/kind-file";
-import { kubeletReports } from "@/lib/site/kubelet/report";
+import { kindReportsWithout, kubeletReports } from "@/lib/site/kubelet/report";
 import { parsePastedKubelet, type PastedKubelet } from "@/lib/site/kubelet/sources";
 import { toYaml } from "@/lib/yaml/write";
 import { useMutation } from "@tanstack/react-query";
@@ -25,14 +24,12 @@ import { PasteField } from "@/components/ui/paste-field";
 /** With more nodes than this, reading them all may be more than is wanted. */
 const FEW_NODES = 5;
 
-function readPasted(text: string, { nodes }: Kubelets): { pasted?: PastedKubelet; problem?: string } {
+function readPasted(text: string): { pasted?: PastedKubelet; problem?: string } {
   if (!text.trim()) return {};
   try {
     const pasted = parsePastedKubelet(text);
     if (pasted.type !== "kind") return { pasted };
     const { cluster } = pasted;
-    if (!nodes.some(({ name }) => kindNodeOf(cluster, name)))
-      return { problem: "No node of this cluster is named as kind names the nodes of this file." };
     const broken = [cluster, ...cluster.nodes].flatMap(({ patches }) => patches).find(({ problem }) => problem);
     return { pasted, problem: broken && `kind cannot read one of the patches. ${broken.problem?.message}.` };
   } catch (error) {
@@ -97,15 +94,21 @@ function Comparison({ view }: { view: Kubelets }): ReactNode {
       setReadings((earlier) => new Map([...earlier, ...answer.readings.map((one) => [one.node, one] as const)])),
   });
   const settledText = useDeferredValue(text);
-  const { pasted, problem } = useMemo(() => readPasted(settledText, view), [settledText, view]);
-  const { nodes, shown, configs, reports } = useMemo(() => {
+  const { pasted, problem } = useMemo(() => readPasted(settledText), [settledText]);
+  const { nodes, shown, configs, reports, isOfOtherCluster } = useMemo(() => {
     const nodes = view.nodes.filter(({ name }) => name.includes(filter.trim()));
     const shown = nodes.flatMap(({ name }) => readings.get(name) ?? []);
     const configs = new Map(shown.flatMap(({ node, config }) => (config ? [[node, config] as const] : [])));
-    return { nodes, shown, configs, reports: kubeletReports(nodes, configs, pasted) };
+    const alone = pasted?.type === "kind" ? kindReportsWithout(view.nodes, pasted) : undefined;
+    return {
+      nodes,
+      shown,
+      configs,
+      reports: alone ?? kubeletReports(nodes, configs, pasted),
+      isOfOtherCluster: Boolean(alone),
+    };
   }, [view, filter, readings, pasted]);
 
-  if (view.nodes.length === 0) return <Empty title="The cluster has no nodes" />;
   return (
     <>
       <div className="grid items-start gap-x-8 gap-y-4 card p-4 md:grid-cols-2">
@@ -140,7 +143,12 @@ function Comparison({ view }: { view: Kubelets }): ReactNode {
       {read.error && <FailureNotice error={read.error} />}
       {view.gap && <Notice>{view.gap}</Notice>}
       <Refusals readings={shown} />
-      {nodes.length === 0 && <Empty title="No node has such a name" />}
+      {isOfOtherCluster && (
+        <Notice>
+          No node here is named as kind names the nodes of this file, so this is what the file alone shows.
+        </Notice>
+      )}
+      {filter && nodes.length === 0 && <Empty title="No node has such a name" />}
       {reports.map((report) => (
         <Report key={report.nodes[0]} report={report} />
       ))}
@@ -149,6 +157,15 @@ function Comparison({ view }: { view: Kubelets }): ReactNode {
   );
 }
 
+const NO_CLUSTER: Kubelets = { nodes: [] };
+
+/** A kind file can be judged with no cluster. */
 export function KubeletSettings(): ReactNode {
-  return <Loaded query={useView("/kubelet")}>{(view) => <Comparison view={view} />}</Loaded>;
+  const query = useView("/kubelet");
+  return (
+    <>
+      <Loaded query={query}>{({ nodes }) => nodes.length === 0 && <Empty title="The cluster has no nodes" />}</Loaded>
+      {!query.isPending && <Comparison view={query.data ?? NO_CLUSTER} />}
+    </>
+  );
 }

@@ -1,28 +1,25 @@
 "use client";
 
 import { useUrlState } from "@/components/data/url-state";
-import { Page, Tabs } from "@/components/ui/layout";
+import { Page } from "@/components/ui/layout";
 import { Activity, type ReactNode } from "react";
 import { KubeletSettings } from "./kubelet-settings";
 import { NodeList } from "./node-list";
 
 export function NodesPage(): ReactNode {
-  const [wanted, setTab] = useUrlState("tab");
-  const tab = wanted === "kubelet" ? wanted : "";
+  const isKubelet = useUrlState("tab")[0] === "kubelet";
   return (
-    <Page title="Nodes" intro="Where install pods can run, and whether each node's settings took effect.">
-      <Tabs
-        label="Views of the nodes"
-        tabs={[
-          ["", "State and arguments"],
-          ["kubelet", "Kubelet settings"],
-        ]}
-        current={tab}
-        onSelect={setTab}
-      />
-      {tab === "" && <NodeList />}
-      {/* Keeps the pasted file and the readings while the other tab is open. */}
-      <Activity mode={tab === "kubelet" ? "visible" : "hidden"}>
+    <Page
+      title={isKubelet ? "Kubelet settings" : "Nodes"}
+      intro={
+        isKubelet
+          ? "Whether each node's settings took effect."
+          : "Where install pods can run, and how each node was started."
+      }
+    >
+      {!isKubelet && <NodeList />}
+      {/* Keeps the pasted file and the readings while the other view is open. */}
+      <Activity mode={isKubelet ? "visible" : "hidden"}>
         <KubeletSettings />
       </Activity>
     </Page>

@@ -3,18 +3,20 @@
 import { isServerDown, request, saveFile } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
-import { setUrlParameters } from "@/components/data/url-state";
+import { setUrlParameters, useTypedUrlValue } from "@/components/data/url-state";
+import { NamespaceForm } from "@/components/shell/namespace-form";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/field";
 import { Page, Section } from "@/components/ui/layout";
+import { Link } from "@/components/ui/link";
 import { Empty, Loading } from "@/components/ui/loaded";
 import { FailureNotice } from "@/components/ui/notice";
 import { failureFrom, isFailure } from "@/lib/kube/failure";
 import type { Overview } from "@/lib/server/overview-cache";
 import { useMutation } from "@tanstack/react-query";
-import { Download, Plus } from "lucide-react";
+import { Download, Plus, X } from "lucide-react";
 import { useSearchParams } from "next/navigation";
-import { type ReactNode, useDeferredValue, useMemo, useState } from "react";
+import { type ReactNode, useDeferredValue, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { FilterBar, StateCounts } from "./filter-bar";
 import { byUrgency, type Filter, matchesFilter } from "./filters";
 import { Leftovers } from "./leftovers";
@@ -23,14 +25,12 @@ import { SubjectTable } from "./subject-table";
 
 const NO_FILTER: Filter = { search: "", state: "", kind: "", only: "" };
 
-/** The URL follows the filter, and not the other way round, so that typing never waits for the router. */
 function useFilter(): [Filter, (change: Partial<Filter>) => void] {
   const parameters = useSearchParams();
-  const [search, setSearch] = useState(parameters.get("q") ?? "");
+  const search = useTypedUrlValue("q");
   const [state = "", kind = "", only = ""] = ["state", "kind", "only"].map((key) => parameters.get(key) ?? "");
   const filter = useMemo(() => ({ search, state, kind, only }), [search, state, kind, only]);
   const change = ({ search: typed, ...rest }: Partial<Filter>): void => {
-    if (typed !== undefined) setSearch(typed);
     setUrlParameters({ ...rest, ...(typed !== undefined && { q: typed }) });
   };
   return [filter, change];
@@ -80,6 +80,12 @@ export function OverviewPage(): ReactNode {
   const isOutage = data && isServerDown(error);
   const failure = (!isOutage && error) || (phase === "failed" && reported && failureFrom(reported));
 
+  const isLive = phase === "live" && !error;
+  const { reset, isError } = snapshot;
+  // The reason for a failed snapshot has passed once the cluster is back.
+  const forget = useEffectEvent(() => isError && reset());
+  useEffect(() => void (isLive && forget()), [isLive]);
+
   if (failure) {
     return (
       <Page
@@ -92,6 +98,11 @@ export function OverviewPage(): ReactNode {
             isFailure(failure, "unauthorized") && <Button onClick={() => window.location.reload()}>Reload</Button>
           }
         />
+        {isFailure(failure, "forbidden") && <NamespaceForm />}
+        <p className="text-soft">
+          These need no cluster: <Link href="/air-gap?tab=check">check a registries.yaml</Link>,{" "}
+          <Link href="/air-gap?tab=build">build one</Link>, or <Link href="/nodes?tab=kubelet">check a kind file</Link>.
+        </p>
       </Page>
     );
   }
@@ -118,7 +129,12 @@ export function OverviewPage(): ReactNode {
   );
   return (
     <Page title={namespace ? `Addons in ${namespace}` : "Addons"} actions={actions}>
-      {snapshot.error && <FailureNotice error={snapshot.error} />}
+      {snapshot.error && (
+        <FailureNotice
+          error={snapshot.error}
+          action={<Button look="quiet" icon={X} aria-label="Dismiss" onClick={reset} />}
+        />
+      )}
       {data ? <Addons subjects={data.subjects} leftovers={data.leftovers} /> : <Loading what="Reading the cluster" />}
     </Page>
   );

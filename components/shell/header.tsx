@@ -5,16 +5,23 @@ import { Button } from "@/components/ui/button";
 import { Link } from "@/components/ui/link";
 import { LifeBuoy, LogOut, Search, SunMoon } from "lucide-react";
 import dynamic from "next/dynamic";
-import { usePathname, useRouter } from "next/navigation";
+import { usePathname } from "next/navigation";
 import { type ReactNode, useEffect, useState } from "react";
-import { pagesFor } from "./pages";
+import { SectionPages, Sections } from "./navigation";
 import { toggleTheme } from "./theme";
 
 const Palette = dynamic(() => import("./palette").then((module) => module.Palette));
 
 function ClusterName(): ReactNode {
-  const { contexts, context, name, mode, url } = useCluster();
-  const [router, pathname] = [useRouter(), usePathname()];
+  const { contexts, context, name, mode, user, switchTo } = useCluster();
+  const pathname = usePathname();
+  if (user)
+    return (
+      <span title={`Signed in as ${user}`} className="truncate text-soft">
+        <span className="sr-only">Signed in as </span>
+        {user.replace(/^system:serviceaccount:(.*):/, "$1/")}
+      </span>
+    );
   if (contexts.length < 2)
     return <span className="truncate text-soft">{mode === "demo" ? "Demo" : (context ?? name)}</span>;
   // The same subject need not exist in the other cluster.
@@ -24,7 +31,7 @@ function ClusterName(): ReactNode {
       aria-label="Cluster"
       className="max-w-52 min-w-0 control"
       value={context}
-      onChange={({ target }) => router.push(url(destination, { context: target.value }))}
+      onChange={({ target }) => switchTo(target.value, destination)}
     >
       {context && !contexts.includes(context) && <option>{context}</option>}
       {contexts.map((one) => (
@@ -62,8 +69,7 @@ async function signOut(): Promise<void> {
 }
 
 export function Header({ isLost }: { isLost: boolean }): ReactNode {
-  const { contexts, mode } = useCluster();
-  const pathname = usePathname();
+  const { mode } = useCluster();
   const [isSearching, setSearching] = useState(false);
   useEffect(() => {
     const onKey = (event: KeyboardEvent): void => {
@@ -111,22 +117,14 @@ export function Header({ isLost }: { isLost: boolean }): ReactNode {
               aria-label="Switch between light and dark"
               onClick={toggleTheme}
             />
-            {mode === "in-cluster" && <Button look="quiet" icon={LogOut} aria-label="Sign out" onClick={signOut} />}
+            {mode === "in-cluster" && (
+              <Button look="quiet" icon={LogOut} className="max-sm:px-2" aria-label="Sign out" onClick={signOut} />
+            )}
           </div>
         </div>
-        <nav aria-label="Main" className="-mx-2.5 flex flex-wrap">
-          {pagesFor(contexts).map(({ href, label }) => (
-            <Link
-              key={href}
-              href={href}
-              aria-current={pathname === href ? "page" : undefined}
-              className="-mb-px border-b-2 border-transparent px-2.5 py-2 text-soft hover:text-ink aria-[current]:border-ink aria-[current]:font-medium aria-[current]:text-ink max-sm:py-1.5"
-            >
-              {label}
-            </Link>
-          ))}
-        </nav>
+        <Sections />
       </div>
+      <SectionPages />
       {isSearching && <Palette onClose={() => setSearching(false)} />}
     </header>
   );

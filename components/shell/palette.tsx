@@ -8,7 +8,7 @@ import { keyOf } from "@/lib/kube/refs";
 import { Command } from "cmdk";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { pagesFor } from "./pages";
+import { sectionsFor } from "./pages";
 import { toggleTheme } from "./theme";
 
 const MAX_SUBJECTS = 12;
@@ -16,7 +16,7 @@ const ITEM =
   "flex cursor-pointer items-center gap-2 rounded-md px-3 py-2 data-[selected=true]:bg-sunken data-[selected=true]:outline data-[selected=true]:outline-edge";
 
 export function Palette({ onClose }: { onClose(): void }): ReactNode {
-  const [ref, router, { contexts, url }] = [useModal(), useRouter(), useCluster()];
+  const [ref, router, { contexts, url, switchTo }] = [useModal(), useRouter(), useCluster()];
   const [search, setSearch] = useState("");
   const isNamed = (name: string): number => Number(name.includes(search.trim().toLowerCase()));
   const subjects = (useOverview().data?.subjects ?? [])
@@ -25,14 +25,16 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
     .slice(0, MAX_SUBJECTS);
   const go = (address: string) => () => router.push(address);
   const commands = [
-    ...[...pagesFor(contexts), { href: "/new", label: "New chart" }].map(({ href, label }) => ({
-      label,
-      run: go(url(href)),
-    })),
+    ...sectionsFor(contexts).flatMap(({ label: section, pages }) =>
+      pages.map(({ href, label }) => ({
+        label: pages.length > 1 ? `${section}: ${label}` : label,
+        run: go(url(href)),
+      })),
+    ),
     { label: "Switch between light and dark", run: toggleTheme },
     ...(contexts.length > 1 ? contexts : []).map((context) => ({
       label: `Switch to ${context}`,
-      run: go(url("/", { context })),
+      run: () => switchTo(context, "/"),
     })),
   ].filter(({ label }) => label.toLowerCase().includes(search.trim().toLowerCase()));
 

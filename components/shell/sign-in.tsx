@@ -6,15 +6,17 @@ import { TextField } from "@/components/ui/field";
 import { FailureNotice } from "@/components/ui/notice";
 import { Snippet } from "@/components/ui/snippet";
 import { LifeBuoy } from "lucide-react";
-import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
+import { wantedPage } from "./wanted-page";
 
 export function SignIn(): ReactNode {
-  const router = useRouter();
   const [token, setToken] = useState("");
   const [error, setError] = useState<unknown>();
   const signIn = (): Promise<void> =>
-    request("/api/session", { body: { token } }).then(() => router.replace("/"), setError);
+    request("/api/session", { body: { token } }).then(
+      () => window.location.replace(wantedPage(window.location)),
+      setError,
+    );
   return (
     <main className="mx-auto mt-[12vh] max-w-md px-3">
       <form action={signIn} className="space-y-4 card p-5">

@@ -7,6 +7,7 @@ import { Notice } from "@/components/ui/notice";
 import { countOf } from "@/lib/kube/text";
 import { formatAge } from "@/lib/kube/time";
 import type { ReactNode } from "react";
+import { NamespaceForm } from "./namespace-form";
 
 /** Says, on every page, when what is shown is not the cluster as it is now. */
 export function SourceNotices({ lostAt }: { lostAt?: number }): ReactNode {
@@ -66,6 +67,11 @@ export function SourceNotices({ lostAt }: { lostAt?: number }): ReactNode {
                 <li key={note}>{note}</li>
               ))}
             </ul>
+            {hidden.some((note) => note.includes("HelmCharts")) && mode !== "snapshot" && (
+              <div className="pt-2">
+                <NamespaceForm />
+              </div>
+            )}
           </details>
         </Notice>
       )}

@@ -130,14 +130,18 @@ function Finding({
   );
 }
 
-export function Findings({ report }: { report: Report }): ReactNode {
+export function Findings({ report, isFresh }: { report: Report; isFresh: boolean }): ReactNode {
   const { kind, namespace, name, state, findings, activity, unchecked } = report;
   const [asked, setAsked] = useUrlState("fix");
   const [first] = findings;
   // The dialog keeps its fix, even if the findings change under it.
-  const [fix, setFix] = useState<ChosenFix | undefined>(
-    asked && first?.fixes[0] ? { ...first.fixes[0], code: first.code } : undefined,
-  );
+  const [fix, setFix] = useState<ChosenFix>();
+  // A report from an earlier visit is shown until the new one is in, and its fix may be another.
+  const [isAnswered, setAnswered] = useState(false);
+  if (asked && isFresh && !isAnswered) {
+    setAnswered(true);
+    setFix(first?.fixes[0] && { ...first.fixes[0], code: first.code });
+  }
   const gaps = unchecked.filter((note) => note !== activity);
   return (
     <div className="min-w-0 space-y-4">

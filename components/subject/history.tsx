@@ -1,41 +1,23 @@
-import { subjectPath } from "@/components/data/api";
-import { useCluster } from "@/components/data/cluster";
 import { useSubjectView } from "@/components/data/queries";
-import { store } from "@/components/data/tab-storage";
 import { useClusterNow } from "@/components/data/time";
-import { type Draft, draftKey } from "@/components/editor/draft";
-import { Button } from "@/components/ui/button";
 import { Diff } from "@/components/ui/diff";
 import { Section, Table } from "@/components/ui/layout";
 import { Empty, Loaded } from "@/components/ui/loaded";
-import { FailureNotice } from "@/components/ui/notice";
 import { StateBadge } from "@/components/ui/state";
 import type { SubjectRef } from "@/lib/kube/refs";
 import type { RevisionRow } from "@/lib/server/views/history";
-import { useMutation } from "@tanstack/react-query";
-import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { Drift } from "./drift";
+import { RestoreButton } from "./restore-button";
 import { Ago } from "./timeline";
 
 function Revisions({ subject, revisions }: { subject: SubjectRef; revisions: RevisionRow[] }): ReactNode {
-  const [cluster, router, now] = [useCluster(), useRouter(), useClusterNow()];
-  const restore = useMutation({
-    mutationFn: (revision: number) => cluster.post("/editor/restore", { chart: subject, revision }),
-    onSuccess({ drafts }, revision) {
-      for (const { subject: holder, text, base } of drafts) {
-        const other = drafts.find((draft) => draft.subject.kind !== holder.kind)?.subject.kind;
-        const note = `These are the values of revision ${revision}.${other ? ` The ${other} needs a change too, and has a draft of its own.` : ""}`;
-        store(draftKey(cluster.context, holder), { text, base, note } satisfies Draft);
-      }
-      router.push(cluster.url(subjectPath(drafts[0]?.subject ?? subject, "edit")));
-    },
-  });
+  const now = useClusterNow();
   return (
     <Section title="Revisions">
-      {restore.error && <FailureNotice error={restore.error} />}
       <Table
         label="Revisions"
+        stacks
         columns={[
           "Revision",
           "Status",
@@ -64,17 +46,7 @@ function Revisions({ subject, revisions }: { subject: SubjectRef; revisions: Rev
               <Ago time={createdAt} now={now} />
             </td>
             <td className="min-w-56 wrap-anywhere">{description}</td>
-            <td className="text-right">
-              {i > 0 && (
-                <Button
-                  className="whitespace-nowrap"
-                  disabled={Boolean(cluster.readOnly) || restore.isPending}
-                  onClick={() => restore.mutate(number)}
-                >
-                  Restore these values
-                </Button>
-              )}
-            </td>
+            <td className="w-px empty:p-0">{i > 0 && <RestoreButton subject={subject} revision={number} />}</td>
           </tr>
         ))}
       </Table>

@@ -4,6 +4,7 @@ import { ReviewButton } from "@/components/change/review-button";
 import { subjectPath } from "@/components/data/api";
 import { useSubjectView } from "@/components/data/queries";
 import { useUrlState } from "@/components/data/url-state";
+import { NamespaceForm } from "@/components/shell/namespace-form";
 import { ButtonLink } from "@/components/ui/button";
 import { Page, Tabs } from "@/components/ui/layout";
 import { Link } from "@/components/ui/link";
@@ -11,6 +12,7 @@ import { Loaded } from "@/components/ui/loaded";
 import { Snippet } from "@/components/ui/snippet";
 import { StateBadge } from "@/components/ui/state";
 import { ValuesTable } from "@/components/values/values-table";
+import { isFailure } from "@/lib/kube/failure";
 import type { SubjectRef } from "@/lib/kube/refs";
 import { SUBJECTS } from "@/lib/kube/subject-kinds";
 import type { SubjectView } from "@/lib/server/views/subject";
@@ -52,7 +54,7 @@ function Actions({ subject, chart }: { subject: SubjectRef; chart: SubjectView["
   );
 }
 
-function Body({ subject, view }: { subject: SubjectRef; view: SubjectView }): ReactNode {
+function Body({ subject, view, isFresh }: { subject: SubjectRef; view: SubjectView; isFresh: boolean }): ReactNode {
   const [wanted, setTab] = useUrlState("tab");
   const tabs: [string, string][] = [
     ["", "Findings"],
@@ -72,7 +74,7 @@ function Body({ subject, view }: { subject: SubjectRef; view: SubjectView }): Re
       <Tabs label="Views" tabs={tabs} current={tab} onSelect={setTab} />
       {tab === "" && (
         <div className="grid items-start gap-5 lg:grid-cols-[minmax(0,1fr)_19rem]">
-          <Findings report={view.report} />
+          <Findings isFresh={isFresh} report={view.report} />
           <Details subject={subject} view={view} />
         </div>
       )}
@@ -101,7 +103,10 @@ export function SubjectPage({ subject }: { subject: SubjectRef }): ReactNode {
   );
   return (
     <Page title={subject.name} intro={intro} actions={view && <Actions subject={subject} chart={view.chart} />}>
-      <Loaded query={query}>{(loaded) => <Body subject={subject} view={loaded} />}</Loaded>
+      <Loaded query={query}>
+        {(loaded) => <Body subject={subject} view={loaded} isFresh={query.isFetchedAfterMount} />}
+      </Loaded>
+      {isFailure(query.error, "forbidden") && <NamespaceForm />}
     </Page>
   );
 }

@@ -45,15 +45,18 @@ export function Section({ title, children, ...rest }: HeadedProps): ReactNode {
 export function Table({
   label,
   columns,
+  stacks,
   children,
 }: {
   label: string;
   columns: ReactNode[];
+  /** Wraps its cells instead, where they explain themselves and the last must be in sight. */
+  stacks?: boolean;
   children: ReactNode;
 }): ReactNode {
   return (
     <div role="group" aria-label={label} tabIndex={0} className="relative overflow-x-auto card">
-      <table className="data-table">
+      <table className={`data-table ${stacks ? "max-sm:stacked-table" : ""}`}>
         <thead>
           <tr>
             {columns.map((column, i) => (

@@ -103,6 +103,10 @@ export class LiveSource implements Source {
     return this.firstRead;
   }
 
+  lookIn(namespaces: string[]): void {
+    this.cache.lookIn(namespaces);
+  }
+
   onStatus(listener: () => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
@@ -124,7 +128,7 @@ export class LiveSource implements Source {
     if (!this.cache.isInstalled("HelmChart")) return { ...base, phase: "failed", failure: NO_CRD };
     if (charts.some(({ phase }) => phase !== "forbidden")) return { ...base, phase: "live" };
     const cure =
-      "Ask for list and watch on helmcharts.helm.cattle.io. If you have that in one namespace, name it with --namespace.";
+      "Ask for list and watch on helmcharts.helm.cattle.io. If you have that in one namespace, name it: a command takes --namespace.";
     return {
       ...base,
       phase: "failed",

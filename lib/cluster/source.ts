@@ -51,6 +51,8 @@ export interface Source {
   status(): SourceStatus;
   /** Resolves once the first read has succeeded or failed. */
   ready(): Promise<void>;
+  /** More namespaces to try, for a user who may not list across the cluster. */
+  lookIn?(namespaces: string[]): void;
   /** Returns the way to stop. */
   onStatus(listener: () => void): () => void;
   /** Undefined if the object does not exist. */

@@ -21,6 +21,7 @@ export class WatchCache {
   private readonly context: FeedContext;
   private readonly state: ClusterState;
   private readonly unsubscribe: () => void;
+  private named: string[] = [];
 
   /** `namespaces` are the user's own, to try first. */
   constructor(
@@ -43,6 +44,12 @@ export class WatchCache {
 
   isInstalled(kind: Kind): boolean {
     return !this.feeds().some((feed) => feed.watched.kind === kind && feed.phase === "absent");
+  }
+
+  lookIn(namespaces: string[]): void {
+    if (namespaces.every((one) => this.named.includes(one))) return;
+    this.named = unique([...namespaces, ...this.named]).slice(0, MAX_FALLBACK_NAMESPACES);
+    this.context.onChange();
   }
 
   stop(): void {
@@ -69,7 +76,7 @@ export class WatchCache {
 
   private fallbackNamespaces(): string[] {
     const targets = this.state.list("HelmChart").map((chart) => releaseNameOf(chart).namespace);
-    return unique([...this.namespaces(), ADDON_NAMESPACE, ...targets]);
+    return unique([...this.namespaces(), ...this.named, ADDON_NAMESPACE, ...targets]);
   }
 
   private reportCoverage({ wide, narrow }: KindFeeds): void {

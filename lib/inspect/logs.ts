@@ -57,7 +57,7 @@ export class Logs {
   }
 
   /** Yields the lines so far, and for a running attempt each new batch, until the log ends or `signal` aborts. */
-  async *stream(attempt: Attempt, signal?: AbortSignal): AsyncGenerator<string[]> {
+  async *stream(attempt: Omit<Attempt, "number">, signal?: AbortSignal): AsyncGenerator<string[]> {
     const { namespace, pod, container, previous } = attempt.log;
     const key = [namespace, pod, container, previous, attempt.version, attempt.isRunning].join("/");
     const known = this.complete.get(key);

@@ -1,7 +1,8 @@
 import { isFailure } from "@/lib/kube/failure";
 import { headers } from "next/headers";
 import { basename } from "node:path";
-import { contextsOf, sessionFor } from "./sessions";
+import { identify } from "./access";
+import { contextsOf, sessionFor, userOf } from "./sessions";
 import { type Settings, settings } from "./settings";
 
 /** What every page needs to know about the server. */
@@ -14,6 +15,8 @@ export interface Environment {
   /** The default context, or the snapshot's name. */
   name: string;
   namespace?: string;
+  /** Who is signed in, where Refloat runs in a cluster. */
+  user?: string;
   /** For style elements that scripts add. */
   nonce: string;
 }
@@ -37,6 +40,7 @@ function ifReadable<Value>(read: () => Value): Value | undefined {
 
 export async function environment(): Promise<Environment> {
   const { source, namespace } = settings();
+  const sent = await headers();
   const contexts = ifReadable(contextsOf);
   const name = contexts?.current ?? ("path" in source ? basename(source.path) : "");
   return {
@@ -45,7 +49,8 @@ export async function environment(): Promise<Environment> {
     contexts: contexts?.names ?? [],
     name,
     namespace,
-    nonce: (await headers()).get("x-nonce") ?? "",
+    user: source.type === "in-cluster" ? ifReadable(() => userOf(identify(settings(), sent))) : undefined,
+    nonce: sent.get("x-nonce") ?? "",
   };
 }
 

@@ -59,6 +59,7 @@ function answer(request: NextRequest, nonce: string): Response {
   const forwarded = new Headers(headers);
   forwarded.set("Content-Security-Policy", policyWith(nonce));
   forwarded.set("x-nonce", nonce);
+  forwarded.set("x-page", nextUrl.pathname + nextUrl.search);
   return NextResponse.next({ request: { headers: forwarded } });
 }
 

@@ -4,6 +4,7 @@ import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import type { z } from "zod/mini";
 import { assertAllowedHost, assertSameOriginJson, identify } from "./access";
+import { namespacesIn } from "./own-namespaces";
 import { failureResponse, jsonResponse } from "./respond";
 import { admit, type Session, sessionFor } from "./sessions";
 import { settings } from "./settings";
@@ -68,7 +69,11 @@ function wrap<View extends object>(
       if (request.method !== "GET" && request.method !== "HEAD") assertSameOriginJson(request.headers);
       isAdmitted = true;
       const query = new URL(request.url).searchParams;
-      const session = (): Session => openSession(token, query.get("context") ?? undefined);
+      const session = (): Session => {
+        const opened = openSession(token, query.get("context") ?? undefined);
+        opened.inspector.source.lookIn?.(namespacesIn(request.headers.get("cookie")));
+        return opened;
+      };
       const result = await handler({
         request,
         query,
@@ -103,7 +108,8 @@ export async function guardPage(): Promise<void> {
   } catch (error) {
     // With the API server down, the page's own requests say so.
     if (isFailure(error, "unreachable", "unavailable")) return;
-    if (isFailure(error)) redirect("/sign-in");
+    const page = (await headers()).get("x-page") ?? "/";
+    if (isFailure(error)) redirect(page === "/" ? "/sign-in" : `/sign-in?${new URLSearchParams({ next: page })}`);
     throw error;
   }
 }

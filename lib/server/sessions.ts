@@ -28,6 +28,8 @@ interface Shared {
   sessions: LRUCache<string, Session>;
   /** Hashes of the tokens that the API server has lately accepted. */
   admitted: LRUCache<string, true>;
+  /** Whose each token is, by its hash. */
+  users: LRUCache<string, string>;
   contexts?: ContextList & { stamp: string };
 }
 
@@ -40,6 +42,7 @@ function shared(): Shared {
   return (holder.__refloatSessions = {
     sessions: new LRUCache({ max, dispose: ({ inspector, overview }) => (overview.close(), inspector.close()) }),
     admitted: new LRUCache({ max: 1000, ttl: 10 * SECOND }),
+    users: new LRUCache({ max: 1000 }),
   });
 }
 
@@ -78,7 +81,7 @@ export function contextsOf(): ContextList | undefined {
 /** In a cluster, has the API server vouch for the token, so that a wrong one can neither see nor evict a cache. */
 export async function admit(token: string): Promise<string> {
   const { source } = settings();
-  const { admitted, sessions } = shared();
+  const { admitted, sessions, users } = shared();
   if (source.type !== "in-cluster" || admitted.has(hashOf(token))) return token;
   const status = sessions.peek(hashOf(token))?.inspector.source.status();
   // An open cache has a heartbeat of its own. During an outage its user goes on seeing it, marked as stale.
@@ -90,7 +93,7 @@ export async function admit(token: string): Promise<string> {
     });
   });
   try {
-    await whoAmI(client);
+    users.set(hashOf(token), await whoAmI(client));
   } catch (error) {
     sessions.delete(hashOf(token));
     if (!isFailure(error, "unauthorized")) throw error;
@@ -100,6 +103,11 @@ export async function admit(token: string): Promise<string> {
   }
   admitted.set(hashOf(token), true);
   return token;
+}
+
+/** Of a token that has been admitted. A cluster that does not name its users has one for each token. */
+export function userOf(token: string): string {
+  return shared().users.get(hashOf(token)) ?? `token ${hashOf(token).slice(0, 8)}`;
 }
 
 function sourceFor(token: string, context: string): Source {

@@ -78,6 +78,8 @@ export interface Attempt {
   log: LogLocation;
   /** Changes whenever this location comes to mean another log, or the log is complete. */
   version: string;
+  /** Counts the container's starts from 1. */
+  number: number;
   isRunning: boolean;
 }
 
@@ -88,6 +90,8 @@ export function attemptsOf(pod: Pod, container: ContainerStatus): Attempt[] {
   const attempt = (previous: boolean): Attempt => ({
     log: { namespace: refOf(pod).namespace, pod: pod.metadata.name, container: name, previous },
     version: `${pod.metadata.uid}:${restartCount}:${isRunning}`,
+    // Between two starts, both locations give the last log.
+    number: restartCount + (previous && !state?.waiting ? 0 : 1),
     isRunning: isRunning && !previous,
   });
   const hasStarted = isRunning || state?.terminated || lastState?.terminated;

@@ -3,6 +3,7 @@ import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import type { Inspector } from "@/lib/inspect/inspector";
 import { isChart } from "@/lib/inspect/kinds";
 import { Failure } from "@/lib/kube/failure";
+import { isApiSubjectKind } from "@/lib/kube/kinds";
 import { describeRef, NO_NAMESPACE, type SubjectRef } from "@/lib/kube/refs";
 import { isSubjectKind } from "@/lib/kube/subject-kinds";
 import { SECOND } from "@/lib/kube/time";
@@ -26,8 +27,12 @@ export async function findSubject(
   const namespace = segment === NO_NAMESPACE ? "" : segment;
   const inspector = await inspectorOf(call);
   const judgement = isSubjectKind(kind) ? await inspector.inspect({ kind, namespace, name }, EVIDENCE_WAIT) : undefined;
-  if (!isSubjectKind(kind) || !judgement)
-    throw new Failure("not-found", `${describeRef({ kind, namespace, name })} does not exist.`);
+  if (!isSubjectKind(kind) || !judgement) {
+    const [shown, { state, client }] = [describeRef({ kind, namespace, name }), inspector.source];
+    const gap = isApiSubjectKind(kind) ? state.gapOf(kind, namespace) : undefined;
+    if (gap) throw new Failure(client ? "forbidden" : "not-found", `Refloat cannot see ${shown}.`, { cure: gap });
+    throw new Failure("not-found", `${shown} does not exist.`);
+  }
   return { inspector, ref: { kind, namespace, name }, judgement };
 }
 

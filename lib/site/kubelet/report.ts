@@ -79,3 +79,18 @@ export function kubeletReports(
     .map((group) => ({ ...group[0].report, nodes: group.map(({ name }) => name) }))
     .sort((a, b) => rankOf(a) - rankOf(b));
 }
+
+/** For a kind file that made none of these nodes: the reports on the nodes that it would make. */
+export function kindReportsWithout(
+  nodes: readonly DeclaredKubelet[],
+  pasted: PastedKubelet & { type: "kind" },
+): KubeletReport[] | undefined {
+  const { cluster } = pasted;
+  if (nodes.some(({ name }) => kindNodeOf(cluster, name))) return undefined;
+  const planned = cluster.nodes.map(({ suffix }): DeclaredKubelet => ({
+    name: `${cluster.name}-${suffix}`,
+    target: { platform: "kind" },
+    declarations: [],
+  }));
+  return kubeletReports(planned, new Map(), pasted);
+}

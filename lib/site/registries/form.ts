@@ -48,6 +48,15 @@ export function formFromPulls(pulls: readonly FailingPull[], distribution: Distr
   return { mirrors, configs };
 }
 
+/** The form for another distribution: CA files in the folder of the one move to that of the other. */
+export function movedTo(form: Registries, from: Distribution, to: Distribution): Registries {
+  const configs = form.configs.map((config) => {
+    const ca_file = config.tls?.ca_file?.replace(`${configDirOf(from)}/`, `${configDirOf(to)}/`);
+    return ca_file ? { ...config, tls: { ...config.tls, ca_file } } : config;
+  });
+  return { ...form, configs };
+}
+
 /** Adds what `more` has and the form lacks. What was typed stays. */
 export function mergeForms(form: Registries, more: Registries): Registries {
   const configs = form.configs.map((config) => ({

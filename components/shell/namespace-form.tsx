@@ -1,0 +1,25 @@
+import { Button } from "@/components/ui/button";
+import { TextField } from "@/components/ui/field";
+import { cookieWith, NAMESPACE_PATTERN } from "@/lib/server/own-namespaces";
+import { type ReactNode, useState } from "react";
+
+/** Kubernetes does not tell a user in which namespaces they have rights. */
+export function NamespaceForm(): ReactNode {
+  const [namespace, setNamespace] = useState("");
+  const add = (): void => {
+    document.cookie = cookieWith(document.cookie, namespace);
+    window.location.reload();
+  };
+  return (
+    <form action={add} className="flex flex-wrap items-end gap-2">
+      <TextField
+        label="A namespace in which you have rights"
+        required
+        pattern={NAMESPACE_PATTERN}
+        value={namespace}
+        onChange={setNamespace}
+      />
+      <Button type="submit">Look there too</Button>
+    </form>
+  );
+}
