@@ -3,11 +3,12 @@ import { execFile } from "node:child_process";
 import { rmSync } from "node:fs";
 import { promisify } from "node:util";
 import { startSandbox } from "@/e2e/sandbox";
-import { seedBrokenCharts } from "@/e2e/sandbox/scenario";
+import { addNetworkDeadlock, seedForPeople } from "@/e2e/sandbox/scenario";
 
 const sandbox = await startSandbox();
 try {
-  await seedBrokenCharts(sandbox);
+  await seedForPeople(sandbox);
+  await addNetworkDeadlock(sandbox);
   rmSync("demo", { recursive: true, force: true });
   await promisify(execFile)(process.execPath, [
     "bin/refloat.js",

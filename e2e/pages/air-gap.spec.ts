@@ -55,7 +55,7 @@ test("lists the images and charts that come from outside, failures first", async
   expect(list).toContain(HELPER);
   expect(list.filter((image) => /\/(?:web|ingress):/.test(image))).toHaveLength(2);
 
-  await page.getByRole("button", { name: "Charts" }).click();
+  await page.getByRole("link", { name: "Charts" }).click();
   await expect(page.getByRole("group", { name: "Charts" }).getByRole("rowheader")).toHaveText([
     "backup",
     "shop",
@@ -110,14 +110,17 @@ test("goes from a failed pull to a valid registries.yaml, and no password leaves
   });
   await expect(page.getByText("https://mirror.example.test:5000/v2/site/klipper-helm/manifests/")).toBeVisible();
   await expect(page.getByText("Save the file as /etc/rancher/k3s/registries.yaml")).toBeVisible();
+  await page.getByRole("button", { name: "Add untrusted.example.test" }).click();
+  await page.getByLabel("Distribution").selectOption("rke2");
+  await expect(page.getByRole("group", { name: "The built file" })).toContainText("/etc/rancher/rke2/certs/untrusted");
   await page.getByLabel("Who reads it").selectOption("system-agent");
   await expect(page.getByText("agentRegistriesFile: /etc/rancher/agent/registries.yaml")).toBeVisible();
   await page.setViewportSize({ width: 400, height: 900 });
   await expectAccessible(page);
 
-  await page.getByRole("button", { name: "Check a file" }).click();
+  await page.getByRole("link", { name: "Check registries.yaml" }).click();
   await expect(page.getByLabel("A node's registries.yaml")).toHaveValue(/pasted-hunter2/);
-  await page.getByRole("button", { name: "Build a file" }).click();
+  await page.getByRole("link", { name: "Build registries.yaml" }).click();
   await expect(page.getByRole("textbox", { name: "Password" })).toHaveValue("typed-hunter2");
   // The page's next poll is the request that would carry one along.
   await page.waitForResponse(/\/api\/air-gap/);

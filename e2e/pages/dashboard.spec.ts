@@ -1,3 +1,4 @@
+import { NODE_PATH } from "@/e2e/sandbox/node/registration";
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { installPod, isInstalled, paths, type Sandbox, startSandbox, waitFor } from "@/e2e/sandbox";
@@ -57,6 +58,8 @@ test("filters live in the URL, beside the cluster's name and without the token",
   await expect(page).toHaveURL(`${dashboard.origin}/?context=sandbox&state=warning&q=ignores`);
   await page.reload();
   await expect(page.getByRole("rowheader")).toHaveText([/^blog/]);
+  await page.getByRole("link", { name: "Overview" }).click();
+  await expect(page.getByRole("searchbox")).toHaveValue("");
   await page.getByRole("searchbox").fill("nothing like it");
   await page.getByRole("button", { name: "Clear the filters" }).click();
   await expect(page.getByRole("rowheader", { name: /^shop HelmChart/ })).toBeVisible();
@@ -87,20 +90,36 @@ test("the keyboard alone reaches a subject and applies its fix", async ({ page }
   await page.keyboard.insertText(sandbox.charts.caPem);
   await tabTo(/^Review/);
   await tabTo(/^Apply to sandbox/);
+  await expect(page.getByText(/^Applied: Trust its CA.*vault/)).toBeVisible();
   await expect(page.getByRole("status", { name: "State" })).toHaveText("Healthy");
 });
 
-test("a finding links to its log line, and is copied as Markdown", async ({ page, context }) => {
+test("a finding links to its log line, and is copied as Markdown", async ({ page, context, expectedErrors }) => {
+  expectedErrors.push(/ERR_CONNECTION_RESET/);
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await page.goto(dashboard.url(chartPage("wiki")));
   await page.getByRole("button", { name: "Copy as Markdown" }).click();
   await expect
     .poll(() => page.evaluate(() => navigator.clipboard.readText()))
     .toMatch(/^### .*9\.9\.9[^]*`version-not-found`[^]*```\nError: /);
+  // The page asks again by itself.
+  await page.route(/\/log\?/, (route) => route.abort("connectionreset"), { times: 1 });
   await page.getByRole("link", { name: /^Log of helm-install-wiki/ }).click();
   await expect(page.getByRole("region", { name: "Log" }).locator("[aria-current]")).toContainText(
     "no chart version found",
   );
+});
+
+test("Fix opens the fix of today, for a chart that was visited before it broke", async ({ page }) => {
+  await page.goto(dashboard.url(chartPage("blog")));
+  await expect(page.getByRole("status", { name: "State" })).toHaveText("Warning");
+  await page.getByRole("link", { name: "Overview" }).click();
+  await page.getByRole("button", { name: /^Show all/ }).click();
+  await sandbox.api.patch(paths.helmCharts("kube-system", "blog"), { spec: { jobImage: "Not An Image" } });
+  await page.getByRole("link", { name: "Fix blog" }).click();
+  await expect(page.getByRole("dialog")).toContainText(/image/i);
+  await expect(page.getByRole("dialog")).not.toContainText("replica");
+  await sandbox.api.patch(paths.helmCharts("kube-system", "blog"), { spec: { jobImage: null } });
 });
 
 test("a log of 50,000 lines opens on its error, finds folded lines, and stays text", async ({ page }) => {
@@ -124,6 +143,7 @@ test("a log of 50,000 lines opens on its error, finds folded lines, and stays te
   await expect(log.getByText("trace 12343")).toBeInViewport();
   await log.getByRole("link", { name: "Line 12343" }).click();
   await page.reload();
+  await expect(page).toHaveURL(/pod=helm-install-noisy.*attempt=1#L12343$/);
   await expect(log.locator("[aria-current]")).toHaveText("12343+ trace 12343");
   await expect(page.getByText("50000 lines")).toBeVisible();
   const [download] = await Promise.all([
@@ -131,6 +151,9 @@ test("a log of 50,000 lines opens on its error, finds folded lines, and stays te
     page.getByRole("button", { name: "Download" }).click(),
   ]);
   expect(readFileSync(await download.path(), "utf8").split("\n")).toHaveLength(50_001);
+  await page.goto(page.url().replace("pod=helm-install-noisy", "pod=an-earlier-one"));
+  await expect(page.getByText("That pod is gone")).toBeVisible();
+  await expect(log.locator("[aria-current]")).toContainText("40000Error");
 });
 
 test("a failed hook shows with its own log", async ({ page }) => {
@@ -177,6 +200,33 @@ test("job images move to another registry and keep their tag", async ({ page }) 
     );
 });
 
+test("a bulk run shows whose turn it is, outlives a reload, and can be stopped", async ({ page }) => {
+  await page.goto(dashboard.url("/job-images"));
+  await expect(page.getByRole("row", { name: /ingress/ })).toContainText(/in kube-system\s*Healthy/);
+  for (const name of ["ingress", "shop"]) await page.getByLabel(`Choose ${name}`, { exact: true }).check();
+  await page.getByLabel("Registry", { exact: true }).fill("registry.example.test:5000");
+  await page.getByRole("button", { name: "Review 2 charts" }).click();
+  // The first chart's run cannot start, so its turn lasts.
+  await sandbox.api.patch(NODE_PATH, { spec: { unschedulable: true } });
+  await page
+    .getByRole("dialog")
+    .getByRole("button", { name: /^Apply to/ })
+    .click();
+  await expect(page.getByRole("dialog").getByRole("group", { name: "Progress" })).toHaveText(
+    "ingress: runningshop: not yet",
+  );
+  await waitFor(
+    "the first write",
+    async () => (await sandbox.api.get(paths.helmCharts("kube-system", "ingress"))).spec.jobImage,
+  );
+  await page.reload();
+  await page.getByRole("button", { name: "Stop", exact: true }).click();
+  await expect(page.getByRole("main").getByRole("alert")).toContainText(
+    /You stopped it.*Not done: HelmChart kube-system\/shop/,
+  );
+  await sandbox.api.patch(NODE_PATH, { spec: { unschedulable: null } });
+});
+
 test("the reinstall risks are listed on request", async ({ page }) => {
   await sandbox.addChart("disks", { repo: sandbox.charts.url, chart: "storage", targetNamespace: "apps" });
   await page.goto(dashboard.url("/?only=reinstall-risk"));
@@ -193,6 +243,14 @@ test("a packaged chart is forked under a name that survives, with a warning", as
   await page.goto(dashboard.url(chartPage("traefik")));
   await page.getByRole("link", { name: "Fork this packaged chart" }).click();
   await expect(page.getByText("Disabling traefik uninstalls its release")).toBeVisible();
+  await page.goto(dashboard.url(chartPage("traefik", "/edit")));
+  await page.getByLabel("bootstrap", { exact: true }).uncheck();
+  await page.getByLabel("targetNamespace", { exact: true }).fill("apps");
+  await page.getByRole("button", { name: "Review", exact: true }).click();
+  await page.getByRole("link", { name: "Fork it" }).click();
+  await expect(page.locator("pre").first()).toContainText("targetNamespace: apps");
+  await page.getByLabel("With the change that you reviewed").uncheck();
+  await expect(page.locator("pre").first()).toContainText("bootstrap: true");
   const [download] = await Promise.all([
     page.waitForEvent("download"),
     page.getByRole("button", { name: "Download" }).click(),

@@ -4,6 +4,7 @@ import { type HelmChart, isInstalled, paths, releaseStatus, type Sandbox, startS
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
 import { chartPage, manifestOf } from "@/e2e/support/manifests";
 import { applyReview, expect, expectAccessible, test } from "./fixtures";
+import { expectInSight } from "./sight";
 
 const PASSWORD = "planted-secret-editor";
 
@@ -88,6 +89,10 @@ test("new values for a file-owned chart go to a HelmChartConfig, with the chart'
   await expect(page.getByRole("row", { name: /^replicas/ })).toContainText(
     /HelmChartConfig valuesContent.*shadows 1 from Chart default/,
   );
+  await page.getByRole("link", { name: "Edit", exact: true }).click();
+  await expect(page.getByText("It sets replicas and failurePolicy.")).toBeVisible();
+  await page.getByRole("link", { name: "Edit the HelmChartConfig" }).click();
+  await expect(field(page, "valuesContent")).toHaveValue("replicas: 2\n");
 });
 
 test("a chart that Flux owns is refused, and then overridden and logged", async ({ page }) => {
@@ -122,6 +127,9 @@ test("an uninstall lists what goes, wants the name typed, and offers the safer p
 });
 
 test("history shows the error and the change, and restores values into the editor", async ({ page }) => {
+  await page.goto(dashboard.url(chartPage("fragile", "/edit")));
+  await field(page, "version").fill("1.1.0");
+  await page.setViewportSize({ width: 400, height: 900 });
   await page.goto(dashboard.url(chartPage("fragile", "?tab=history")));
   await expect(page.getByRole("row", { name: /^2 failed/ })).toContainText("field is immutable");
   await expect(page.getByRole("group", { name: "Values" })).toContainText("+component: other");
@@ -130,7 +138,9 @@ test("history shows the error and the change, and restores values into the edito
     /1\s*3/,
   );
   await expectAccessible(page);
+  await expectInSight(page.getByRole("button", { name: "Restore these values" }));
   await page.getByRole("button", { name: "Restore these values" }).click();
+  await page.getByRole("dialog", { name: "Replace your draft?" }).getByRole("button", { name: "Replace it" }).click();
   await expect(page.getByText("These are the values of revision 1.")).toBeVisible();
   await expect(field(page, "valuesContent")).toHaveValue("");
   await expect(await review(page)).toContainText("This change alone has no effect");
@@ -179,6 +189,7 @@ test("a password is masked in the diff, and survives a reload, an unrelated edit
   await page.goto(dashboard.url(chartPage("secretive", "/edit")));
   await field(page, "valuesContent").fill(after);
   await page.reload();
+  await yamlOf(page).press("Control+z");
   await expect(field(page, "valuesContent")).toHaveValue(after);
   expect(await page.evaluate(() => localStorage.length)).toBe(0);
 

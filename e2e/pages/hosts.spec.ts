@@ -1,3 +1,4 @@
+import { addCoreDns, COREFILE, UNKNOWN_HOST as NAME } from "@/e2e/sandbox/scenario";
 import type { Page } from "@playwright/test";
 import { stringify } from "yaml";
 import {
@@ -11,28 +12,17 @@ import {
 } from "@/e2e/sandbox";
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
 import { applyReview, expect, expectAccessible, test } from "./fixtures";
-
-const NAME = "charts.example.test";
-const COREFILE = `.:53 {
-    kubernetes cluster.local in-addr.arpa ip6.arpa
-    hosts /etc/coredns/NodeHosts {
-        fallthrough
-    }
-    import /etc/coredns/custom/*.override
-    forward . /etc/resolv.conf
-}
-import /etc/coredns/custom/*.server
-`;
+import { expectInSight } from "./sight";
 
 let sandbox: Sandbox;
 let dashboard: Dashboard;
 
-function useCluster(distribution: Distribution, addCoreDns: () => Promise<unknown>): void {
+function useCluster(distribution: Distribution, addDns: () => Promise<unknown>): void {
   test.beforeAll(async () => {
     sandbox = await startSandbox({ distribution });
     const repo = sandbox.charts.url.replace("127.0.0.1", NAME);
     await sandbox.addChart("shop", { repo, chart: "web", targetNamespace: "apps" });
-    [dashboard] = await Promise.all([startDashboard(["--kubeconfig", sandbox.kubeconfig]), addCoreDns()]);
+    [dashboard] = await Promise.all([startDashboard(["--kubeconfig", sandbox.kubeconfig]), addDns()]);
   });
   test.afterAll(async () => {
     await dashboard?.stop();
@@ -62,9 +52,7 @@ test.describe("on k3s", () => {
   const custom = async () => (await sandbox.api.get(paths.configMaps("kube-system", "coredns-custom")))?.data ?? {};
 
   useCluster("k3s", async () => {
-    const metadata = { name: "coredns", namespace: "kube-system" };
-    const data = { Corefile: COREFILE, NodeHosts: "127.0.0.1 server-1\n" };
-    await sandbox.deploy.write("coredns.yaml", stringify({ apiVersion: "v1", kind: "ConfigMap", metadata, data }));
+    await addCoreDns(sandbox);
     await sandbox.api.create(paths.configMaps("kube-system"), {
       metadata: { name: "coredns-custom" },
       data: { "theirs.server": theirs },
@@ -96,6 +84,7 @@ test.describe("on k3s", () => {
     await page.getByRole("button", { name: "Review the change" }).click();
     await applyReview(page);
     await expect(page.getByRole("row", { name: "192.0.2.2 git.test" })).toBeVisible();
+    await expectInSight(page.getByRole("button", { name: "Remove fd00::1" }));
     await page.getByRole("button", { name: "Remove fd00::1" }).click();
     await applyReview(page);
 

@@ -88,7 +88,7 @@ test("shows k3s nodes, servers that disagree, and which flag took effect", async
   ]);
   await expectAccessible(page);
 
-  await page.getByRole("button", { name: "Kubelet settings" }).click();
+  await page.getByRole("link", { name: "Kubelet settings" }).click();
   await expect(page.getByRole("group", { name: "Settings of one" })).toContainText("Not read");
   expect(reads).toEqual([]);
   await page.getByRole("button", { name: "Read 3 nodes" }).click();
@@ -100,6 +100,8 @@ test("shows k3s nodes, servers that disagree, and which flag took effect", async
   await expect(page.getByRole("group", { name: "Settings of one" })).toContainText(
     "The flag --max-pods wins over every file.",
   );
+  await page.getByLabel("A KubeletConfiguration or kind file").fill(KIND_FILE);
+  await expect(page.getByRole("group", { name: /^Fix for .*-worker$/ })).toContainText("JoinConfiguration");
   await page.setViewportSize({ width: 400, height: 900 });
   await expectAccessible(page);
 
@@ -164,7 +166,7 @@ test.describe("on a live cluster with no HelmChart CRD", () => {
   test("explains that the API server does not proxy to the kubelet", async ({ page }) => {
     await page.goto((await serve("--kubeconfig", plane.kubeconfig)).url("/nodes"));
     await expect(page.getByRole("rowheader")).toHaveText("workerworker");
-    await page.getByRole("button", { name: "Kubelet settings" }).click();
+    await page.getByRole("link", { name: "Kubelet settings" }).click();
     await page.getByRole("button", { name: "Read 1 node" }).click();
     await expect(page.getByText("The API server did not get an answer from the kubelet")).toBeVisible();
   });

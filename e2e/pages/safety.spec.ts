@@ -107,6 +107,20 @@ test("a lost reply still ends with Undo, also across a reload", async ({ page, e
   expect(await specOf("unheard")).toMatchObject({ timeout: "8m" });
 });
 
+test("an open review recovers when Refloat's server is back", async ({ page, expectedErrors }) => {
+  expectedErrors.push(/ERR_CONNECTION_REFUSED/);
+  const dialog = await reviewTimeout(page, "moved", "6m");
+  const apply = dialog.getByRole("button", { name: /^Apply to/ });
+  await expect(apply).toBeEnabled();
+  await page.route(/\/api\/(appl|preview)/, (route) => route.abort("connectionrefused"));
+  await apply.click();
+  await expect(dialog).toContainText("does not answer");
+  await page.unrouteAll({ behavior: "wait" });
+  await expect(dialog).toContainText("and is back");
+  await expect(dialog).not.toContainText("does not answer");
+  await expect(apply).toBeEnabled();
+});
+
 test("an open review does not follow the kubeconfig to another cluster", async ({ page, expectedErrors }) => {
   expectedErrors.push(/status of 4\d\d/);
   const other = await startControlPlane({ controllers: false });

@@ -5,6 +5,7 @@ import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
 import { expect, expectAccessible, test } from "./fixtures";
+import { expectInSight } from "./sight";
 
 /** What a user sees before there is a cluster to show, and when it goes away. */
 
@@ -76,8 +77,12 @@ test("the page follows a mended kubeconfig, a late CRD and an outage by itself",
   await plane.stopApiServer();
   await expect(page.getByText(/This is stale: it was last current \d+s ago/)).toBeVisible();
   await expect(page.getByRole("row", { name: /^sourceless/ })).toBeVisible();
+  await page.route(/\/api\/snapshot/, (route) => route.fulfill({ status: 503 }));
+  await page.getByRole("button", { name: "Save a snapshot" }).click();
+  await expect(alert).toBeVisible();
   await plane.startApiServer();
   await expect(page.getByText("Live", { exact: true })).toBeVisible();
+  await expect(alert).toBeHidden();
 });
 
 test("the fleet shows each cluster and what they share, and the header switches between them", async ({ page }) => {
@@ -96,7 +101,8 @@ test("the fleet shows each cluster and what they share, and the header switches 
 
   await page.goto(dashboard.url("/fleet"));
   await expect(page.getByRole("listitem")).toHaveText("The HelmChart names no chartOn 2 clusters: north, south");
-  await expect(page.getByRole("row", { name: /^dead/ })).toContainText("cannot be reached");
+  await page.setViewportSize({ width: 400, height: 900 });
+  await expectInSight(page.getByRole("row", { name: /^dead/ }).getByText("cannot be reached"));
   await expectAccessible(page);
   await page
     .getByRole("row", { name: /^south/ })
@@ -107,17 +113,37 @@ test("the fleet shows each cluster and what they share, and the header switches 
     .getByRole("link")
     .click();
   await expect(page).toHaveURL(/everywhere\?context=south$/);
+  // The switch is still on its way when the next link is clicked.
+  await page.route(/\/\?context=dead/, () => undefined, { times: 1 });
   await page.getByRole("combobox", { name: "Cluster" }).selectOption("dead");
+  await page.getByRole("link", { name: "Air gap" }).click();
+  await expect(page).toHaveURL(/air-gap\?context=dead$/);
+  await page.getByRole("link", { name: "Overview" }).click();
+  await expect(page.getByRole("heading", { name: "Refloat cannot show this cluster" })).toBeVisible();
+
+  // The cause stays on screen while the page asks again.
+  await page.route(/\/api\/subjects\?/, () => undefined);
+  await page.waitForRequest(/\/api\/subjects\?/);
   await expect(page.getByRole("main").getByRole("alert")).toContainText("cannot be reached");
+  await page.getByRole("link", { name: "check a registries.yaml" }).click();
+  await page.getByLabel("A node's registries.yaml").fill("mirrors:\n  docker.io:\n    endpoints: [m.test]\n");
+  await expect(page.getByRole("status", { name: "Problems" })).toContainText("Line 3");
 });
 
 test("in a cluster, a user signs in with a token and out again", async ({ page, expectedErrors }) => {
-  expectedErrors.push(/401 \(Unauthorized\)/);
+  expectedErrors.push(/401 \(Unauthorized\)|403 \(Forbidden\)/);
   await plane.installCrds("new");
   writeFileSync(join(plane.dir, "pod-ca.pem"), plane.caPem);
   const env = { KUBERNETES_SERVICE_HOST: "127.0.0.1", KUBERNETES_SERVICE_PORT: new URL(plane.server).port };
   dashboard = await startDashboard(["--in-cluster", "--ca-file", join(plane.dir, "pod-ca.pem")], { env });
-  await page.goto(dashboard.origin);
+  await plane.api.create(paths.namespaces, { metadata: { name: "team" } });
+  await plane.api.create(paths.helmCharts("team"), {
+    ...declarationOf("HelmChart", "ours", {}),
+    metadata: { name: "ours" },
+  });
+  const rules = [{ apiGroups: ["helm.cattle.io"], resources: ["*"], verbs: ["get", "list", "watch"] }];
+  const confined = await plane.createUser("confined", [{ namespace: "team", rules }]);
+  await page.goto(`${dashboard.origin}/new`);
   await page.getByLabel("Token").fill("wrong");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("main").getByRole("alert")).toContainText("does not accept this token");
@@ -125,6 +151,21 @@ test("in a cluster, a user signs in with a token and out again", async ({ page, 
   await page.getByLabel("Token").fill(plane.adminToken);
   await page.keyboard.press("Enter");
   await expect(page.getByText("Live", { exact: true })).toBeVisible();
+  await page.getByLabel("name", { exact: true }).fill("private");
+
+  await page.context().clearCookies();
+  await page.reload();
+  await page.getByLabel("Token").fill(confined.token);
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("banner")).toContainText("Signed in as default/confined");
+  expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain("private");
+  await page.getByRole("link", { name: "Overview" }).click();
+  await page.getByLabel("A namespace in which you have rights").fill("team");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("row", { name: /^ours/ })).toBeVisible();
+  await page.goto(`${dashboard.origin}/subjects/HelmChart/kube-system/theirs`);
+  await expect(page.getByRole("main").getByRole("alert")).toContainText("You may not read HelmCharts outside team");
+
   await page.getByRole("button", { name: "Sign out" }).click();
   await expect(page.getByRole("heading", { name: "Sign in to Refloat" })).toBeVisible();
 });

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 import { startSandbox } from "./index";
-import { seedBrokenCharts } from "./scenario";
+import { seedForPeople, UNKNOWN_HOST } from "./scenario";
 import { atExit } from "./support/cleanup";
 
 // Everything that is started registers its own clean-up, so leaving is all that Ctrl-C has to do.
@@ -11,7 +11,8 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => p
 console.error("Starting the sandbox cluster...");
 const sandbox = await startSandbox();
 console.error("Installing charts, some of them broken on purpose...");
-await seedBrokenCharts(sandbox);
+await seedForPeople(sandbox);
+console.error(`To try a host name: ${UNKNOWN_HOST} is at 127.0.0.1.`);
 console.error(`Kubeconfig: ${sandbox.kubeconfig}\nManifests:  ${sandbox.deploy.dir}\nCtrl-C removes everything.`);
 
 const flags = process.argv.slice(2);

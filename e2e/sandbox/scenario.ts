@@ -1,5 +1,7 @@
 import { declarationOf, manifestOf } from "@/e2e/support/manifests";
+import { stringify } from "yaml";
 import { installPod, isInstalled, paths, releaseStatus, type Sandbox, waitFor, waitingReason } from "./index";
+import { joinAgentWithoutNetwork, NODE_PATH } from "./node/registration";
 
 const TIMEOUT_MS = 120_000;
 
@@ -69,4 +71,55 @@ export async function seedBrokenCharts(sandbox: Sandbox): Promise<void> {
   for (const name of ["ingress", "shop", "blog"]) await installed(name);
   for (const name of ["vault", "wiki", "reports", "auditor"]) await waiting(name);
   await waiting("backup", "ImagePullBackOff");
+}
+
+export const COREFILE = `.:53 {
+    kubernetes cluster.local in-addr.arpa ip6.arpa
+    hosts /etc/coredns/NodeHosts {
+        fallthrough
+    }
+    import /etc/coredns/custom/*.override
+    forward . /etc/resolv.conf
+}
+import /etc/coredns/custom/*.server
+`;
+
+/** The part of k3s's packaged CoreDNS that loads host entries. The sandbox's node resolves names from those. */
+export async function addCoreDns({ deploy }: Sandbox): Promise<void> {
+  const metadata = { name: "coredns", namespace: "kube-system" };
+  const data = { Corefile: COREFILE, NodeHosts: "127.0.0.1 server-1\n" };
+  await deploy.write("coredns.yaml", stringify({ apiVersion: "v1", kind: "ConfigMap", metadata, data }));
+}
+
+export const UNKNOWN_HOST = "charts.example.test";
+
+/** The broken charts, and one more whose repository's name needs a host entry for 127.0.0.1. */
+export async function seedForPeople(sandbox: Sandbox): Promise<void> {
+  await addCoreDns(sandbox);
+  const repo = sandbox.charts.url.replace("127.0.0.1", UNKNOWN_HOST);
+  await sandbox.addChart("tickets", { repo, chart: "web", targetNamespace: "apps" });
+  await seedBrokenCharts(sandbox);
+  await waitFor(
+    "tickets to fail",
+    async () => (await waitingReason(sandbox.api, "tickets")) === "CrashLoopBackOff",
+    TIMEOUT_MS,
+  );
+}
+
+/**
+ * Leaves ordinary pods only an agent that has no network yet, and adds a CNI chart that lacks bootstrap and a chart that
+ * waits for it. Nothing more installs after this, so it is for recordings.
+ */
+export async function addNetworkDeadlock({ api, charts, addChart }: Sandbox): Promise<void> {
+  await api.patch(NODE_PATH, {
+    spec: { taints: [{ key: "CriticalAddonsOnly", value: "true", effect: "NoSchedule" }] },
+  });
+  await joinAgentWithoutNetwork(api, "agent-1");
+  await addChart("canal", { chartContent: charts.archive("canal").toString("base64") });
+  await addChart("portal", { repo: charts.url, chart: "web", targetNamespace: "apps" });
+  for (const name of ["canal", "portal"]) {
+    const isRefused = async (): Promise<unknown> =>
+      (await installPod(api, name))?.status?.conditions?.some(({ reason }) => reason === "Unschedulable");
+    await waitFor(`${name} to find no node`, isRefused, TIMEOUT_MS);
+  }
 }

@@ -82,7 +82,7 @@ export class Logs {
     }
   }
 
-  private start(key: string, attempt: Attempt): SharedLog {
+  private start(key: string, attempt: Omit<Attempt, "number">): SharedLog {
     const shared = new SharedLog(this.source, attempt, attempt.isRunning);
     this.open.set(key, shared);
     // What a running container has printed so far is not its whole log.

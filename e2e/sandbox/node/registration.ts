@@ -1,7 +1,7 @@
 import type { Api } from "../api";
 import { NODE_NAME, paths, timestamp } from "../support/objects";
 import { LOOPBACK } from "../support/ports";
-import type { Distribution, JsonObject } from "../types";
+import type { Distribution, JsonObject, Metadata } from "../types";
 
 export const CNI_MESSAGE =
   "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady " +
@@ -72,13 +72,32 @@ export async function registerNode(api: Api, distribution: Distribution, port: n
   await api.create(LEASES, { metadata: { name: NODE_NAME }, spec });
 }
 
+/** A second Node that reports no network and runs nothing, for as long as this process lives. */
+export async function joinAgentWithoutNetwork(api: Api, name: string): Promise<void> {
+  const server = await api.get<{ metadata: Metadata; status: JsonObject }>(NODE_PATH);
+  const labels = { "kubernetes.io/arch": "amd64", "kubernetes.io/hostname": name, "kubernetes.io/os": "linux" };
+  await api.create(paths.nodes, {
+    metadata: { name, labels, annotations: { "k3s.io/node-args": JSON.stringify(["agent"]) } },
+    status: {
+      ...server?.status,
+      addresses: [{ type: "Hostname", address: name }],
+      conditions: [readyCondition(false)],
+    },
+  });
+  await api.create(LEASES, {
+    metadata: { name },
+    spec: { holderIdentity: name, leaseDurationSeconds: 40, renewTime: microTime() },
+  });
+  setInterval(() => renewLease(api, name).catch(() => undefined), 10_000).unref();
+}
+
 export async function reportReady(api: Api, ready: boolean): Promise<void> {
   const status = { conditions: [readyCondition(ready)] };
   await api.patch(NODE_PATH, { status }, { subresource: "status", strategic: true });
 }
 
-export async function renewLease(api: Api): Promise<void> {
-  await api.patch(`${LEASES}/${NODE_NAME}`, { spec: { renewTime: microTime() } });
+export async function renewLease(api: Api, name = NODE_NAME): Promise<void> {
+  await api.patch(`${LEASES}/${name}`, { spec: { renewTime: microTime() } });
 }
 
 function microTime(): string {
