@@ -11,7 +11,7 @@ export interface DiscoveredResource extends ApiResource {
   names: string[];
 }
 
-interface ResourceList {
+export interface ResourceList {
   resources?: { name: string; singularName?: string; kind: string; namespaced: boolean; shortNames?: string[] }[];
 }
 
@@ -35,6 +35,10 @@ export async function discoverResources(client: KubeClient): Promise<DiscoveredR
 /** The kinds of one group and version; none if the cluster does not serve it. */
 export async function resourcesIn(client: KubeClient, apiVersion: string): Promise<DiscoveredResource[]> {
   const list = await client.json<ResourceList>({ path: apiRoot(apiVersion) }).catch(ignoring("not-found"));
+  return resourcesOf(apiVersion, list);
+}
+
+export function resourcesOf(apiVersion: string, list: ResourceList | undefined): DiscoveredResource[] {
   return (list?.resources ?? [])
     .filter(({ name }) => !name.includes("/"))
     .map(({ name, singularName, kind, namespaced, shortNames = [] }) => ({

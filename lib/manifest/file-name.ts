@@ -27,7 +27,7 @@ export function fileNameRemark(path: string, holdsChart: boolean): Problem<Unpla
     };
   }
   if (!isObjectName(addon)) {
-    const mended =
+    const valid =
       addon
         .toLowerCase()
         .split(/[^a-z0-9]+/)
@@ -36,7 +36,7 @@ export function fileNameRemark(path: string, holdsChart: boolean): Problem<Unpla
     return {
       code: "file-name-invalid",
       message: "No Addon can have this file's name, so the server skips the file and reports nothing.",
-      suggestion: `Use lower-case letters, digits and dashes: ${mended}${baseName.slice(baseName.lastIndexOf("."))}`,
+      suggestion: `Use lower-case letters, digits and dashes: ${valid}${baseName.slice(baseName.lastIndexOf("."))}`,
     };
   }
   const reason = reservationOf(addon, holdsChart);

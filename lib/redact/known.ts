@@ -29,7 +29,7 @@ function formsOf(secret: string): string[] {
     commasEscaped.replaceAll("'", `'\\''`),
     JSON.stringify(secret).slice(1, -1),
     Buffer.from(secret).toString("base64"),
-    // The detour through bytes mends a lone surrogate, on which this would throw.
+    // The detour through bytes repairs a lone surrogate, on which this would throw.
     encodeURIComponent(Buffer.from(secret).toString()),
     new URLSearchParams({ s: secret }).toString().slice(2),
     secret.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16))),

@@ -1,4 +1,5 @@
 import { apiPath, apiRoot, type KubeClient } from "@/lib/cluster/client";
+import { type ResourceList, resourcesOf } from "@/lib/cluster/discovery";
 import { identify, parseDocument, type RenderedObject, splitDocuments } from "@/lib/helm/rendered";
 import { Failure, ignoring, isFailure } from "@/lib/kube/failure";
 import { getIn } from "@/lib/kube/json";
@@ -13,10 +14,6 @@ export const RESOURCE_POLICY = "helm.sh/resource-policy";
 const REQUESTS_AT_ONCE = 8;
 const MAX_BYTES_READ = 128 * 2 ** 20;
 const MAX_OBJECTS = 5000;
-
-export interface ResourceList {
-  resources?: { name: string; kind: string; namespaced: boolean }[];
-}
 
 /** A kind that the cluster does not serve, and that Helm is told of all the same. */
 export interface ExtraKind {
@@ -96,8 +93,7 @@ export class ClusterReader {
     const list =
       this.lists.get(apiVersion) ?? this.json<ResourceList>(apiRoot(apiVersion)).catch(ignoring("unavailable"));
     this.lists.set(apiVersion, list);
-    const served = (await list)?.resources?.find((one) => one.kind === kind && !one.name.includes("/"));
-    return served && { apiVersion, kind, plural: served.name, namespaced: served.namespaced };
+    return resourcesOf(apiVersion, await list).find((one) => one.kind === kind);
   }
 
   /** The objects of a manifest, where Helm would put them for a release in this namespace. */

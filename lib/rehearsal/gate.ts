@@ -1,4 +1,5 @@
 import { apiRoot } from "@/lib/cluster/client";
+import type { ResourceList } from "@/lib/cluster/discovery";
 import { Failure, type FailureCode, ignoring, isFailure } from "@/lib/kube/failure";
 import { getIn } from "@/lib/kube/json";
 import { groupOf } from "@/lib/kube/kinds";
@@ -10,7 +11,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import { type ClusterReader, type ExtraKind, type ResourceList } from "./cluster-reader";
+import type { ClusterReader, ExtraKind } from "./cluster-reader";
 
 /**
  * All that Helm sees of the cluster. It passes on reads, and only notes writes: no code here can send one. So Helm

@@ -30,7 +30,7 @@ export interface Hosts extends K3sHosts {
   failure?: FailureInfo;
   handEdits?: HandEdits;
   unresolved: UnresolvedName[];
-  /** Set while charts get no answer from cluster DNS at all, with the subject to mend first if that is known. */
+  /** Set while charts get no answer from cluster DNS at all, with the subject to fix first if that is known. */
   outage?: { blockedBy?: SubjectRef };
 }
 

@@ -112,7 +112,7 @@ function loadable(corefile: string, custom: Data): Corefile {
   const [problem] = parsed.problems;
   if (!problem) return parsed;
   throw new Failure("refused", `CoreDNS would not load its Corefile together with coredns-custom. ${problem.message}`, {
-    cure: "Mend that first. It stops CoreDNS at its next start, with or without this change.",
+    cure: "Fix that first. It stops CoreDNS at its next start, with or without this change.",
   });
 }
 

@@ -75,7 +75,7 @@ export function planRke2Hosts(wanted: readonly HostEntry[], values: JsonMap): Js
   const parsed = parseCorefile(corefileOfServers(servers));
   if (parsed.problems[0]) {
     throw new Failure("refused", `CoreDNS would not load these servers. ${parsed.problems[0].message}`, {
-      cure: "Mend the servers list in the values of rke2-coredns first.",
+      cure: "Fix the servers list in the values of rke2-coredns first.",
     });
   }
   const zones = wordsOfLine(textAt(plugins.find(isHostsPlugin), "parameters")).slice(1);

@@ -20,7 +20,7 @@ export const deleteStuck: Rule = {
     const { finalizers = [], deletionTimestamp } = chart.object.metadata;
     const isHeldByHelm = finalizers.some((finalizer) => HELM_FINALIZERS.includes(finalizer));
     const { name, namespace } = chart.release;
-    const mend =
+    const repair =
       cause?.fixes[0] ??
       (isUnmanaged(chart.object)
         ? simpleFix("manage", "", {
@@ -57,7 +57,7 @@ export const deleteStuck: Rule = {
       steps: [byHand],
       fixes: [
         simpleFix("keep-release", "Keep the release", { type: "keep-release" }),
-        ...(mend ? [{ ...mend, id: "remove-release", label: "Remove the release" }] : []),
+        ...(repair ? [{ ...repair, id: "remove-release", label: "Remove the release" }] : []),
       ],
     };
   },
