@@ -12,14 +12,15 @@ export function formatProblems(file: string, source: string, problems: Problem[]
   if (problems.length === 0) return "";
   // The text is masked whole, since a private key is known only by its first line.
   const parsed = parseYaml(source);
-  const shown = visible(isServerConfig(file, parsed, false) ? maskConfigText(parsed) : source);
-  const [lines, masked] = [source.split("\n"), maskText(shown).split("\n")];
+  const masked = isServerConfig(file, parsed, false)
+    ? visible(maskConfigText(parsed)).split("\n")
+    : maskText(visible(source)).split("\n").map(maskSourceLine);
+  const lines = source.split("\n");
   return problems
     .map((problem) => {
       const { line, column, severity, code, message, suggestion } = problem;
       const head = `${file}:${line}:${column}: ${severity} ${code}: ${message}`;
-      const excerpt =
-        problem.to > 0 ? excerptOf(lines[line - 1] ?? "", maskSourceLine(masked[line - 1] ?? ""), problem) : [];
+      const excerpt = problem.to > 0 ? excerptOf(lines[line - 1] ?? "", masked[line - 1] ?? "", problem) : [];
       return plainText([head, ...excerpt, ...(suggestion ? [`  ${suggestion}`] : []), "\n"].join("\n"));
     })
     .join("");

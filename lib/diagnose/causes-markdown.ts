@@ -41,7 +41,7 @@ function reasonSections(): string[] {
 export function causesMarkdown(): string {
   const groups = [
     ...Object.entries(STAGES).map(([stage, name]) => ({ name, codes: RULES.filter((rule) => rule.stage === stage) })),
-    { name: "Only in lint and the editor", codes: LINT_CODES },
+    { name: "Only in a file", codes: LINT_CODES },
   ];
   const blocks = [
     "<!-- Generated from lib/diagnose by `npx tsx scripts/causes.ts`. Edit the rules, not this file. -->",

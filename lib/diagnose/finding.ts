@@ -1,4 +1,5 @@
 import type { ObjectRef, SubjectRef } from "@/lib/kube/refs";
+import type { FileLocation } from "@/lib/kube/server";
 import type { Code } from "@/lib/manifest/code";
 import type { Step } from "@/lib/site/step";
 import type { FixOffer } from "./fix";
@@ -16,6 +17,11 @@ export interface LogLocation {
   line?: number;
 }
 
+/** A file on a server, and perhaps a line of it. */
+export interface ServerLocation extends FileLocation {
+  server: string;
+}
+
 /** Something that the cluster said, quoted. */
 export interface Evidence {
   /** Where it was read, for people. */
@@ -23,6 +29,7 @@ export interface Evidence {
   text: string;
   field?: { object: ObjectRef; path: string[] };
   log?: LogLocation;
+  file?: ServerLocation;
 }
 
 /** What a rule reports. */

@@ -5,6 +5,7 @@ import type { SubjectKind } from "@/lib/kube/subject-kinds";
 import type { Detection, Finding, Severity, State, Verdict } from "./finding";
 import { RULES } from "./registry";
 import { codeOf } from "./rule";
+import { LINT_RULES } from "./servers/lint-rules";
 import { AddonSubject } from "./subjects/addon";
 import { ChartSubject } from "./subjects/chart";
 import { ConfigSubject } from "./subjects/config";
@@ -30,6 +31,7 @@ export interface Judgement {
   subject?: AnySubject;
 }
 
+const ALL_RULES = [...RULES, ...LINT_RULES];
 const SEVERITY_ORDER: Severity[] = ["error", "warning", "info"];
 /** Real chains of blockers are two or three long. */
 const MAX_CHAIN = 6;
@@ -69,11 +71,11 @@ interface Checked {
 function checkAll(subject: AnySubject, inputs: Inputs): Checked {
   const findings: Finding[] = [];
   const checked: Checked = { findings };
-  for (const rule of RULES) {
+  for (const rule of ALL_RULES) {
     const { severity, meaning } = rule;
     const code = codeOf(rule);
     const hasCause = findings.some((one) => one.severity === "error");
-    if (severity === "error" && (checked.awaits || (hasCause && !rule.followsCause))) continue;
+    if (severity === "error" && (checked.awaits || (hasCause && subject.hasOneCause && !rule.followsCause))) continue;
     try {
       const detection = subject.check(rule, findings);
       if (!detection) continue;

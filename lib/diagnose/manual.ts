@@ -12,6 +12,7 @@ export const STATE_MEANINGS: Record<State, string> = {
 
 export const VERDICT_NOTES: string[] = [
   "Each Addon, HelmChart and HelmChartConfig is a subject with a verdict of its own. An Addon is judged on its file and its plain workloads, not on the charts that the file declares.",
+  "With --server-files, each server is a subject too. It answers for its configuration and log, and for the files that no Addon stands for. What lint says of a file then appears as a warning; only a name that no Addon can have is an error.",
   "Findings come root cause first. An error makes the subject stuck, a warning makes an otherwise healthy one a warning, and an info changes nothing.",
   "A HelmChart is healthy only when the Job for its current spec is done, its newest release record says deployed, every object of the release exists, its workloads and APIServices are ready, and its load balancers have an address. A Completed Job is not enough.",
   "Waiting has limits: two minutes for a Job, a node or a mount, the chart's timeout for Helm, and the progress deadline for a rollout. A known failure is reported without waiting.",
@@ -45,7 +46,7 @@ export const LINT_CODES: LintCode[] = [
     severity: "error",
     title: "The key does not exist",
     meaning:
-      "The kind has no such field, so the API server drops it without a word. The same goes for an unknown key in registries.yaml.",
+      "The kind has no such field, so the API server drops it without a word. The same goes for an unknown key in config.yaml or registries.yaml, which the server passes over.",
     remedy: "Use the suggested key, or check the indentation.",
   },
   {
@@ -79,14 +80,6 @@ export const LINT_CODES: LintCode[] = [
     meaning:
       "The name belongs to a packaged or disabled component, or carries RKE2's own prefix. The server overwrites or deletes such a file.",
     remedy: "Give the file a name of your own.",
-  },
-  {
-    code: "config-unparsable",
-    severity: "error",
-    title: "The configuration will stop the next start",
-    meaning:
-      "A server reads config.yaml, its drop-ins and registries.yaml when it starts, and exits if one does not parse.",
-    remedy: "Fix the line before the next restart.",
   },
   {
     code: "disable-unmatched",

@@ -37,9 +37,13 @@ import { repoUnreachable } from "./rules/fetch/repo-unreachable";
 import { repoUntrusted } from "./rules/fetch/repo-untrusted";
 import { versionNotFound } from "./rules/fetch/version-not-found";
 import { disableMismatch } from "./rules/file/disable-mismatch";
+import { fileGone } from "./rules/file/file-gone";
+import { fileNotRead } from "./rules/file/file-not-read";
 import { manifestNeverApplied } from "./rules/file/manifest-never-applied";
 import { manifestRejected } from "./rules/file/manifest-rejected";
 import { manifestUnparsable } from "./rules/file/manifest-unparsable";
+import { packagedFileEdited } from "./rules/file/packaged-file-edited";
+import { serversDiffer } from "./rules/file/servers-differ";
 import { bootstrapMissing } from "./rules/pod/bootstrap-missing";
 import { imageNameInvalid } from "./rules/pod/image-name-invalid";
 import { imageNotFound } from "./rules/pod/image-not-found";
@@ -65,9 +69,16 @@ import { rerunLoop } from "./rules/release/rerun-loop";
 import { runStalled } from "./rules/release/run-stalled";
 import { upgradeWouldConflict } from "./rules/release/upgrade-would-conflict";
 import { workloadUnready } from "./rules/release/workload-unready";
+import { configUnparsable } from "./rules/server/config-unparsable";
+import { imageImportFailed } from "./rules/server/image-import-failed";
+import { manifestScanBlocked } from "./rules/server/manifest-scan-blocked";
+import { restartPending } from "./rules/server/restart-pending";
 
 /** In the order in which they are tried. The first error is the root cause. */
 export const RULES: readonly Rule[] = [
+  // The server
+  configUnparsable,
+  manifestScanBlocked,
   // The file
   manifestUnparsable,
   manifestRejected,
@@ -140,6 +151,12 @@ export const RULES: readonly Rule[] = [
   valuesIgnored,
   configOrphaned,
   disableMismatch,
+  packagedFileEdited,
+  serversDiffer,
+  fileNotRead,
+  restartPending,
+  imageImportFailed,
+  fileGone,
   reinstallRisk,
   jobImagePinned,
 ];

@@ -6,6 +6,7 @@ import type { ConfigSubject } from "./subjects/config";
 import type { ServerSubject } from "./subjects/server";
 
 export const STAGES = {
+  server: "The server",
   file: "The file",
   declaration: "The declaration",
   pod: "The install pod",

@@ -78,6 +78,8 @@ export interface Server extends KubeObject {
   /** The parts that could not be read, as sentences. */
   gaps: string[];
   manifestsDir?: string;
+  /** When an entry last came or went. */
+  manifestsChangedAt?: number;
   /** All but the folders under `manifestsDir`, in the server's order. Absent if it could not be listed. */
   manifests?: ServerFile[];
   /** `config.yaml` and its drop-ins, in the order in which they merge. Absent if they could not be listed. */

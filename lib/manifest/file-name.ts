@@ -14,6 +14,18 @@ export function isScannedName(baseName: string): boolean {
   return !baseName.startsWith(".") && /\.(ya?ml|json)$/i.test(baseName);
 }
 
+/** The nearest file name that an Addon can be named after. */
+export function validNameOf(baseName: string): string {
+  const [addon = ""] = baseName.toLowerCase().split(".");
+  const words = addon.split(/[^a-z0-9]+/).filter(Boolean);
+  return (words.join("-") || "addon") + baseName.slice(baseName.lastIndexOf("."));
+}
+
+/** An Addon's name to take in place of one that the server claims. */
+export function freeNameOf(addon: string, holdsChart: boolean): string {
+  return holdsChart ? `custom-${addon.replace(/^rke2-/, "")}` : `${addon}-config`;
+}
+
 /** What a server would make of a manifest file's name. */
 export function fileNameRemark(path: string, holdsChart: boolean): Problem<Unplaced> | undefined {
   const baseName = baseNameOf(path);
@@ -27,21 +39,15 @@ export function fileNameRemark(path: string, holdsChart: boolean): Problem<Unpla
     };
   }
   if (!isObjectName(addon)) {
-    const valid =
-      addon
-        .toLowerCase()
-        .split(/[^a-z0-9]+/)
-        .filter(Boolean)
-        .join("-") || "addon";
     return {
       code: "file-name-invalid",
       message: "No Addon can have this file's name, so the server skips the file and reports nothing.",
-      suggestion: `Use lower-case letters, digits and dashes: ${valid}${baseName.slice(baseName.lastIndexOf("."))}`,
+      suggestion: `Use lower-case letters, digits and dashes: ${validNameOf(baseName)}`,
     };
   }
   const reason = reservationOf(addon, holdsChart);
   if (!reason) return undefined;
-  const free = holdsChart ? `custom-${addon.replace(/^rke2-/, "")}` : `${addon}-config`;
+  const free = freeNameOf(addon, holdsChart);
   return { severity: "warning", code: "file-name-reserved", message: reason, suggestion: `Rename it to ${free}.yaml.` };
 }
 

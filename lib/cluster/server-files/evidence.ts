@@ -25,7 +25,7 @@ function rawFileOf({ path, type, link, mode, modifiedAt, checksum, bytes, unread
 
 /** `known` holds what earlier calls worked out for this server, and is brought up to date. */
 export async function evidenceOf(reading: Reading, known: Map<string, Contents>): Promise<Partial<Server>> {
-  const { distribution, manifestsDir, ignoredDropIns, gaps, log } = reading;
+  const { distribution, manifestsDir, manifestsChangedAt, ignoredDropIns, gaps, log } = reading;
   const files = reading.manifests?.filter(({ type }) => type !== "folder").map(rawFileOf);
   const { secrets, ...configuration } = describeConfig(
     reading.configFiles.map(rawFileOf),
@@ -46,6 +46,7 @@ export async function evidenceOf(reading: Reading, known: Map<string, Contents>)
     distribution,
     gaps,
     manifestsDir,
+    manifestsChangedAt,
     manifests: files && manifests,
     ...configuration,
     ignoredDropIns,

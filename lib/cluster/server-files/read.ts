@@ -23,6 +23,7 @@ export interface Reading {
   registriesPath: string;
   registries?: FileEntry;
   manifestsDir: string;
+  manifestsChangedAt?: number;
   /** All under the folder, in the server's order. Absent if it does not exist or could not be listed. */
   manifests?: FileEntry[];
   log?: string;
@@ -84,8 +85,10 @@ async function addManifests(files: ServerFiles, reading: Reading, signal?: Abort
   if (isMoved && more.length === 0) reading.gaps.push("private-registry names no YAML file, so it was not read.");
   const entries = (await attempt(reading, files.read([manifestsDir, ...more], signal))) ?? [];
   reading.registries ??= entries.find(({ path }) => path === more[0]);
-  if (entries.some(({ path, type }) => path === manifestsDir && type === "folder"))
-    reading.manifests = entries.filter(({ path }) => path.startsWith(`${manifestsDir}/`)).sort(byPath);
+  const folder = entries.find(({ path, type }) => path === manifestsDir && type === "folder");
+  if (!folder) return;
+  reading.manifestsChangedAt = folder.modifiedAt;
+  reading.manifests = entries.filter(({ path }) => path.startsWith(`${manifestsDir}/`)).sort(byPath);
 }
 
 async function addLog(files: ServerFiles, reading: Reading, signal?: AbortSignal): Promise<void> {

@@ -13,6 +13,8 @@ import type { Wait } from "./wait";
 /** What gets a verdict, joined with the objects that tell how it fares. Joins happen on first use. */
 export abstract class Subject<K extends SubjectKind = SubjectKind> {
   readonly ref: SubjectRef<K>;
+  /** It is a chain, so errors after the first are only its symptoms. */
+  readonly hasOneCause: boolean = true;
 
   constructor(
     kind: K,

@@ -23,6 +23,9 @@ export function causesView(): CausesView {
   return {
     states: STATE_MEANINGS,
     notes: VERDICT_NOTES,
-    sections: [...sections, { title: "Only in a file: lint and the editor", causes: [...LINT_CODES] }],
+    sections: [
+      ...sections,
+      { title: "Only in a file: lint, the editor and a server's files", causes: [...LINT_CODES] },
+    ],
   };
 }

@@ -29,6 +29,7 @@ export interface ChainLink {
 type Described = Partial<Record<LinkName, Omit<ChainLink, "name">>>;
 
 const LINK_OF_STAGE: Record<Stage, LinkName> = {
+  server: "File",
   file: "File",
   declaration: "HelmChart",
   pod: "Pod",

@@ -6,7 +6,7 @@ import { truncateWords } from "@/lib/kube/text";
 /** logrus's form, behind whatever the journal or syslog puts before it. */
 const LINE = /time="([^"]{20,40})" level=(\w+) msg="(.*)/;
 const WANTED =
-  /^(?:Starting (?:k3s|rke2) v|Failed to process config: |error syncing '[^']*': handler (?:helm-controller|on-helm-chart)|Failed to import |Error encountered while importing |Imported (?:\d+ )?images from )/;
+  /^(?:Starting (?:k3s|rke2) v|Failed to process config: |error syncing '[^']*': handler (?:helm-controller|on-helm-chart)|Failed to import |Failed to process image event: |Error encountered while importing |Imported (?:\d+ )?images from )/;
 const MAX_LINES = 200;
 const MAX_MESSAGE = 4000;
 

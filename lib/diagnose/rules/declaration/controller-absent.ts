@@ -1,16 +1,45 @@
 import { argumentEvidence, eventsAbout, fieldEvidence, statusEvidence } from "@/lib/diagnose/evidence";
+import type { Detection } from "@/lib/diagnose/finding";
 import { serverLogCommand, simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
+import { controllerErrorOf, serverLogEvidence } from "@/lib/diagnose/servers/log";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { isInClosingNamespace } from "@/lib/diagnose/subjects/chart-wait";
 import { annotationOf, MARKS } from "@/lib/kube/marks";
 import { conditionOf, flagOf, isServer, isTrue } from "@/lib/kube/nodes";
-import { eventTime, MINUTE } from "@/lib/kube/time";
+import { firstLineOf } from "@/lib/kube/text";
+import { createdAt, eventTime, MINUTE, timeOf } from "@/lib/kube/time";
 
 /** The controller announces a Job before it creates one. Repeated Events come through once in five minutes. */
 function isStillTrying({ world, object }: ChartSubject, since: number): boolean {
   const event = eventsAbout(world, object).findLast(({ reason }) => reason === "ApplyJob");
   return event !== undefined && eventTime(event) > since + MINUTE && world.isWithin(10 * MINUTE, eventTime(event));
+}
+
+/** Why the API server refuses the Job, or what goes with it, is told only in the log of the server that leads. */
+function detectRefusal(chart: ChartSubject): Detection | undefined {
+  const { world, object, ref, editedAt } = chart;
+  const since = Math.max(
+    createdAt(object),
+    editedAt,
+    timeOf(object.metadata.deletionTimestamp),
+    chart.newest?.changedAt ?? 0,
+  );
+  const logged = controllerErrorOf(world, ref, since);
+  if (!logged) return undefined;
+  const [, kind, refusal] = /^failed to \w+ .*?Kind=(\w+) for \S* \S+: (.*)/s.exec(logged.error) ?? [];
+  const isDenied = /denied|forbidden|is invalid|too large|too long/i.test(refusal ?? "");
+  if (!isDenied && !chart.overdueOn("job")) return undefined;
+  return {
+    summary: `No Job for the current spec: ${kind ? `its ${kind} is refused` : "helm-controller fails"}: ${firstLineOf(refusal ?? logged.error)}`,
+    why: "Before Helm runs, helm-controller creates a Job, a ServiceAccount, a ClusterRoleBinding, and a Secret and a ConfigMap for the values and the chart. If one is refused, it says so only in the server's log.",
+    evidence: [serverLogEvidence(logged)],
+    steps: [
+      {
+        text: `Lift what the message names, such as a policy, a webhook or a quota for the namespace ${ref.namespace}. The controller tries again by itself.`,
+      },
+    ],
+  };
 }
 
 export const controllerAbsent: Rule = {
@@ -22,8 +51,9 @@ export const controllerAbsent: Rule = {
     "helm-controller normally creates a chart's Job within seconds. It is switched off or not running, or the chart is claimed by another controller.",
   remedy: "Check the servers for disable-helm-controller, and the chart for another controller's claim.",
   chart(chart) {
-    const wait = chart.overdueOn("job");
-    if (!wait || chart.loop() || isInClosingNamespace(chart)) return;
+    if (!chart.waitingOn("job") || chart.loop() || isInClosingNamespace(chart)) return;
+    const [wait, refusal] = [chart.overdueOn("job"), detectRefusal(chart)];
+    if (refusal || !wait) return refusal;
     const servers = chart.world.view.list("Node").filter(isServer);
     const disabled = servers.filter((node) => flagOf(node, "disable-helm-controller") === "true");
     const claim = annotationOf(chart.object, MARKS.claimedBy);

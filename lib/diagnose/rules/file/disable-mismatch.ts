@@ -6,13 +6,7 @@ import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
 import { disabledComponentsOf, flagOf, nodeArgsOf } from "@/lib/kube/nodes";
 import { listOf, sh } from "@/lib/kube/text";
 import type { HelmChart, KubeNode } from "@/lib/kube/types";
-
-/** The names by which `disable` matches a file: its own without the ending, and each folder above it. */
-function namesOf(path: string): string[] {
-  const parts = path.replace(/^.*?\/server\/manifests\//, "").split("/");
-  const file = parts.pop() ?? "";
-  return [file.replace(/\.[^.]*$/, ""), ...parts.map((_, i) => parts.slice(0, i + 1).join("/"))];
-}
+import { disableNamesOfFile } from "@/lib/site/server/scan";
 
 /** A server removes what it disables only if it finds the file. */
 function detectUnremoved({ world, index, ref }: AddonSubject, server: KubeNode): Detection | undefined {
@@ -47,7 +41,7 @@ export const disableMismatch: Rule = {
       .list("Node")
       .filter((node) => nodeArgsOf(node)[0] === "server" && flagOf(node, "disable-apiserver") !== "true");
     const entryOf = (node: KubeNode): string | undefined =>
-      disabledComponentsOf(node).find((name) => namesOf(addon.path).includes(name));
+      disabledComponentsOf(node).find((name) => disableNamesOfFile(addon.path).includes(name));
     const [off, on] = [servers.filter(entryOf), servers.filter((node) => !entryOf(node))];
     const [first] = off;
     if (!first) return;

@@ -1,7 +1,40 @@
 import { eventEvidence } from "@/lib/diagnose/evidence";
+import type { Detection, Step } from "@/lib/diagnose/finding";
 import type { Rule } from "@/lib/diagnose/rule";
-import type { Step } from "@/lib/site/step";
-import { describeFile, fileErrorOf, fileSteps } from "./file-error";
+import { type Copy, describeCopy, fileEvidence, isAfterCluster, isApplied } from "@/lib/diagnose/servers/copies";
+import { problemEvidence } from "@/lib/diagnose/servers/lint-rules";
+import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
+import type { ServerSubject } from "@/lib/diagnose/subjects/server";
+import { unique } from "@/lib/kube/collections";
+import { listOf } from "@/lib/kube/text";
+import { eventTime, MINUTE } from "@/lib/kube/time";
+import { describeFile, fileErrorOf, fileSteps, REREAD } from "./file-error";
+
+/** The file itself gives the very line, and needs no Event. One that the server has applied does parse. */
+function detectInFile(subject: AddonSubject | ServerSubject, applied?: string): Detection | undefined {
+  const broken = subject
+    .copies()
+    .filter((copy) => copy.file.isUnparsable && copy.file.checksum !== applied && isApplied(subject.world.view, copy))
+    .map((copy) => {
+      const errors = copy.file.problems?.filter(({ severity }) => severity === "error") ?? [];
+      return { copy, problem: errors.find(({ code }) => code === "manifest-unparsable") ?? errors[0] };
+    });
+  const [first] = broken;
+  if (!first) return undefined;
+  const { copy, problem } = first;
+  return {
+    summary: `${describeCopy(copy)} does not parse${problem ? ` at line ${problem.line}` : ""}`,
+    evidence: broken.map((one) =>
+      one.problem ? problemEvidence(one.copy, one.problem) : fileEvidence(one.copy, "It holds no Kubernetes object."),
+    ),
+    steps: [
+      ...(problem?.suggestion ? [{ text: problem.suggestion }] : []),
+      {
+        text: `Fix ${copy.file.path} on ${listOf(unique(broken.map((one) => one.copy.server.metadata.name)))}. ${REREAD}`,
+      },
+    ],
+  };
+}
 
 export const manifestUnparsable: Rule = {
   code: "manifest-unparsable",
@@ -11,9 +44,17 @@ export const manifestUnparsable: Rule = {
   meaning:
     "A server applies each file in its manifests folder. This one does not parse, so nothing in it is applied. If an earlier version was applied, that version stays in force.",
   remedy: "Fix the file on the server named. Paste it into the editor to see the fault at its line.",
+  server: (server) => detectInFile(server),
   addon(addon) {
-    const warning = addon.warning();
-    if (!warning || !/^(Parse|Read)ManifestFailed$/.test(warning.reason ?? "")) return;
+    const warning = [addon.warning()].find((event) => /^(Parse|Read)ManifestFailed$/.test(event?.reason ?? ""));
+    const inFile = detectInFile(addon, addon.object.spec?.checksum);
+    if (inFile && warning) inFile.evidence.push(eventEvidence(warning));
+    if (inFile || !warning) return inFile;
+    const isJustSaved = ({ server, file }: Copy): boolean =>
+      server.metadata.name === warning.source?.host &&
+      (file.modifiedAt ?? 0) > eventTime(warning) &&
+      !isAfterCluster(addon.world, file) &&
+      addon.world.isWithin(MINUTE, file.modifiedAt ?? 0);
     const error = fileErrorOf(warning);
     const line = /\bline (\d+)/.exec(error)?.[1];
     const problem =
@@ -32,6 +73,7 @@ export const manifestUnparsable: Rule = {
     return {
       summary: `${describeFile(addon, warning)} ${problem}${line ? ` near line ${line}` : ""}`,
       evidence: [eventEvidence(warning)],
+      awaits: addon.copies().some(isJustSaved) ? "the server to read the file again" : undefined,
       steps: [...hint, ...fileSteps(addon, warning)],
     };
   },
