@@ -30,6 +30,7 @@ interface SubjectRoutes {
   "": typeof import("@/app/api/subjects/[kind]/[namespace]/[name]/route");
   comparison: typeof import("@/app/api/subjects/[kind]/[namespace]/[name]/comparison/route");
   drift: typeof import("@/app/api/subjects/[kind]/[namespace]/[name]/drift/route");
+  files: typeof import("@/app/api/subjects/[kind]/[namespace]/[name]/files/route");
   history: typeof import("@/app/api/subjects/[kind]/[namespace]/[name]/history/route");
   logs: typeof import("@/app/api/subjects/[kind]/[namespace]/[name]/logs/route");
   values: typeof import("@/app/api/subjects/[kind]/[namespace]/[name]/values/route");

@@ -1,4 +1,5 @@
 import { subjectPath } from "@/components/data/api";
+import { FileLink } from "@/components/server-files/file-link";
 import { Link } from "@/components/ui/link";
 import { StateIcon } from "@/components/ui/state";
 import type { ChainLink } from "@/lib/server/views/chain";
@@ -15,9 +16,10 @@ const LOOKS = {
 } as const;
 
 export function Chain({ links }: { links: ChainLink[] }): ReactNode {
+  if (links.length === 0) return null;
   return (
     <ol aria-label="Install chain" className="grid grid-cols-2 gap-2 sm:grid-cols-3 lg:grid-cols-6 lg:gap-x-5">
-      {links.map(({ name, status, detail, subject }, i) => {
+      {links.map(({ name, status, detail, subject, file }, i) => {
         const { state, word, box } = LOOKS[status];
         return (
           <li
@@ -36,7 +38,13 @@ export function Chain({ links }: { links: ChainLink[] }): ReactNode {
               {name} <span className="sr-only">{word}</span>
             </p>
             <p className="mt-0.5 text-xs text-soft">
-              {subject ? <Link href={subjectPath(subject)}>{detail}</Link> : detail}
+              {file ? (
+                <FileLink to={file}>{detail}</FileLink>
+              ) : subject ? (
+                <Link href={subjectPath(subject)}>{detail}</Link>
+              ) : (
+                detail
+              )}
             </p>
           </li>
         );

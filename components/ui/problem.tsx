@@ -3,7 +3,11 @@ import type { ReactNode } from "react";
 import { StateIcon } from "./state";
 
 /** For a flex row. */
-export function ProblemText({ problem: { severity, line, message, suggestion } }: { problem: Problem }): ReactNode {
+export function ProblemText({
+  problem: { severity, line, message, suggestion },
+}: {
+  problem: Pick<Problem, "severity" | "line" | "message" | "suggestion">;
+}): ReactNode {
   return (
     <>
       <StateIcon state={severity === "error" ? "stuck" : "warning"} className="mt-0.5" />

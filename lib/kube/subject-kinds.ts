@@ -41,7 +41,7 @@ export const SUBJECTS: Record<SubjectKind, SubjectDescriptor> = {
     isEditable: false,
     hasPods: false,
     rank: 3,
-    proof: "Its configuration parses, and nothing keeps it from reading its manifest files.",
+    proof: "What was read of its configuration, its manifests folder and its log shows no fault.",
   },
 };
 

@@ -53,7 +53,11 @@ export class OverviewCache {
   async ready(): Promise<void> {
     await this.firstAnswer;
     const { phase, failure } = this.inspector.source.status();
-    if (phase === "failed" && failure) throw failureFrom(failure);
+    if (phase !== "failed" || !failure) return;
+    // With the API down, only servers have verdicts, and one may say why.
+    const causes = this.inspector.all().map((judgement) => rowOf(this.inspector, judgement));
+    const told = causes.flatMap(({ state, cause }) => (state === "stuck" ? `${cause}.` : []));
+    throw failureFrom({ ...failure, cure: [...told, failure.cure].join(" ").trim() || undefined });
   }
 
   async overviewJson(): Promise<string> {

@@ -119,8 +119,8 @@ export class ServerSubject extends Subject<"Server"> {
     return [
       ...object.gaps,
       ...unread.map(({ path, unread: why }) => `${path} was not checked. ${why}`),
-      ...(object.manifestsDir ? [] : ["Its manifests folder was not collected."]),
-      ...(object.log ? [] : ["The service's log was not found."]),
+      // A bundle says for itself what it lacks.
+      ...(object.log || !object.manifestsDir ? [] : ["The service's log was not found."]),
     ];
   }
 }

@@ -1,7 +1,8 @@
-import type { State, Verdict } from "@/lib/diagnose/finding";
+import type { ServerLocation, State, Verdict } from "@/lib/diagnose/finding";
 import type { AnySubject } from "@/lib/diagnose/judge";
 import { RULES } from "@/lib/diagnose/registry";
 import type { Stage } from "@/lib/diagnose/rule";
+import { copiesOfAddon, type Copy } from "@/lib/diagnose/servers/copies";
 import { fileNameOf } from "@/lib/diagnose/subjects/addon";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { missingWorkloadsOf } from "@/lib/diagnose/subjects/chart-wait";
@@ -12,6 +13,7 @@ import { isChart } from "@/lib/inspect/kinds";
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
 import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
+import { baseNameOf } from "@/lib/manifest/file-name";
 import { podStatusOf } from "@/lib/server/rows";
 
 const LINKS = ["File", "HelmChart", "Job", "Pod", "Release", "Workloads"] as const;
@@ -24,6 +26,8 @@ export interface ChainLink {
   detail: string;
   /** Another subject that stands for this link. */
   subject?: SubjectRef;
+  /** With `--server-files`, the real file. */
+  file?: ServerLocation;
 }
 
 type Described = Partial<Record<LinkName, Omit<ChainLink, "name">>>;
@@ -66,15 +70,34 @@ const SOURCES = {
   none: "No source",
 };
 
-function describeFile(own: AnySubject): Described["File"] {
+/** The line that a finding cites, or else that of the field at fault, or of the object. */
+function locate({ world, ref }: AnySubject, addon: SubjectRef, { findings }: Verdict): ServerLocation | undefined {
+  const evidence = [...findings, ...(world.verdictOf(addon)?.findings ?? [])].flatMap((finding) => finding.evidence);
+  const copies = copiesOfAddon(world.view, addon.name);
+  const isInForce = ({ file }: Copy): boolean => file.checksum === world.view.get("Addon", addon)?.spec?.checksum;
+  const [copy] = [...copies.filter(isInForce), ...copies];
+  const start = copy?.file.objects?.find(({ kind, name }) => kind === ref.kind && name === ref.name)?.line;
+  const cited = evidence.find(({ file }) => file)?.file;
+  if (!copy || (cited && (!start || !evidence[0]?.field))) return cited;
+  const { object, path = [] } = evidence[0]?.field ?? {};
+  const key = object && keyOf(object) === keyOf(ref) ? path.slice(0, 2).at(-1) : undefined;
+  const end = copy.file.objects?.find(({ line }) => start && line > start)?.line ?? Infinity;
+  const lines = start && key ? (copy.file.text?.split("\n").slice(start - 1, end - 1) ?? []) : [];
+  const offset = lines.findIndex((line) => line.replace(/^ {0,4}/, "").startsWith(`${key}:`));
+  return { server: copy.server.metadata.name, path: copy.file.path, line: start && start + Math.max(0, offset) };
+}
+
+function describeFile(own: AnySubject, verdict: Verdict): Described["File"] {
   const { world, ref } = own;
   const name = own.addonName();
   if (!name) return { status: "idle", detail: "Made through the API" };
   const subject = subjectRef("Addon", { namespace: ADDON_NAMESPACE, name });
   const addon = world.view.get("Addon", subject);
+  const file = locate(own, subject, verdict);
   return {
     status: "ok",
-    detail: addon ? fileNameOf(addon) : name,
+    file,
+    detail: file ? `${baseNameOf(file.path)}${file.line ? `:${file.line}` : ""}` : addon ? fileNameOf(addon) : name,
     subject: addon && keyOf(subject) !== keyOf(ref) ? subject : undefined,
   };
 }
@@ -152,7 +175,7 @@ export function chainOf(
   stateOf: (other: SubjectRef) => State | undefined,
 ): ChainLink[] {
   const described: Described = {
-    File: describeFile(subject),
+    File: describeFile(subject, verdict),
     ...(isChart(subject) ? describeRun(subject) : describeCharts(subject)),
     Workloads: describeWorkloads(subject),
   };

@@ -25,7 +25,8 @@ export async function findSubject(
 ): Promise<{ inspector: Inspector; ref: SubjectRef; judgement: Judgement }> {
   const { kind = "", namespace: segment = "", name = "" } = call.params;
   const namespace = segment === NO_NAMESPACE ? "" : segment;
-  const inspector = await inspectorOf(call);
+  // A server's files can be shown while its API is down, and may say why it is.
+  const inspector = kind === "Server" ? call.session().inspector : await inspectorOf(call);
   const judgement = isSubjectKind(kind) ? await inspector.inspect({ kind, namespace, name }, EVIDENCE_WAIT) : undefined;
   if (!isSubjectKind(kind) || !judgement) {
     const [shown, { state, client }] = [describeRef({ kind, namespace, name }), inspector.source];

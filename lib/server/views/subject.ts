@@ -8,15 +8,15 @@ import { isChart } from "@/lib/inspect/kinds";
 import { relatedEventsOf } from "@/lib/inspect/related";
 import { type Report, reportOf } from "@/lib/inspect/report";
 import { maskerOf } from "@/lib/inspect/secrets";
-import { isPresent } from "@/lib/kube/collections";
+import { isPresent, unique } from "@/lib/kube/collections";
+import { isApiSubjectKind } from "@/lib/kube/kinds";
 import { addonOf, isUnmanaged } from "@/lib/kube/marks";
 import { isPackagedName } from "@/lib/kube/packaged";
 import { keyOf, type ObjectRef, refOf, type SubjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
-import { SUBJECTS } from "@/lib/kube/subject-kinds";
-import { plainText } from "@/lib/kube/text";
+import { type SubjectKind, SUBJECTS } from "@/lib/kube/subject-kinds";
+import { listOf, plainText } from "@/lib/kube/text";
 import { createdAt, eventTime, timeOf } from "@/lib/kube/time";
-import type { Addon } from "@/lib/kube/types";
 import type { Call } from "@/lib/server/guard";
 import { type ChainLink, chainOf } from "./chain";
 import { findSubject } from "./find";
@@ -48,7 +48,9 @@ export interface SubjectView {
 
 const MAX_TIMELINE = 300;
 
-function chartFactsOf(chart: ChartSubject): [string, string | undefined][] {
+type Facts = [label: string, value: string | undefined][];
+
+function chartFactsOf(chart: ChartSubject): Facts {
   const { spec, sourceType, release, policy, config } = chart;
   const contents = chart.object.facts?.archive?.contents;
   const inline = contents ? `${contents.name} ${contents.version}, inline` : "inline";
@@ -61,6 +63,20 @@ function chartFactsOf(chart: ChartSubject): [string, string | undefined][] {
     ["Job image", imageOfJob(chart.job) ?? spec.jobImage],
   ];
 }
+
+const FACTS: { [K in SubjectKind]: (subject: Extract<AnySubject, { ref: { kind: K } }>) => Facts } = {
+  HelmChart: chartFactsOf,
+  HelmChartConfig: () => [],
+  Addon: (addon) => [
+    ["File", addon.object.spec?.source],
+    ["Read on", listOf(unique(addon.copies().map(({ server }) => server.metadata.name)))],
+  ],
+  Server: ({ object }) => [
+    ["Read from", object.where],
+    ["Distribution", object.distribution],
+    ["Manifests", object.manifestsDir],
+  ],
+};
 
 function runEntriesOf(chart: ChartSubject): TimelineEntry[] {
   const jobs = chart.world.view.find("Job", INDEX.chart(chart.ref)).flatMap((job): TimelineEntry[] => {
@@ -106,14 +122,14 @@ export async function subjectView(call: Call): Promise<SubjectView> {
 
   const { text } = maskerOf(inspector, ref);
   const chart = isChart(subject) ? subject : undefined;
-  const facts = chart
-    ? chartFactsOf(chart)
-    : [["File", ref.kind === "Addon" ? (subject.object as Addon).spec?.source : undefined] as const];
+  const facts = (FACTS[ref.kind] as (subject: AnySubject) => Facts)(subject);
   const partnerKind = SUBJECTS[ref.kind].partner;
   const partner = partnerKind && { ...ref, kind: partnerKind };
   return {
     report,
-    chain: chainOf(subject, verdict, (other) => inspector.get(keyOf(other))?.verdict.state),
+    chain: isApiSubjectKind(ref.kind)
+      ? chainOf(subject, verdict, (other) => inspector.get(keyOf(other))?.verdict.state)
+      : [],
     facts: facts.flatMap(([label, value]): [string, string][] => (value ? [[label, text(plainText(value))]] : [])),
     timeline: timelineOf(subject).map((entry) => ({ ...entry, text: entry.text && text(plainText(entry.text)) })),
     workloads: subject.workloads().map((workload) => ({ ...refOf(workload), ...readinessOf(workload) })),
