@@ -73,7 +73,7 @@ export class AddonSubject extends Subject<"Addon"> {
   }
 
   /** No server will try the file again. A folder that is newer than a snapshot does not change the snapshot's verdict. */
-  private isGivenUp(): boolean {
+  isGivenUp(): boolean {
     const { world } = this;
     const isSkipped = ({ server, file }: Copy): boolean => skipFileOf(server, file) !== undefined;
     const isNewer = ({ manifestsChangedAt }: Server): boolean =>

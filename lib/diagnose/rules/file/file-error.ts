@@ -1,11 +1,12 @@
 import { messageOfEvent } from "@/lib/diagnose/evidence";
-import type { Evidence, Step } from "@/lib/diagnose/finding";
+import type { Evidence } from "@/lib/diagnose/finding";
 import { fileEvidence } from "@/lib/diagnose/servers/copies";
 import { type Logged, scanFaultsOf, serversOfCluster } from "@/lib/diagnose/servers/log";
 import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
 import { eventTime, MINUTE } from "@/lib/kube/time";
 import type { KubeEvent } from "@/lib/kube/types";
 import { addonNameOf } from "@/lib/site/server/scan";
+import type { Step } from "@/lib/site/step";
 
 export const REREAD = "The server reads it again within 15 seconds; nothing needs a restart.";
 
@@ -52,6 +53,7 @@ export function loggedFaultOf(addon: AddonSubject): (Logged & { path: string }) 
           copy.file.checksum === object.spec?.checksum &&
           (copy.file.modifiedAt ?? 0) > line.time,
       );
+  if (addon.isGivenUp()) return undefined;
   return serversOfCluster(world)
     .flatMap((server) => scanFaultsOf(world, server))
     .find((one) => !one.isAbort && addonNameOf(one.path) === ref.name && one.line.time > appliedAt && !isUndone(one));

@@ -1,4 +1,4 @@
-import type { Detection, Evidence, Step } from "@/lib/diagnose/finding";
+import type { Detection, Evidence } from "@/lib/diagnose/finding";
 import type { Rule } from "@/lib/diagnose/rule";
 import {
   type Copy,
@@ -17,6 +17,7 @@ import { isTypo } from "@/lib/kube/nearest";
 import { listOf, sh } from "@/lib/kube/text";
 import { baseNameOf, isScannedName } from "@/lib/manifest/file-name";
 import { addonNameOf, isManifest, relativePathOf, skipFileOf } from "@/lib/site/server/scan";
+import type { Step } from "@/lib/site/step";
 
 interface Unread {
   summary: string;

@@ -1,8 +1,10 @@
 import { explainAllocation } from "@/lib/diagnose/allocations";
 import { eventEvidence, fieldEvidence } from "@/lib/diagnose/evidence";
+import type { Detection } from "@/lib/diagnose/finding";
 import { simpleFix } from "@/lib/diagnose/offers";
 import { crdProvidersOf, dependenceOn } from "@/lib/diagnose/providers";
 import type { Rule } from "@/lib/diagnose/rule";
+import { serverLogEvidence } from "@/lib/diagnose/servers/log";
 import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
 import { MAX_BACK_OFF, PATIENCE } from "@/lib/diagnose/subjects/wait";
 import { failedWebhookOf } from "@/lib/diagnose/webhooks";
@@ -14,8 +16,9 @@ import { INDEX } from "@/lib/kube/state";
 import { firstLineOf, sh } from "@/lib/kube/text";
 import { createdAt, eventTime } from "@/lib/kube/time";
 import { removalOf } from "@/lib/kube/version";
+import { baseNameOf } from "@/lib/manifest/file-name";
 import type { Step } from "@/lib/site/step";
-import { describeFile, fileErrorOf, fileSteps } from "./file-error";
+import { describeFile, fileErrorOf, fileSteps, loggedFaultOf, refusedObjectEvidence, REREAD } from "./file-error";
 
 const UNKNOWN_KIND = /could not find the requested resource|failed to discover client|no matches for kind/;
 
@@ -61,6 +64,25 @@ function providersOf({ world, ref }: AddonSubject, error: string): SubjectRef[] 
   return [...own, ...working, ...fresh].map(({ metadata }) => subjectRef("HelmChart", metadata));
 }
 
+function detectLogged(addon: AddonSubject): Detection | undefined {
+  const logged = loggedFaultOf(addon);
+  if (!logged) return undefined;
+  const { server, path, error, line } = logged;
+  const dependence = dependenceOn(addon, providersOf(addon, error), line.time);
+  return {
+    summary: `${baseNameOf(path)} on ${server.metadata.name} was refused: ${reasonOf(error)}`,
+    evidence: [serverLogEvidence(logged, error), ...refusedObjectEvidence(addon, error, server.metadata.name)],
+    ...dependence,
+    steps: [
+      {
+        text: dependence.blockedBy
+          ? `Fix ${dependence.blockedBy.name}, and the server applies the file by itself.`
+          : `Fix ${path} on ${server.metadata.name}. ${REREAD}`,
+      },
+    ],
+  };
+}
+
 export const manifestRejected: Rule = {
   code: "manifest-rejected",
   stage: "file",
@@ -71,7 +93,7 @@ export const manifestRejected: Rule = {
   remedy: "Fix the field that the message names, or first install the CRD or namespace that the object needs.",
   addon(addon) {
     const warning = addon.warning();
-    if (!warning) return;
+    if (!warning) return detectLogged(addon);
     const error = fileErrorOf(warning);
     const kind = /Kind=(\w+)/.exec(error)?.[1];
     const namespace = /namespaces "([^"]+)" not found/.exec(error)?.[1];
@@ -79,7 +101,7 @@ export const manifestRejected: Rule = {
       ? [{ text: 'Put quotes around the value: YAML reads 1.2 as a number, and "1.2" as text.' }]
       : [];
     const summary = `${describeFile(addon, warning)} was refused`;
-    const evidence = [eventEvidence(warning)];
+    const evidence = [eventEvidence(warning), ...refusedObjectEvidence(addon, error, warning.source?.host)];
     const webhook = failedWebhookOf(addon, error, warning.metadata.name, eventTime(warning));
     // The file is not at fault then, and the server applies it by itself once the webhook answers.
     if (webhook) {

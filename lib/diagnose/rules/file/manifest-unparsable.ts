@@ -1,14 +1,16 @@
 import { eventEvidence } from "@/lib/diagnose/evidence";
-import type { Detection, Step } from "@/lib/diagnose/finding";
+import type { Detection } from "@/lib/diagnose/finding";
 import type { Rule } from "@/lib/diagnose/rule";
 import { type Copy, describeCopy, fileEvidence, isAfterCluster, isApplied } from "@/lib/diagnose/servers/copies";
 import { problemEvidence } from "@/lib/diagnose/servers/lint-rules";
+import { serverLogEvidence } from "@/lib/diagnose/servers/log";
 import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
 import type { ServerSubject } from "@/lib/diagnose/subjects/server";
 import { unique } from "@/lib/kube/collections";
 import { listOf } from "@/lib/kube/text";
 import { eventTime, MINUTE } from "@/lib/kube/time";
-import { describeFile, fileErrorOf, fileSteps, REREAD } from "./file-error";
+import type { Step } from "@/lib/site/step";
+import { describeFile, fileErrorOf, fileSteps, loggedFaultOf, REREAD } from "./file-error";
 
 /** The file itself gives the very line, and needs no Event. One that the server has applied does parse. */
 function detectInFile(subject: AddonSubject | ServerSubject, applied?: string): Detection | undefined {
@@ -36,6 +38,17 @@ function detectInFile(subject: AddonSubject | ServerSubject, applied?: string): 
   };
 }
 
+/** A bundle has the log, but not the file. */
+function detectLogged(addon: AddonSubject): Detection | undefined {
+  const logged = addon.copies().length === 0 ? loggedFaultOf(addon) : undefined;
+  if (!logged || !/^(?:error converting YAML|yaml: |invalid Yaml document)/.test(logged.error)) return undefined;
+  return {
+    summary: `${addon.fileName} on ${logged.server.metadata.name} is not valid YAML`,
+    evidence: [serverLogEvidence(logged, logged.error)],
+    steps: [{ text: `Fix ${logged.path} on ${logged.server.metadata.name}. ${REREAD}` }],
+  };
+}
+
 export const manifestUnparsable: Rule = {
   code: "manifest-unparsable",
   stage: "file",
@@ -49,7 +62,7 @@ export const manifestUnparsable: Rule = {
     const warning = [addon.warning()].find((event) => /^(Parse|Read)ManifestFailed$/.test(event?.reason ?? ""));
     const inFile = detectInFile(addon, addon.object.spec?.checksum);
     if (inFile && warning) inFile.evidence.push(eventEvidence(warning));
-    if (inFile || !warning) return inFile;
+    if (inFile || !warning) return inFile ?? detectLogged(addon);
     const isJustSaved = ({ server, file }: Copy): boolean =>
       server.metadata.name === warning.source?.host &&
       (file.modifiedAt ?? 0) > eventTime(warning) &&
