@@ -1,4 +1,4 @@
-import type { Detection, Severity } from "@/lib/diagnose/finding";
+import type { Detection, Evidence, Severity } from "@/lib/diagnose/finding";
 import { LINT_CODES } from "@/lib/diagnose/manual";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
@@ -27,7 +27,13 @@ function lintRule(code: Code, severity: Severity, checks: Pick<Rule, "addon" | "
   return { ...doc, stage: "file", severity, ...checks };
 }
 
-export function problemEvidence(copy: Copy, { message, line }: FileProblem): Detection["evidence"][number] {
+/** Where a file does not parse, lint may name a likelier cause under another code, such as a placeholder. */
+export function parseProblemOf({ file }: Copy, code: Code): FileProblem | undefined {
+  const errors = file.problems?.filter(({ severity }) => severity === "error") ?? [];
+  return errors.find((problem) => problem.code === code) ?? errors[0];
+}
+
+export function problemEvidence(copy: Copy, { message, line }: FileProblem): Evidence {
   return fileEvidence(copy, message, line);
 }
 

@@ -1,12 +1,14 @@
-import { isPresent } from "@/lib/kube/collections";
+import { firstOf, isPresent } from "@/lib/kube/collections";
 import { parseImage } from "@/lib/kube/image";
-import { getIn, isMap } from "@/lib/kube/json";
+import { getIn, isMap, type Path } from "@/lib/kube/json";
 import type { Schema } from "@/lib/kube/types";
 import { syntaxRemarks } from "@/lib/manifest/placeholders";
 import { type AtPath, placeFault, type Problem, problemsOf, type Unplaced } from "@/lib/manifest/problem";
 import { repeatedKeys } from "@/lib/manifest/repeated-keys";
+import { schemaAt } from "@/lib/manifest/schema-at";
 import { checkSchema } from "@/lib/manifest/schema-check";
-import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
+import { spanOf } from "@/lib/yaml/locate";
+import { type ParsedYaml, parseYaml, positionAt } from "@/lib/yaml/parse";
 import { configFaults } from "./config-faults";
 import { plainHttpFault, type Site, warning } from "./faults";
 import { type FailingPull, failuresOf } from "./form";
@@ -27,6 +29,23 @@ const REGISTRIES_SCHEMA = fields({
   ),
   auths: mapOf(AUTH),
 });
+
+/** Go takes any scalar for a text, but a node does not start on a map, list or scalar where another of these belongs. */
+function misshapenPathOf(value: unknown, schema: Schema | undefined, path: Path = []): Path | undefined {
+  if (value === null || value === undefined || !schema) return undefined;
+  const shape = Array.isArray(value) ? "array" : typeof value === "object" ? "object" : "string";
+  if (schema.type === "boolean" ? typeof value !== "boolean" : shape !== schema.type) return path;
+  return firstOf(shape === "string" ? [] : Object.entries(value), ([key, child]) =>
+    misshapenPathOf(child, schema.items ?? schemaAt(schema, [key]), [...path, key]),
+  );
+}
+
+/** The line that keeps a node from starting with this file, if one does. */
+export function fatalLineOf({ text, documents: [first], problem }: ParsedYaml): number | undefined {
+  if (!first) return problem?.line;
+  const path = misshapenPathOf(first.value, REGISTRIES_SCHEMA);
+  return path && positionAt(text, spanOf(first.document, path, "value").from).line;
+}
 
 /** With a cluster's images and failing pulls, it also finds the entries that miss them. */
 export function lintRegistries(text: string, images?: readonly string[], pulls?: readonly FailingPull[]): Problem[] {

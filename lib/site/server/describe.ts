@@ -9,7 +9,7 @@ import { fieldNameOf, type Problem } from "@/lib/manifest/problem";
 import { knowingMasker } from "@/lib/redact/known";
 import { maskManifestFile, maskSettingsFile } from "@/lib/redact/server-file";
 import { MASK } from "@/lib/redact/text";
-import { lintParsedRegistries } from "@/lib/site/registries/lint";
+import { fatalLineOf, lintParsedRegistries } from "@/lib/site/registries/lint";
 import { decodeText } from "@/lib/yaml/decode";
 import { spanOf } from "@/lib/yaml/locate";
 import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
@@ -108,11 +108,14 @@ function describeRegistries(raw: RawFile, secrets: readonly string[]): ServerFil
   const { bytes, ...file } = raw;
   if (!bytes) return file;
   const parsed = parseYaml(decodeText(bytes));
+  const fatalLine = fatalLineOf(parsed);
   return {
     ...file,
     text: plainText(maskSettingsFile(parsed, (key) => PUBLIC_IN_REGISTRIES.test(key), secrets).text),
-    isUnparsable: isConfigUnparsable(parsed) || undefined,
-    problems: withoutOffsets(lintParsedRegistries(parsed)),
+    isUnparsable: fatalLine !== undefined || undefined,
+    problems: withoutOffsets(lintParsedRegistries(parsed)).map((one) =>
+      one.line === fatalLine && one.severity === "error" ? { ...one, code: "config-unparsable" } : one,
+    ),
   };
 }
 

@@ -2,7 +2,7 @@ import { eventEvidence } from "@/lib/diagnose/evidence";
 import type { Detection } from "@/lib/diagnose/finding";
 import type { Rule } from "@/lib/diagnose/rule";
 import { type Copy, describeCopy, fileEvidence, isAfterCluster, isApplied } from "@/lib/diagnose/servers/copies";
-import { problemEvidence } from "@/lib/diagnose/servers/lint-rules";
+import { parseProblemOf, problemEvidence } from "@/lib/diagnose/servers/lint-rules";
 import { serverLogEvidence } from "@/lib/diagnose/servers/log";
 import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
 import type { ServerSubject } from "@/lib/diagnose/subjects/server";
@@ -17,10 +17,7 @@ function detectInFile(subject: AddonSubject | ServerSubject, applied?: string): 
   const broken = subject
     .copies()
     .filter((copy) => copy.file.isUnparsable && copy.file.checksum !== applied && isApplied(subject.world.view, copy))
-    .map((copy) => {
-      const errors = copy.file.problems?.filter(({ severity }) => severity === "error") ?? [];
-      return { copy, problem: errors.find(({ code }) => code === "manifest-unparsable") ?? errors[0] };
-    });
+    .map((copy) => ({ copy, problem: parseProblemOf(copy, "manifest-unparsable") }));
   const [first] = broken;
   if (!first) return undefined;
   const { copy, problem } = first;

@@ -27,7 +27,7 @@ testRule(packagedFileEdited, {
   fires: {
     "a file that is newer than the others": [k3s([10, 90, 90]), "edit of traefik.yaml on server-1", { fixes: [] }],
     "values, which it offers to keep": [
-      [k3s([10, 90, 90]), chart("traefik", { valuesContent: "replicas: 2\n" })],
+      [k3s([10, 90, 90]), chart({ valuesContent: "replicas: 2\n" }, { metadata: { name: "traefik" } })],
       "overwritten",
       { fixes: ["keep-values"] },
     ],

@@ -1,6 +1,6 @@
 import type { Rule } from "@/lib/diagnose/rule";
 import { describeCopy, fileEvidence } from "@/lib/diagnose/servers/copies";
-import { problemEvidence } from "@/lib/diagnose/servers/lint-rules";
+import { parseProblemOf, problemEvidence } from "@/lib/diagnose/servers/lint-rules";
 
 export const configUnparsable: Rule = {
   code: "config-unparsable",
@@ -14,7 +14,7 @@ export const configUnparsable: Rule = {
     const broken = server
       .settingsFiles()
       .filter(({ file }) => file.isUnparsable || (file.isDangling && file.path.includes("/config.yaml.d/")))
-      .map((copy) => ({ copy, problem: copy.file.problems?.find(({ severity }) => severity === "error") }));
+      .map((copy) => ({ copy, problem: parseProblemOf(copy, "config-unparsable") }));
     const [first] = broken;
     if (!first) return undefined;
     const fault = first.problem ? `does not parse at line ${first.problem.line}` : "cannot be read";
@@ -23,10 +23,13 @@ export const configUnparsable: Rule = {
       evidence: broken.map(({ copy, problem }) =>
         problem
           ? problemEvidence(copy, problem)
-          : fileEvidence(copy, `A link to ${copy.file.link}, which does not exist.`),
+          : fileEvidence(
+              copy,
+              copy.file.link ? `A link to ${copy.file.link}, which does not exist.` : "It has the wrong shape.",
+            ),
       ),
       steps: broken.map(({ copy, problem }) => ({
-        text: `${problem ? "Fix" : "Remove"} ${copy.file.path} before any restart. ${problem?.suggestion ?? ""}`.trim(),
+        text: `${copy.file.isDangling ? "Remove" : "Fix"} ${copy.file.path} before any restart. ${problem?.suggestion ?? ""}`.trim(),
       })),
     };
   },
