@@ -9,12 +9,6 @@ import type { ServerView } from "@/lib/server/views/server";
 import type { ReactNode } from "react";
 import { FileLink } from "./file-link";
 
-export const SERVER_TABS: [string, string][] = [
-  ["files", "Files"],
-  ["config", "Configuration"],
-  ["log", "Log"],
-];
-
 interface Props {
   server: string;
   view: ServerView;
@@ -94,8 +88,10 @@ function Log({ view: { log } }: Props): ReactNode {
   );
 }
 
-export function ServerTab({ subject, tab }: { subject: SubjectRef; tab: string }): ReactNode {
-  const Tab = tab === "files" ? Files : tab === "config" ? Configuration : Log;
+const TABS = { files: Files, config: Configuration, log: Log };
+
+export function ServerTab({ subject, tab }: { subject: SubjectRef; tab: keyof typeof TABS }): ReactNode {
+  const Tab = TABS[tab];
   return (
     <Loaded query={useSubjectView(subject, "files")}>{(view) => <Tab server={subject.name} view={view} />}</Loaded>
   );

@@ -13,6 +13,7 @@ test.each([
   ["/subjects/HelmChart/kube-system/web/logs", "Overview", undefined],
   ["/air-gap?tab=build&subject=x", "Air gap", "Build registries.yaml"],
   ["/air-gap?tab=unheard-of", "Air gap", "Images"],
+  ["/files?server=one", "Overview", undefined],
   ["/hosts", "Air gap", "Host names"],
   ["/new?paste=1", "Tools", "Check a file"],
 ])("%s is under %s", (address, ...labels) => {
@@ -21,5 +22,5 @@ test.each([
 
 test("every page has a place in the navigation", () => {
   const folders = readdirSync("app/(dashboard)").filter((name) => !name.includes("."));
-  expect(folders.filter((name) => !labelsAt(`/${name}`)[1])).toEqual(["subjects"]);
+  expect(folders.filter((name) => !labelsAt(`/${name}`)[1])).toEqual(["files", "subjects"]);
 });

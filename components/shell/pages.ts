@@ -51,12 +51,14 @@ export function sectionsFor(contexts: readonly string[]): NavSection[] {
   return SECTIONS.filter(({ pages }) => pages[0].href !== "/fleet" || contexts.length > 1);
 }
 
-/** Where an address belongs. A subject's pages are reached from the overview. */
+/** Where an address belongs. A subject's pages and a server's files are reached from the overview. */
 export function placeOf(pathname: string, parameters: URLSearchParams): { section?: NavSection; page?: NavPage } {
   const isHere = ({ href }: NavPage): boolean => {
     const [path, search] = href.split("?");
     return path === pathname && [...new URLSearchParams(search)].every(([key, value]) => parameters.get(key) === value);
   };
-  const section = pathname.startsWith("/subjects/") ? SECTIONS[0] : SECTIONS.find(({ pages }) => pages.some(isHere));
+  const section = /^\/(subjects|files)\b/.test(pathname)
+    ? SECTIONS[0]
+    : SECTIONS.find(({ pages }) => pages.some(isHere));
   return { section, page: section?.pages.findLast(isHere) };
 }

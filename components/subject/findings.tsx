@@ -2,6 +2,7 @@ import { type ChosenFix, FixDialog } from "@/components/change/fix-dialog";
 import { subjectPath, withQuery } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useUrlState } from "@/components/data/url-state";
+import { filePath } from "@/components/server-files/file-link";
 import { Button } from "@/components/ui/button";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
@@ -16,7 +17,8 @@ import { Info, Wrench } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { findingAsMarkdown } from "./markdown";
 
-function addressOf({ log, field }: Evidence, subject: SubjectRef): string | undefined {
+function addressOf({ log, field, file }: Evidence, subject: SubjectRef): string | undefined {
+  if (file) return filePath(file);
   if (log)
     return withQuery(`${subjectPath(subject, "logs")}#L${log.line}`, {
       pod: log.pod,

@@ -4,6 +4,7 @@ import { ReviewButton } from "@/components/change/review-button";
 import { subjectPath } from "@/components/data/api";
 import { useSubjectView } from "@/components/data/queries";
 import { useUrlState } from "@/components/data/url-state";
+import { ServerTab } from "@/components/server-files/server-tabs";
 import { NamespaceForm } from "@/components/shell/namespace-form";
 import { ButtonLink } from "@/components/ui/button";
 import { Page, Tabs } from "@/components/ui/layout";
@@ -14,7 +15,7 @@ import { StateBadge } from "@/components/ui/state";
 import { ValuesTable } from "@/components/values/values-table";
 import { isFailure } from "@/lib/kube/failure";
 import type { SubjectRef } from "@/lib/kube/refs";
-import { SUBJECTS } from "@/lib/kube/subject-kinds";
+import { type SubjectKind, SUBJECTS } from "@/lib/kube/subject-kinds";
 import type { SubjectView } from "@/lib/server/views/subject";
 import { Pencil, RotateCw, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
@@ -23,6 +24,23 @@ import { Details } from "./details";
 import { Findings } from "./findings";
 import { History } from "./history";
 import { Timeline } from "./timeline";
+
+const TITLES = {
+  "": "Findings",
+  timeline: "Timeline",
+  values: "Values",
+  history: "History",
+  yaml: "YAML",
+  files: "Files",
+  config: "Configuration",
+  log: "Log",
+};
+const TABS: Record<SubjectKind, (keyof typeof TITLES)[]> = {
+  Addon: ["", "timeline", "yaml"],
+  HelmChart: ["", "timeline", "values", "history", "yaml"],
+  HelmChartConfig: ["", "timeline", "yaml"],
+  Server: ["", "files", "config", "log"],
+};
 
 function YamlTab({ subject }: { subject: SubjectRef }): ReactNode {
   return <Loaded query={useSubjectView(subject, "yaml")}>{({ yaml }) => <Snippet text={yaml} />}</Loaded>;
@@ -56,17 +74,7 @@ function Actions({ subject, chart }: { subject: SubjectRef; chart: SubjectView["
 
 function Body({ subject, view, isFresh }: { subject: SubjectRef; view: SubjectView; isFresh: boolean }): ReactNode {
   const [wanted, setTab] = useUrlState("tab");
-  const tabs: [string, string][] = [
-    ["", "Findings"],
-    ["timeline", "Timeline"],
-    ...(view.chart
-      ? ([
-          ["values", "Values"],
-          ["history", "History"],
-        ] satisfies [string, string][])
-      : []),
-    ["yaml", "YAML"],
-  ];
+  const tabs = TABS[subject.kind].map((id): [string, string] => [id, TITLES[id]]);
   const tab = tabs.some(([id]) => id === wanted) ? wanted : "";
   return (
     <>
@@ -82,6 +90,7 @@ function Body({ subject, view, isFresh }: { subject: SubjectRef; view: SubjectVi
       {tab === "values" && <ValuesTab subject={subject} />}
       {tab === "history" && <History subject={subject} />}
       {tab === "yaml" && <YamlTab subject={subject} />}
+      {(tab === "files" || tab === "config" || tab === "log") && <ServerTab subject={subject} tab={tab} />}
     </>
   );
 }
