@@ -38,3 +38,24 @@ export function once<Value>(compute: () => Value): () => Value {
   let result: { value: Value } | undefined;
   return () => (result ??= { value: compute() }).value;
 }
+
+const REMEMBERED = 10_000;
+
+/**
+ * Keeps the results for texts that come again and again. It forgets all at once when it is full, which costs much less
+ * than an LRU cache's bookkeeping on each hit.
+ */
+export function remembering<Result>(compute: (text: string) => Result, maxLength = 100): (text: string) => Result {
+  const known = new Map<string, Result>();
+  return (text) => {
+    if (text.length > maxLength) return compute(text);
+    const held = known.get(text);
+    if (held !== undefined) return held;
+    if (known.size >= REMEMBERED) known.clear();
+    // A substring keeps its whole parent alive; the copy lets it go.
+    const copy = ` ${text}`.slice(1);
+    const result = compute(copy);
+    known.set(copy, result);
+    return result;
+  };
+}

@@ -37,7 +37,10 @@ export function mapValues<From, To>(
   map: Record<string, From>,
   change: (value: From, key: string) => To,
 ): Record<string, To> {
-  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value, key)]));
+  // A copy has every key as its own, `__proto__` too, and is much faster to fill than an empty object.
+  const result: Record<string, From | To> = { ...map };
+  for (const key of Object.keys(map)) result[key] = change(map[key] as From, key);
+  return result as Record<string, To>;
 }
 
 /** Every value that is not a map with keys. Lists count as one value, since merges replace them whole. */

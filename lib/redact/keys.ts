@@ -1,4 +1,4 @@
-import { LRUCache } from "lru-cache";
+import { remembering } from "@/lib/kube/collections";
 
 /** Decides from a key's name, and the look of its value, whether that value is a secret. */
 
@@ -22,40 +22,46 @@ const MEASURE =
 const PART = /^(registry|repository|backend|provider|issuer|dns|host|domain|bucket|image|zone|region)$/;
 const FILE_NAME = /^\/\w|\.(crt|key|pem|json|ya?ml|txt|conf|jks|p12)$/;
 
-const knownWords = new LRUCache<string, string>({ max: 5000 });
-
 function wordsOf(key: string): string {
-  const words =
-    knownWords.get(key) ??
-    key
-      .replace(
-        /([a-z\d])([A-Z])|([A-Z])(?=[A-Z][a-z])/g,
-        (_, lower = "", upper = "", last = "") => `${lower}${last}_${upper}`,
-      )
-      .toLowerCase()
-      .replace(/[^a-z\d]+/g, "_")
-      .replace(/^_|_$/g, "");
-  if (key.length < 100) knownWords.set(key, words);
-  return words;
+  return key
+    .replace(
+      /([a-z\d])([A-Z])|([A-Z])(?=[A-Z][a-z])/g,
+      (_, lower = "", upper = "", last = "") => `${lower}${last}_${upper}`,
+    )
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, "_")
+    .replace(/^_|_$/g, "");
 }
 
-/** Without an annotation's domain, or the label that ends `SERVICE_KEY_web`. */
-function ownWordsOf(key: string): string {
-  return wordsOf(
+/** All that a key's name alone tells. `words` lacks an annotation's domain, and the label that ends `SERVICE_KEY_web`. */
+const readKey = remembering((key) => {
+  const words = wordsOf(
     key.replace(/^[\w.-]+\.[a-z]+\/(?=\w)/, "").replace(/^([A-Z\d_]+(?:KEY|SECRET|TOKEN|PASSWORD))_[a-z][\w-]*$/, "$1"),
   );
-}
+  const [hasSecretWord, isReference] = [SECRET_WORD.test(words), REFERENCE.test(words)];
+  return {
+    words,
+    isSecret: hasSecretWord && !isReference,
+    isSecretScalar: (hasSecretWord || (TEXT_WORD.test(words) && !HARMLESS_KEY.test(words))) && !isReference,
+    // `apiKeyName` can be a slip for `apiKey`, and `keyData` is a key.
+    mayHoldKey: !/checksum|pub|(^|_)(id|hash|sha)/.test(words) && (hasSecretWord || /(^|_)keys?(\d|_|$)/.test(words)),
+  };
+});
 
 /** True for a key whose whole subtree is secret: `password`, `apiKeys`, `credentials`. */
 export function isSecretKey(key: string): boolean {
-  const words = ownWordsOf(key);
-  return SECRET_WORD.test(words) && !REFERENCE.test(words);
+  return readKey(key).isSecret;
 }
 
 /** Also true for keys that are secret only when they hold text: `auth`, `licenseKey`. */
 export function isSecretScalarKey(key: string): boolean {
-  const words = ownWordsOf(key);
-  return (SECRET_WORD.test(words) || (TEXT_WORD.test(words) && !HARMLESS_KEY.test(words))) && !REFERENCE.test(words);
+  return readKey(key).isSecretScalar;
+}
+
+/** False for a key that makes no value a secret. */
+export function maySaySecret(key: string): boolean {
+  const { isSecretScalar, mayHoldKey } = readKey(key);
+  return isSecretScalar || mayHoldKey;
 }
 
 /** Whether a text is made of words, as `tls.crt` and `adminPassword2` are, and a generated key is not. */
@@ -75,17 +81,9 @@ export function holdsNothing(value: string): boolean {
 
 /** Whether the key itself says that this value is a secret. */
 export function isSecretValue(key: string, value: string): boolean {
-  const words = ownWordsOf(key);
+  const { words, isSecretScalar, mayHoldKey } = readKey(key);
+  if (!isSecretScalar) return mayHoldKey && /^(?=.*\d)(?=.*[a-z])[a-z\d+/=]{20,}$/i.test(value) && !readsAsName(value);
   if (holdsNothing(value)) return false;
-  if (!isSecretScalarKey(key)) {
-    // `apiKeyName` can be a slip for `apiKey`, and `keyData` is a key.
-    const isGenerated = /^(?=.*\d)(?=.*[a-z])[a-z\d+/=]{20,}$/i.test(value) && !readsAsName(value);
-    return (
-      isGenerated &&
-      !/checksum|pub|(^|_)(id|hash|sha)/.test(words) &&
-      (SECRET_WORD.test(words) || /(^|_)keys?(\d|_|$)/.test(words))
-    );
-  }
   // `password: 1234` is a secret, and `passwordAttempts: 3` is not.
   if (/^[\d.]+$/.test(value))
     return (
@@ -100,7 +98,7 @@ export function isSecretValue(key: string, value: string): boolean {
 
 /** Whether a value can be shown even among secrets: a host, a size, a bucket, the name of a Secret. */
 export function isPlainlyHarmless(key: string, value: string, holderKey = ""): boolean {
-  const words = ownWordsOf(key);
+  const { words } = readKey(key);
   if (isSecretValue(key, value)) return false;
   if (PART.test(words) && /(passwords?|tokens|keys|secrets)$/i.test(holderKey)) return holdsNothing(value);
   if (holdsNothing(value) || isSecretScalarKey(key) || HARMLESS_SETTING.test(words)) return true;

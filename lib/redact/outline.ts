@@ -1,5 +1,5 @@
 import type { JsonMap } from "@/lib/kube/types";
-import { type Holder, secrecyOf, TOP } from "./secrecy";
+import { type Holder, mayBeSecret, secrecyOf, TOP } from "./secrecy";
 
 /** Masks YAML that stands in a string, a template or a log. That may not parse, so it is read by its indentation. */
 
@@ -18,7 +18,7 @@ const KEY = /^["']?([\w./-]{1,253})["']?:(?:\s+|$)/;
 /** The value stands on the lines below. */
 const BLOCK = /^(?:[|>][-+\d]*)?\s*(?:#.*)?$/;
 /** A comment, or a line that holds only a template's action. */
-const NOT_CONTENT = /^(?:#|\uE000\d+\uE001\s*$|$)/;
+const NOT_CONTENT = /^(?:#|\uE000\d+\uE001\s*$)/;
 const MAX_DEPTH = 100;
 
 function outlineOf(lines: string[]): Entry[] {
@@ -28,7 +28,7 @@ function outlineOf(lines: string[]): Entry[] {
     // An item may stand at the column of the key that holds its list.
     const holds = ({ column, key, value }: Entry): boolean =>
       column < entry.column || (isItem && column === entry.column && key !== undefined && value === "");
-    open.length = Math.min(open.findLastIndex(holds) + 1, MAX_DEPTH);
+    while (open.length > MAX_DEPTH || (open.length > 0 && !holds(open[open.length - 1] as Entry))) open.pop();
     open.at(-1)?.children.push(entry);
     open.push(entry);
   };
@@ -37,8 +37,8 @@ function outlineOf(lines: string[]): Entry[] {
       open = [{ line, column: -1, value: "", children: [] }];
       documents.push(...open);
     }
-    let column = Math.max(0, text.search(/\S/));
-    if (NOT_CONTENT.test(text.slice(column).trimEnd())) return;
+    let column = text.search(/\S/);
+    if (column === -1 || NOT_CONTENT.test(text.slice(column))) return;
     if (text.startsWith("- ", column)) {
       add({ line, column, value: "", children: [] }, true);
       column += 1 + text.slice(column + 1).search(/\S|$/);
@@ -59,6 +59,11 @@ export function maskOutline(text: string, hideValue: (value: string, isCertain: 
   if (!/:(?: |\r?\n)/.test(text) || !text.includes("\n")) return text;
   const lines = text.split("\n");
   const visit = ({ children }: Entry, holder: Holder): void => {
+    if (!children.some(({ key }) => (key ? mayBeSecret(key, holder) : holder.secrecy !== "none"))) {
+      for (const entry of children)
+        if (entry.children.length > 0) visit(entry, { key: entry.key ?? holder.key, secrecy: "none" });
+      return;
+    }
     const map = Object.fromEntries(children.flatMap((entry) => (entry.key ? [[entry.key, plainValueOf(entry)]] : [])));
     for (const entry of children) {
       const { line, key, value } = entry;

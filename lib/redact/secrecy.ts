@@ -1,6 +1,6 @@
 import { isMap } from "@/lib/kube/json";
 import type { JsonMap } from "@/lib/kube/types";
-import { isPlainlyHarmless, isSecretKey, isSecretValue, readsAsName } from "./keys";
+import { isPlainlyHarmless, isSecretKey, isSecretValue, maySaySecret, readsAsName } from "./keys";
 
 /** Judges an entry of a map by its key, its neighbours and what holds it. It serves parsed YAML and YAML in text alike. */
 
@@ -29,7 +29,13 @@ function isNameOfKey(key: string, map: JsonMap, holder: Holder): boolean {
   return isReference || isQualified || isBesideName || hasAny("operator", "effect", "value", "values");
 }
 
+/** False if the entry is no secret, whatever it and its neighbours hold. */
+export function mayBeSecret(key: string, holder: Holder): boolean {
+  return holder.secrecy !== "none" || key === "value" || key === "data" || key === "stringData" || maySaySecret(key);
+}
+
 export function secrecyOf(key: string, map: JsonMap, holder: Holder): Secrecy {
+  if (!mayBeSecret(key, holder)) return "none";
   const value = map[key];
   if (holder.secrecy === "certain") return "certain";
   const label = key === "value" ? [map.name, map.key].find((name) => typeof name === "string") : undefined;

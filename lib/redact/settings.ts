@@ -28,10 +28,17 @@ interface Syntax {
   isSecret(name: string, value: string): boolean;
   /** Words of a sentence can look like it. */
   isProseLike: boolean;
+  /** Every secret match holds this, and looking for it takes a fraction of the pattern's time. */
+  cue: RegExp;
 }
 
-function syntax(source: string, isSecret: Syntax["isSecret"] = isNamedSecret, isProseLike = false): Syntax {
-  return { pattern: new RegExp(source, "gm"), isSecret, isProseLike };
+function syntax(
+  cue: RegExp,
+  source: string,
+  isSecret: Syntax["isSecret"] = isNamedSecret,
+  isProseLike = false,
+): Syntax {
+  return { cue, pattern: new RegExp(source, "gm"), isSecret, isProseLike };
 }
 
 /** A bare `key` is most often a name. */
@@ -46,49 +53,67 @@ const always = (): boolean => true;
 
 const SYNTAXES: Syntax[] = [
   syntax(
+    /[?&][\w-]+=/,
     String.raw`[?&](?<name>[\w-]{0,40}(?:[tT]oken|[kK]ey|sig|[sS]ignature|[sS]ecret|[pP]assword|[cC]redential|auth))=(?<value>[^\s&"'<>]+)`,
     always,
   ),
-  syntax(String.raw`--set(?:-[a-z]+)?[ =]\$?'(?<name>[^=\s']+)=(?<value>(?:[^'\n]|'\\'')*)`, isSecretSetting),
-  syntax(String.raw`--set(?:-[a-z]+)?[ =](?!\$?')(?<name>[^=\s']+)=(?<value>\S*)`, isSecretSetting),
-  syntax(String.raw`(?<![\w-])--?(?<name>[\w-]{2,60}) +(?!-)(?<value>${QUOTED}|[^\s"']+)`, isSecretFlag, true),
+  syntax(/--set/, String.raw`--set(?:-[a-z]+)?[ =]\$?'(?<name>[^=\s']+)=(?<value>(?:[^'\n]|'\\'')*)`, isSecretSetting),
+  syntax(/--set/, String.raw`--set(?:-[a-z]+)?[ =](?!\$?')(?<name>[^=\s']+)=(?<value>\S*)`, isSecretSetting),
   syntax(
+    /-[\w-]{2,60} /,
+    String.raw`(?<![\w-])--?(?<name>[\w-]{2,60}) +(?!-)(?<value>${QUOTED}|[^\s"']+)`,
+    isSecretFlag,
+    true,
+  ),
+  syntax(
+    /mysql|mariadb|curl |redis-cli /,
     String.raw`\b(?:(?:mysql|mariadb)\w{0,8} [^\n]{0,200}?(?<= )-p|curl [^\n]{0,200}?(?<= )(?:-u|--user) +["']?[^\s:]{1,64}:|redis-cli [^\n]{0,200}?(?<= )-a +)(?<value>${QUOTED}|[^\s"']+)`,
     always,
   ),
   // An entry of `env` in JSON, a flow mapping, Go's own printing or XML.
   syntax(
+    /alue\\?["']?[:=]/,
     String.raw`\b(?:[nN]ame|[kK]ey)${QUOTE}[:=] ?${QUOTE}(?<name>${NAME})${QUOTE},? ?${QUOTE}[vV]alue${QUOTE}[:=] ?(?<value>${QUOTED}|[^\s"',}\]]+)`,
     isSecretValue,
   ),
   syntax(
+    /value\\?["']?:/,
     String.raw`\bvalue${QUOTE}: ?(?<value>${QUOTED}|[^\s"',}]+)(?=, ?${QUOTE}name${QUOTE}: ?${QUOTE}(?<name>${NAME}))`,
     isSecretValue,
   ),
   // XML: `<password>`, `<entry key="password">`, `<name>password</name><value>`.
   syntax(
+    /<\/|\]\]>/,
     String.raw`<(?:\w{1,20}:)?(?<name>${NAME})(?: [^<>]{0,200})?(?<!/)>\s{0,200}(?:<!\[CDATA\[)?(?<value>(?<=\[)[^\n]{1,1024}?(?=\]\]>)|[^<\s][^<\n]{0,1024}(?=\s{0,200}</))`,
   ),
   syntax(
+    /<\//,
     String.raw`(?:<\w{1,40} (?:name|key)="|<(?:name|key)>)(?<name>${NAME})(?:"[^<>]{0,200}>|</\w+>)\s{0,200}(?:<(?:value|string)>)?(?<value>[^<\s][^<\n]{0,1024})(?=</)`,
   ),
   // PHP, Ruby and Erlang; then SQL.
   syntax(
+    /=>|, *(?:<<)?\\?["']/,
     String.raw`(?:(?<![\w.-])(?<name>${NAME})["'\]]{0,2} *=> *|(?:define\( *["']|\{)(?<alias>${NAME})["']?, *(?:<<)?)(?<value>${QUOTED})`,
   ),
   syntax(
+    /IDENTIFIED|identified|PASSWORD|password/,
     String.raw`\b(?:(?:IDENTIFIED|identified)(?: (?:WITH|with) \w+)? (?:BY|by)|(?:WITH|LOGIN|ENCRYPTED|with|login|encrypted) (?:PASSWORD|password)|PASSWORD) +(?<value>'[^'\n]*')`,
     always,
   ),
   // One part of a connection string, which may hold spaces.
-  syntax(String.raw`(?<=[^\s;];) ?(?<name>${NAME})=(?<value>\{[^}\n]*\}|[^;\n"'\s][^;\n"]{0,256}(?=;))`),
+  syntax(
+    /; ?[\w.-]{2,80}=/,
+    String.raw`(?<=[^\s;];) ?(?<name>${NAME})=(?<value>\{[^}\n]*\}|[^;\n"'\s][^;\n"]{0,256}(?=;))`,
+  ),
   // A whole line: `password = a b`, and `requirepass a`.
   syntax(
+    /[:=]/,
     String.raw`^[ \t]*(?:- |export |[#;] ?)?(?<name>${NAME})(?::[ \t]+|[ \t]*=(?![=>])[ \t]*)(?<value>[^\s"'].*)$`,
     isNamedSecret,
     true,
   ),
   syntax(
+    /(?:pass(?:word|wd|phrase)?|pwd?|secret|token|auth|key)[ \t]/i,
     String.raw`^[ \t]*(?:[#;] ?)?(?<name>${NAME})[ \t]+(?<value>${QUOTED}|[^\s"'=:{][^\s;]*)(?=;?[ \t]*(?:#.*)?\r?$)`,
     (name, value) =>
       /(?:pass(?:word|wd|phrase)?|pwd?|secret|token|auth|[_a-z]key)$/i.test(name) && isNamedSecret(name, value),
@@ -96,6 +121,7 @@ const SYNTAXES: Syntax[] = [
   ),
   // HAProxy, netrc and Redis's users.
   syntax(
+    /stats auth |password |>/,
     String.raw`^[ \t]*(?:stats auth [^\s:]+:|(?:user \S+|(?:machine \S+ )?login \S+) (?:insecure-)?password +|user \S+ on [^\n>]{0,200}>)(?<value>\S+)`,
     always,
   ),
@@ -156,8 +182,9 @@ export function maskSettings(text: string, hide: Hide, isSentence: boolean): str
           head + body.replace(/(?<=:\\*")[^"\\]+/g, (value) => hideValue(value, hide, true)),
       )
     : text;
-  const masked = SYNTAXES.filter(({ isProseLike }) => !(isSentence && isProseLike)).reduce(
-    (result, one) => maskSyntax(result, one, hide),
+  const masked = SYNTAXES.reduce(
+    (result, one) =>
+      (isSentence && one.isProseLike) || !one.cue.test(result) ? result : maskSyntax(result, one, hide),
     withoutData,
   );
   return maskAssignments(masked, hide, isSentence);

@@ -15,16 +15,19 @@ const PASSWORD_HASH =
 /** The prefixes of vendors' tokens, as gitleaks lists them. */
 const TOKEN_PREFIX =
   "gh[pousr]_ github_pat_ gl(?:pat|dt|rt|ptt|cbt|oas|agent)- GR1348941 xox[abeoprs]- xapp-\\d- [sr]k_(?:live|test|prod)_ sk-(?:ant|proj|svcacct|admin)- hv[sb]\\. do[opr]_v1_ gl(?:c|sa)_ eyJrIjoi ops_eyJ AGE-SECRET-KEY- AIza AKCp dp\\.pt\\. dt0c01\\. hf_ npm_ pypi-AgE sntry[su]_ SG\\. shp(?:at|ca|pa|ss)_ sha256~ xkeysib-";
+const WEBHOOK = String.raw`hooks\.slack\.com/(?:services|workflows|triggers)/|discord(?:app)?\.com/api/webhooks/|office\.com/webhookb2/|api\.telegram\.org/bot|hc-ping\.com/`;
 const TOKEN = new RegExp(
   [
     String.raw`(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`,
     String.raw`\b(?:${TOKEN_PREFIX.replaceAll(" ", "|")})(?=[\w.-]{0,60}[A-Za-z\d]{12})[\w.+=-]{15,}[\w=]`,
     String.raw`\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|K10[\da-f]{64}::[^\s"']+)`,
     String.raw`(?<=\bBearer )(?![a-z]+\b(?![.~+/=-]\w))[\w.~+/=-]{12,}|(?<=\bBasic )(?=[a-zA-Z]{0,40}[\d+/=]|\w{1,40}[A-Z])[A-Za-z\d+/]{12,}=*`,
-    String.raw`(?<=hooks\.slack\.com/(?:services|workflows|triggers)/|discord(?:app)?\.com/api/webhooks/|office\.com/webhookb2/|api\.telegram\.org/bot|hc-ping\.com/)[\w/@:-]+`,
+    String.raw`(?<=${WEBHOOK})[\w/@:-]+`,
   ].join("|"),
   "g",
 );
+/** Every token follows or starts with one of these. They are found far faster than by looking back from each letter. */
+const TOKEN_CUE = new RegExp(`eyJ|${TOKEN_PREFIX.replaceAll(" ", "|")}|A[KS]IA|K10|Bearer |Basic |${WEBHOOK}`);
 
 function hideLogin(login: string, hide: Hide): string {
   if (login.startsWith(MASK) || login === "git") return login;
@@ -41,9 +44,9 @@ export function maskShapes(text: string, hide: Hide): string {
         .replace(URL_LOGIN, (_, scheme: string, login: string) => `${scheme}${hideLogin(login, hide)}@`)
         .replace(BARE_LOGIN, once)
     : text;
-  return withoutLogins
+  const masked = withoutLogins
     .replace(PRIVATE_KEY, (_, begin: string, body: string) => begin + body.replace(/\S[^\n]*/g, once))
     .replace(ENCODED_PEM, (encoded) => (isPrivate(encoded) ? hide(encoded) : encoded))
-    .replace(PASSWORD_HASH, once)
-    .replace(TOKEN, once);
+    .replace(PASSWORD_HASH, once);
+  return TOKEN_CUE.test(masked) ? masked.replace(TOKEN, once) : masked;
 }
