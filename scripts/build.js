@@ -23,7 +23,7 @@ const withoutTypedClients = {
 
 rmSync(isCliOnly ? "dist/cli" : "dist", { recursive: true, force: true });
 await build({
-  entryPoints: ["lib/cli/main.ts"],
+  entryPoints: ["lib/cli/main.ts", "lib/cli/worker.ts"],
   outdir: "dist/cli",
   bundle: true,
   // Each command loads only its own code.

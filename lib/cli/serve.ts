@@ -4,6 +4,7 @@ import { parseServerAddress } from "@/lib/cluster/server-files/address";
 import { SnapshotSource } from "@/lib/cluster/snapshot/source";
 import type { Target } from "@/lib/inspect/open";
 import { Failure } from "@/lib/kube/failure";
+import { setRunner } from "@/lib/kube/threaded";
 import { programAt } from "@/lib/rehearsal/helm";
 import { publishSettings, type Settings } from "@/lib/server/settings";
 import { randomBytes } from "node:crypto";
@@ -15,6 +16,7 @@ import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { print, tell } from "./output";
 import { hintAtServerFiles } from "./server-hint";
+import { threadPool } from "./threads";
 
 export interface ServeOptions extends Target {
   port?: number;
@@ -120,6 +122,7 @@ export async function runServe(options: ServeOptions, root: URL, startServer = s
     port,
     allowedHosts: [bracketed(localHost), ...(options.allowHost ?? [])],
   });
+  setRunner(threadPool(new URL("dist/cli/worker.js", root)));
   // Credential plugins inherit the environment.
   delete process.env.REFLOAT_TOKEN;
 

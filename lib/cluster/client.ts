@@ -1,6 +1,6 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
-import { pipeline, type Readable } from "node:stream";
+import { pipeline } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
 import { Failure, isFailure } from "@/lib/kube/failure";
@@ -44,10 +44,21 @@ export function apiPath({ apiVersion, plural, namespaced }: ApiResource, namespa
   return `${apiRoot(apiVersion)}${scope}/${plural}${name === undefined ? "" : `/${pathSegment(name)}`}`;
 }
 
-async function readAll(stream: Readable): Promise<Buffer> {
+async function readAll(stream: AsyncIterable<Buffer>): Promise<Buffer> {
   const chunks: Buffer[] = [];
-  for await (const chunk of stream) chunks.push(chunk as Buffer);
+  for await (const chunk of stream) chunks.push(chunk);
   return Buffer.concat(chunks);
+}
+
+export function parseAnswer<Result>({ buffer, byteOffset, length }: Uint8Array): Result {
+  try {
+    return JSON.parse(Buffer.from(buffer, byteOffset, length).toString()) as Result;
+  } catch {
+    throw new Failure(
+      "unavailable",
+      "The server's answer is not JSON. Is the address that of a Kubernetes API server?",
+    );
+  }
 }
 
 /** Sends plain JSON requests. The library's typed clients drop unknown fields and cannot stream safely. */
@@ -63,16 +74,11 @@ export class KubeClient {
   }
 
   async json<Result>(request: ApiRequest): Promise<Result> {
-    const chunks: Buffer[] = [];
-    for await (const chunk of this.stream(request)) chunks.push(chunk);
-    try {
-      return JSON.parse(Buffer.concat(chunks).toString()) as Result;
-    } catch {
-      throw new Failure(
-        "unavailable",
-        "The server's answer is not JSON. Is the address that of a Kubernetes API server?",
-      );
-    }
+    return parseAnswer(await this.bytes(request));
+  }
+
+  bytes(request: ApiRequest): Promise<Buffer> {
+    return readAll(this.stream(request));
   }
 
   /** Yields the body as it arrives. `onOpen` is called once the server has accepted the request. */

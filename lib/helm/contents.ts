@@ -80,7 +80,7 @@ interface ChartText {
 
 export function contentsOf({ name, version, templates, values = "", plainCrds = "" }: ChartText): ChartContents {
   const documents = splitDocuments(templates);
-  const deleted = documents.filter((document) => !KEPT.test(document));
+  const deleted = documents.filter((document) => !(document.includes("resource-policy") && KEPT.test(document)));
   // A CRD's descriptions mention anything, so they say nothing about the chart's role.
   const objects = documents.filter((document) => !isCrd(document)).join("\n");
   const text = `${objects}\n${values}`.replace(/^[ \t]*#.*$/gm, "");
@@ -146,12 +146,16 @@ function labelsOnly(objects: string): string {
     .join("\n");
 }
 
+const kindPatterns = new Map<string, RegExp>();
+
 function hasKind(text: string, kind: string): boolean {
-  return new RegExp(`^["']?kind["']?: *["']?${kind}\\b`, "m").test(text);
+  const pattern = kindPatterns.get(kind) ?? new RegExp(`^["']?kind["']?: *["']?${kind}\\b`, "m");
+  kindPatterns.set(kind, pattern);
+  return pattern.test(text);
 }
 
 function isCrd(document: string): boolean {
-  return hasKind(document, "CustomResourceDefinition");
+  return document.includes("CustomResourceDefinition") && hasKind(document, "CustomResourceDefinition");
 }
 
 function crdKindOf(document: string): string | undefined {

@@ -12,7 +12,7 @@ const CARRIER = /^kind: *["']?(?:Deployment|DaemonSet|StatefulSet|Job|CronJob|Po
 /** The images that a rendered manifest's workloads and ConfigMaps mention. It is a guess from their form. */
 export function inferredImagesIn(manifest: string): string[] {
   return splitDocuments(manifest)
-    .filter((document) => CARRIER.test(document))
+    .filter((document) => CARRIER.test(document) && /:\w/.test(document))
     .flatMap((document) => {
       const lines = document.split("\n").filter((line) => !/^\s*#/.test(line));
       return lines.flatMap((line, i) => (/:\w/.test(line) ? mentionedIn(line, lines[i - 1] ?? "") : []));

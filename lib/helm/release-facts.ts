@@ -33,10 +33,24 @@ export function storedSecretsOf({
   return { config: config ?? {}, secrets: manifests.flatMap((text) => secretsIn(text ?? "")) };
 }
 
-/** What is kept of a release's body. */
-export interface ReleaseFacts extends StoredSecrets {
+export interface RevisionFacts extends StoredSecrets {
+  /** Its name and version. */
+  chart?: string;
   /** For a failed revision, Helm's error. */
   description: string;
+}
+
+export function revisionFactsOf(release: Release): RevisionFacts {
+  const metadata = release.chart?.metadata;
+  return {
+    chart: metadata ? `${metadata.name} ${metadata.version}` : undefined,
+    description: release.info?.description ?? "",
+    ...storedSecretsOf(release),
+  };
+}
+
+/** What is kept of a release's body. */
+export interface ReleaseFacts extends RevisionFacts {
   /** Helm 4 applied it on the server, and goes on doing so. */
   wasServerSide: boolean;
   contents: ChartContents;
@@ -45,7 +59,8 @@ export interface ReleaseFacts extends StoredSecrets {
   images: string[];
   /** Those that it only mentions, and some of the above. */
   inferredImages: string[];
-  valueUse: ValueUse;
+  /** Only where the user gave values: reading the templates takes longer than all the rest. */
+  valueUse?: ValueUse;
 }
 
 export function releaseFactsOf(release: Release): ReleaseFacts {
@@ -54,7 +69,7 @@ export function releaseFactsOf(release: Release): ReleaseFacts {
   const manifests = [manifest, ...hooks.map((hook) => hook.manifest ?? "")];
   const plainCrds = (release.chart?.files ?? []).filter(({ name }) => name.startsWith("crds/"));
   const facts: Omit<ReleaseFacts, "valueUse"> = {
-    description: release.info?.description ?? "",
+    ...revisionFactsOf(release),
     wasServerSide: release.apply_method === "ssa",
     contents: contentsOf({
       name: release.chart?.metadata?.name ?? "",
@@ -72,8 +87,10 @@ export function releaseFactsOf(release: Release): ReleaseFacts {
     })),
     images: unique(manifests.flatMap(imagesIn)),
     inferredImages: unique(manifests.flatMap(inferredImagesIn)),
-    ...storedSecretsOf(release),
   };
   // A substring keeps its whole parent alive; the copy lets the manifest go.
-  return { ...structuredClone(facts), valueUse: valueUseOf(release) };
+  return {
+    ...structuredClone(facts),
+    valueUse: Object.keys(facts.config).length > 0 ? valueUseOf(release) : undefined,
+  };
 }

@@ -29,8 +29,19 @@ export function isShortLived({ kind }: RenderedObject): boolean {
   return kind === "Job" || kind === "Pod";
 }
 
+const SEPARATOR = /^---[ \t]*(?:#.*)?\r?$\n?/my;
+
+/** `indexOf` passes over megabytes of CRDs many times faster than `split` with a pattern does. */
 export function splitDocuments(manifest: string): string[] {
-  return manifest.split(/^---[ \t]*(?:#.*)?\r?$\n?/m).filter((document) => /^[ \t]*[^#\s]/m.test(document));
+  const documents: string[] = [];
+  let start = 0;
+  for (let at = manifest.indexOf("---"); at !== -1; at = manifest.indexOf("---", Math.max(start, at + 3))) {
+    SEPARATOR.lastIndex = at;
+    if (!SEPARATOR.test(manifest)) continue;
+    documents.push(manifest.slice(start, at));
+    start = SEPARATOR.lastIndex;
+  }
+  return [...documents, manifest.slice(start)].filter((document) => /^[ \t]*[^#\s]/m.test(document));
 }
 
 export function parseDocument(document: string): JsonMap | undefined {

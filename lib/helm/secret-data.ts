@@ -16,7 +16,12 @@ export function secretDataOf(secret: object | null | undefined): SecretData {
 /** The Secrets of a rendered manifest, also those inside a List. */
 export function secretsIn(manifest: string): SecretData[] {
   return splitDocuments(manifest)
-    .filter((document) => /kind"?: *["']?Secret\b/.test(document) && /^[ -]*(data|stringData):|"data"/m.test(document))
+    .filter(
+      (document) =>
+        document.includes("Secret") &&
+        /kind"?: *["']?Secret\b/.test(document) &&
+        /^[ -]*(data|stringData):|"data"/m.test(document),
+    )
     .map(parseDocument)
     .flatMap((object) => (Array.isArray(object?.items) ? object.items : [object]))
     .flatMap((object) => (isMap(object) && object.kind === "Secret" ? [secretDataOf(object)] : []));

@@ -52,8 +52,9 @@ function parseSchema(text = ""): Json {
 
 /** A subchart that Chart.yaml does not list shows only in what it rendered. */
 function renderedSubchartsOf({ manifest, hooks }: Pick<Release, "manifest" | "hooks">): string[] {
-  const sources = [manifest, ...(hooks ?? []).map((hook) => `# Source: ${String(hook.path)}`)].join("\n");
-  return unique([...sources.matchAll(/^# Source: [^/\n]+\/charts\/([^/\n]+)\//gm)].map(([, name = ""]) => name));
+  const sources = [manifest, ...(hooks ?? []).map((hook) => `# Source: ${String(hook.path)}`)];
+  const matches = sources.flatMap((text) => [...(text ?? "").matchAll(/^# Source: [^/\n]+\/charts\/([^/\n]+)\//gm)]);
+  return unique(matches.map(([, name = ""]) => name));
 }
 
 /** The texts among these that could read values, if the chart gives them to `tpl`. */
@@ -110,16 +111,18 @@ export function valueUseOf(release: Pick<Release, "chart" | "manifest" | "hooks"
   if (stored) return stored;
   const { metadata, templates, files, values, schema } = release.chart ?? {};
   const subcharts = renderedSubchartsOf(release);
-  const key = createHash("sha256")
-    .update(JSON.stringify([release.chart, subcharts]))
-    .digest("hex");
+  // A README is never read, and is often the largest file.
+  const read = [...(templates ?? []), ...(files ?? []).filter(({ name }) => !/\.md$/i.test(name))];
+  const hash = createHash("sha256").update(JSON.stringify([metadata, values, subcharts, read.map(({ name }) => name)]));
+  for (const data of [schema, ...read.map((file) => file.data)]) hash.update(data ?? "", "latin1").update("\n");
+  const key = hash.digest("hex");
   // A substring keeps its whole parent alive; the copy lets the templates go.
   const use =
     known.get(key) ??
     structuredClone(
       valueUseOfParts({
         metadata: asJson(metadata ?? {}),
-        files: [...(templates ?? []), ...(files ?? [])].map(({ name, data }) => [name, fromBase64(data)]),
+        files: read.map(({ name, data }) => [name, fromBase64(data)]),
         values: values ?? {},
         schema: fromBase64(schema),
         subcharts,

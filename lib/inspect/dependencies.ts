@@ -10,13 +10,15 @@ export class Dependencies {
   }
 
   set(reader: string, topics: ReadonlySet<string>): void {
-    for (const topic of this.topics.get(reader) ?? []) {
-      const readers = this.readers.get(topic);
-      if (topics.has(topic) || !readers?.delete(reader) || readers.size > 0) continue;
+    const before = this.topics.get(reader);
+    for (const topic of before ?? []) {
+      const readers = topics.has(topic) ? undefined : this.readers.get(topic);
+      if (!readers?.delete(reader) || readers.size > 0) continue;
       this.readers.delete(topic);
       this.onUnread(topic);
     }
-    for (const topic of topics) this.readers.set(topic, (this.readers.get(topic) ?? new Set()).add(reader));
+    for (const topic of topics)
+      if (!before?.has(topic) && !this.readers.get(topic)?.add(reader)) this.readers.set(topic, new Set([reader]));
     if (topics.size > 0) this.topics.set(reader, topics);
     else this.topics.delete(reader);
   }

@@ -2,7 +2,6 @@ import { reduceObject } from "@/lib/cluster/reduce";
 import { APP_LOG_LINES, type Source } from "@/lib/cluster/source";
 import { digestLog } from "@/lib/diagnose/log-digest";
 import type { Answer, Fetched, Want } from "@/lib/diagnose/wants";
-import { releaseFactsOf } from "@/lib/helm/release-facts";
 import { secretDataOf } from "@/lib/helm/secret-data";
 import { isFailure, messageOf } from "@/lib/kube/failure";
 import { resourceOf } from "@/lib/kube/kinds";
@@ -82,6 +81,7 @@ export class EvidenceStore {
 
   close(): void {
     this.held.clear();
+    this.releases.close();
     for (const topic of this.retries.keys()) this.cancelRetry(topic);
   }
 
@@ -92,7 +92,11 @@ export class EvidenceStore {
 
   private enqueue(want: Want, topic: string, awaited: Fetched<AnyAnswer>): void {
     this.cancelRetry(topic);
-    void this.lanes["log" in want ? "log" : "other"](() => this.fulfil(want, topic, awaited));
+    const fulfil = (): Promise<void> => this.fulfil(want, topic, awaited);
+    // Releases wait in a queue of their own, from which they are read in batches.
+    void (want.type === "release"
+      ? Promise.resolve().then(fulfil)
+      : this.lanes["log" in want ? "log" : "other"](fulfil));
   }
 
   private request(want: Want, topic: string): Fetched<AnyAnswer> {
@@ -141,7 +145,7 @@ export class EvidenceStore {
       case "defaults":
         return (await this.releases.read({ record: want.record, resourceVersion: want.version })).chart?.values ?? {};
       case "release":
-        return releaseFactsOf(await this.releases.read({ record: want.record, resourceVersion: want.version }));
+        return this.releases.facts({ record: want.record, resourceVersion: want.version });
       case "secret":
         return secretDataOf(await this.source.get("Secret", want.name));
       case "members":

@@ -1,8 +1,9 @@
 import type { Source } from "@/lib/cluster/source";
 import { judge, type Judgement } from "@/lib/diagnose/judge";
 import { type Leftover, leftoversOf } from "@/lib/diagnose/leftovers";
-import type { EvidenceReader } from "@/lib/diagnose/wants";
+import { type EvidenceReader, releaseWant } from "@/lib/diagnose/wants";
 import { World } from "@/lib/diagnose/world";
+import { revisionsOf } from "@/lib/helm/revisions";
 import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { recordingView, TOPIC } from "@/lib/kube/state";
 import { isSubjectKind, SUBJECT_KINDS } from "@/lib/kube/subject-kinds";
@@ -14,7 +15,7 @@ import { secretWantsOf } from "./secrets";
 /** Changes that arrive together are judged together. */
 const BATCH_MS = 20;
 /** After this long, judging yields so that requests are answered. */
-const SLICE_MS = 40;
+const SLICE_MS = 20;
 /** How long, from the start, a reader who is in a hurry waits for the servers' files. */
 const SERVERS_WAIT = 1500;
 const STACK_FRAMES = 4;
@@ -39,10 +40,14 @@ export class Inspector {
   private readonly brokenRules = new Set<string>();
   private isClosed = false;
 
-  /** With a `namespace`, subjects elsewhere are still read as evidence but get no verdict. */
+  /**
+   * With a `namespace`, subjects elsewhere are still read as evidence but get no verdict.
+   * `isPatient` suits a caller that looks only once all has settled: a chart is not judged before its release is read.
+   */
   constructor(
     readonly source: Source,
     private readonly namespace?: string,
+    private readonly isPatient = false,
   ) {
     this.evidence = new EvidenceStore(source, (topic) => this.outdate(this.dependencies.readersOf(topic), 0));
     this.dependencies = new Dependencies((topic) => this.evidence.release(topic));
@@ -117,7 +122,7 @@ export class Inspector {
     this.source.close();
   }
 
-  private start(): void {
+  private async start(): Promise<void> {
     const { state } = this.source;
     state.subscribe((topics) => {
       const [changed = ""] = topics;
@@ -139,21 +144,41 @@ export class Inspector {
     for (const kind of SUBJECT_KINDS)
       for (const { metadata } of state.list(kind)) this.dirty.add(keyOf(subjectRef(kind, metadata)));
     this.dirty.add(LEFTOVERS);
-    this.flush(Infinity);
+    if (this.isPatient) this.awaitReleases();
+    const unjudged = new Set(this.dirty);
+    this.flush();
+    await this.until(() => {
+      for (const key of unjudged) if (!this.dirty.has(key)) unjudged.delete(key);
+      return unjudged.size === 0;
+    });
+  }
+
+  private awaitReleases(): void {
+    const { state } = this.source;
+    for (const chart of state.list("HelmChart")) {
+      const [newest] = revisionsOf(state, chart);
+      if (!newest || (this.namespace && chart.metadata.namespace !== this.namespace)) continue;
+      const [key, want] = [keyOf(subjectRef("HelmChart", chart.metadata)), releaseWant(newest)];
+      this.evidence.ask(want, topicOfWant(want));
+      this.dependencies.set(key, new Set([topicOfWant(want)]));
+      this.awaitingEvidence.add(key);
+      this.dirty.delete(key);
+    }
   }
 
   private outdate(keys: Iterable<string>, delay = BATCH_MS): void {
     for (const key of keys) this.dirty.add(key);
-    if (this.dirty.size > 0 && !this.isClosed) this.flushTimer ??= setTimeout(() => this.flush(SLICE_MS), delay);
+    if (this.dirty.size > 0 && !this.isClosed) this.flushTimer ??= setTimeout(() => this.flush(), delay);
   }
 
-  private flush(budget: number): void {
+  private flush(): void {
+    clearTimeout(this.flushTimer);
     this.flushTimer = undefined;
     const now = this.source.now();
     const startedAt = performance.now();
     const changed: string[] = [];
     for (const key of this.dirty) {
-      if (performance.now() - startedAt > budget) break;
+      if (performance.now() - startedAt > SLICE_MS) break;
       this.dirty.delete(key);
       if (key === LEFTOVERS) this.findLeftovers(now);
       else if (this.judgeAgain(key, now)) changed.push(key);

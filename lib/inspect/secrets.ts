@@ -2,7 +2,7 @@ import { readinessOf } from "@/lib/diagnose/subjects/workloads";
 import { releaseWant, type Want } from "@/lib/diagnose/wants";
 import type { Release } from "@/lib/helm/record";
 import { referencesOf } from "@/lib/helm/references";
-import { storedSecretsOf } from "@/lib/helm/release-facts";
+import { type StoredSecrets, storedSecretsOf } from "@/lib/helm/release-facts";
 import { revisionsOf } from "@/lib/helm/revisions";
 import { releaseNameOf } from "@/lib/helm/source";
 import { isPresent } from "@/lib/kube/collections";
@@ -24,6 +24,8 @@ export interface AlsoShown {
   versions?: Declared[];
   /** Older revisions, or what Helm rendered in a rehearsal. */
   releases?: Pick<Release, "config" | "manifest" | "hooks">[];
+  /** The same, where their secrets have been picked out already. */
+  stored?: StoredSecrets[];
 }
 
 function declaredOf(view: ClusterView, ref: SubjectRef): Declared {
@@ -100,7 +102,7 @@ export function maskerOf(inspector: Inspector, ref: SubjectRef): Masker {
 export async function secretHoldersOf(
   inspector: Inspector,
   ref: SubjectRef,
-  { versions = [], releases = [] }: AlsoShown = {},
+  { versions = [], releases = [], stored = [] }: AlsoShown = {},
 ): Promise<SecretHolders> {
   const { source, evidence } = inspector;
   const known = knownHoldersOf(inspector, ref);
@@ -119,6 +121,6 @@ export async function secretHoldersOf(
     ...known,
     chart: known.chart ?? versions.find(({ chart }) => chart)?.chart,
     versions,
-    releases: [...known.releases, ...releases.map(storedSecretsOf)],
+    releases: [...known.releases, ...releases.map(storedSecretsOf), ...stored],
   };
 }

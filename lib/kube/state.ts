@@ -8,6 +8,9 @@ import type { HelmChart, KubeEvent, KubeObject, Role } from "./types";
 export type StateTypes = KindTypes & { Server: Server };
 export type StateKind = keyof StateTypes;
 
+/** Most objects of a release are of these kinds. They share one index, or each verdict would depend on hundreds. */
+const SELDOM_OWNER = /^(?:ConfigMap|Secret|ServiceAccount|(?:Cluster)?Role(?:Binding)?|CustomResourceDefinition)$/;
+
 /** Names under which objects can be found without a scan. */
 export const INDEX = {
   /** Records, workloads and services of a release, and the HelmChart that declares it. */
@@ -16,7 +19,8 @@ export const INDEX = {
   chart: ({ namespace, name }: NamespacedName): string => `chart:${namespace}/${name}`,
   addon: (name: string): string => `addon:${name}`,
   /** Workloads that an operator made for an object of this kind and name, in any namespace. */
-  operated: ({ kind, name }: Pick<ObjectRef, "kind" | "name">): string => `operated:${kind}/${name}`,
+  operated: ({ kind, name }: Pick<ObjectRef, "kind" | "name">): string =>
+    SELDOM_OWNER.test(kind) ? "operated" : `operated:${kind}/${name}`,
   /** Release records with this status. */
   uninstalling: "uninstalling",
   role: (role: Role): string => `role:${role}`,

@@ -8,7 +8,7 @@ import type { ReleaseFacts } from "@/lib/helm/release-facts";
 import { isMadeFor } from "@/lib/helm/rendered";
 import { type Revision, revisionsOf } from "@/lib/helm/revisions";
 import { releaseNameOf, type SourceType, sourceTypeOf } from "@/lib/helm/source";
-import { once, unique } from "@/lib/kube/collections";
+import { groupBy, once, unique } from "@/lib/kube/collections";
 import { crdNameOf, specSchemaOf, WORKLOAD_KINDS } from "@/lib/kube/kinds";
 import { inferenceOf, isUnmanaged } from "@/lib/kube/marks";
 import { isTrue } from "@/lib/kube/nodes";
@@ -115,8 +115,9 @@ export class ChartSubject extends Subject<"HelmChart"> {
     const { world, newest, release } = this;
     const find = (index: string): Workload[] => WORKLOAD_KINDS.flatMap((kind) => world.view.find(kind, index));
     const facts = newest && world.peek(releaseWant(newest));
-    const operated = (facts?.status === "ready" ? facts.value.objects : []).flatMap((owner) =>
-      find(INDEX.operated(owner)).filter((workload) => isMadeFor(workload, owner, release.namespace)),
+    const owners = groupBy(facts?.status === "ready" ? facts.value.objects : [], INDEX.operated);
+    const operated = [...owners].flatMap(([index, those]) =>
+      find(index).filter((workload) => those.some((owner) => isMadeFor(workload, owner, release.namespace))),
     );
     return unique([...find(this.index), ...operated]);
   });

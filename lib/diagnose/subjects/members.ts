@@ -1,4 +1,4 @@
-import type { Answer } from "@/lib/diagnose/wants";
+import type { Answer, Fetched } from "@/lib/diagnose/wants";
 import { applyMethodOf } from "@/lib/helm/controller";
 import { isShortLived } from "@/lib/helm/rendered";
 import { isWorkloadKind, knownKindOf, pluralOf, resourceOf } from "@/lib/kube/kinds";
@@ -19,7 +19,11 @@ export interface Members {
 }
 
 /** Undefined if it has not been seen. `rivalry` changes with the object, and is absent while only Helm has written it. */
-function sightingOf({ world }: ChartSubject, ref: ApiRef): { rivalry?: string } | undefined {
+function sightingOf(
+  { world }: ChartSubject,
+  ref: ApiRef,
+  lists: Map<string, Fetched<Answer["members"]>>,
+): { rivalry?: string } | undefined {
   const kind = knownKindOf(ref);
   if (
     kind &&
@@ -29,12 +33,11 @@ function sightingOf({ world }: ChartSubject, ref: ApiRef): { rivalry?: string } 
     const object = world.view.get(kind, resourceOf(kind).namespaced ? ref : { ...ref, namespace: "" });
     return object && { rivalry: object.facts?.rivalry };
   }
-  const listed = world.peek({
-    type: "members",
-    apiVersion: ref.apiVersion,
-    kind: ref.kind,
-    version: `${world.period(MINUTE)}`,
-  });
+  const type = `${ref.apiVersion}/${ref.kind}`;
+  const listed =
+    lists.get(type) ??
+    world.peek({ type: "members", apiVersion: ref.apiVersion, kind: ref.kind, version: `${world.period(MINUTE)}` });
+  lists.set(type, listed);
   if (listed.status === "pending") return {};
   const path = listed.status === "ready" && [pathOf(ref), ref.name].find((one) => listed.value.has(one));
   return path ? { rivalry: listed.value.get(path) } : undefined;
@@ -49,10 +52,11 @@ export function membersOf(chart: ChartSubject): Members {
   const release =
     method === "server-side" ? { record: newest.record, resourceVersion: newest.resourceVersion } : undefined;
   const unread = new Set<string>();
+  const lists = new Map<string, Fetched<Answer["members"]>>();
   for (const rendered of facts.objects.filter((one) => !isShortLived(one))) {
     const { apiVersion, kind, name, namespace = chart.release.namespace } = rendered;
     const ref = { apiVersion, kind, namespace, name };
-    const sighting = sightingOf(chart, ref);
+    const sighting = sightingOf(chart, ref, lists);
     if (sighting && !(release && sighting.rivalry)) continue;
     const version = sighting?.rivalry ?? `${newest.resourceVersion}:${world.period(RECHECK_BY_NAME)}`;
     const read = world.peek({ type: "member", ref, release, version });
