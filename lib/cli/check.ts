@@ -61,7 +61,7 @@ async function checkOne(options: CheckOptions, label = ""): Promise<Result> {
   const patience = options.snapshot ? undefined : options.wait;
   let inspector: Inspector | undefined;
   try {
-    const opened = (inspector = openInspector(options, { watch: patience !== undefined }));
+    const opened = (inspector = openInspector(options, { watch: patience !== undefined, isPatient: true }));
     await opened.settled();
     const isUnfinished = patience !== undefined && !(await waitUntilCalm(opened, patience, label));
     const { failure, hidden, skipped } = opened.source.status();

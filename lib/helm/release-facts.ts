@@ -59,8 +59,7 @@ export interface ReleaseFacts extends RevisionFacts {
   images: string[];
   /** Those that it only mentions, and some of the above. */
   inferredImages: string[];
-  /** Only where the user gave values: reading the templates takes longer than all the rest. */
-  valueUse?: ValueUse;
+  valueUse: ValueUse;
 }
 
 export function releaseFactsOf(release: Release): ReleaseFacts {

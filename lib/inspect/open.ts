@@ -4,6 +4,7 @@ import { LiveSource } from "@/lib/cluster/live";
 import { parseServerAddress } from "@/lib/cluster/server-files/address";
 import { withServers } from "@/lib/cluster/server-files/servers";
 import { SnapshotSource } from "@/lib/cluster/snapshot/source";
+import type { Source } from "@/lib/cluster/source";
 import { Failure } from "@/lib/kube/failure";
 import { Inspector } from "./inspector";
 
@@ -24,16 +25,22 @@ export function kubeconfigsOf(target: Target): string[] {
   });
 }
 
+interface OpenOptions {
+  watch: boolean;
+  timing?: Partial<Timing>;
+}
+
 /** Throws a Failure if the kubeconfig or snapshot cannot be read. A cluster that does not answer shows in the status. */
-export function openInspector(
-  target: Target,
-  { watch, timing }: { watch: boolean; timing?: Partial<Timing> },
-): Inspector {
+export function openSource(target: Target, { watch, timing }: OpenOptions): Source {
   const { namespace, snapshot } = target;
   const addresses = target.serverFiles?.map(parseServerAddress);
-  if (snapshot) return new Inspector(withServers(SnapshotSource.open(snapshot), addresses), namespace);
+  if (snapshot) return withServers(SnapshotSource.open(snapshot), addresses);
   const kubeconfigs = kubeconfigsOf(target);
   const context = target.context ?? listContexts(kubeconfigs).current;
   const source = new LiveSource({ name: context, access: { kubeconfigs, context }, watch, namespace, timing });
-  return new Inspector(withServers(source, addresses, watch), namespace);
+  return withServers(source, addresses, watch);
+}
+
+export function openInspector(target: Target, options: OpenOptions & { isPatient?: boolean }): Inspector {
+  return new Inspector(openSource(target, options), target.namespace, options.isPatient);
 }
