@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import * as z from "zod/mini";
 import { Failure } from "@/lib/kube/failure";
@@ -63,10 +64,13 @@ export function decodeRelease(record: DataObject): Release {
   const what = `The release record ${record.metadata.name}`;
   const stored = record.data?.release;
   if (typeof stored !== "string") throw new Failure("invalid", `${what} holds no release.`);
-  const bytes = Buffer.from(record.kind === "Secret" ? fromBase64(stored) : stored, "base64");
+  const bytes = Buffer.from(
+    record.kind === "Secret" ? Buffer.from(stored, "base64").toString("latin1") : stored,
+    "base64",
+  );
   const json = isGzip(bytes) ? gunzipWithin(bytes, MAX_RELEASE_BYTES, what) : bytes;
   try {
-    return releaseSchema.parse(JSON.parse(json.toString()));
+    return releaseSchema.parse(JSON.parse(json.toString(isAscii(json) ? "latin1" : "utf8")));
   } catch {
     throw new Failure("invalid", `${what} is damaged: it does not decode to a release.`);
   }

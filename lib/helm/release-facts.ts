@@ -88,8 +88,5 @@ export function releaseFactsOf(release: Release): ReleaseFacts {
     inferredImages: unique(manifests.flatMap(inferredImagesIn)),
   };
   // A substring keeps its whole parent alive; the copy lets the manifest go.
-  return {
-    ...structuredClone(facts),
-    valueUse: Object.keys(facts.config).length > 0 ? valueUseOf(release) : undefined,
-  };
+  return { ...(JSON.parse(JSON.stringify(facts)) as typeof facts), valueUse: valueUseOf(release) };
 }

@@ -1,4 +1,4 @@
-import { gunzipSync, gzipSync } from "node:zlib";
+import { constants, gunzipSync, gzipSync } from "node:zlib";
 import { Header } from "tar/header";
 import { Parser } from "tar/parse";
 import { Pax } from "tar/pax";
@@ -9,6 +9,7 @@ import { formatBytes } from "@/lib/kube/text";
 export type Files = Map<string, Buffer>;
 
 const BLOCK = 512;
+const MAX_CHUNK_BYTES = 8 * 2 ** 20;
 
 export function isGzip(bytes: Uint8Array): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
@@ -18,7 +19,10 @@ export function isGzip(bytes: Uint8Array): boolean {
 export function gunzipWithin(bytes: Uint8Array, maxBytes: number, what: string): Buffer {
   if (!isGzip(bytes)) throw new Failure("invalid", `${what} is not a gzip archive.`);
   try {
-    return gunzipSync(bytes, { maxOutputLength: maxBytes });
+    // A gzip ends with the length of its content. Unpacking into one piece of that size saves joining many.
+    const stated = bytes.length > 4 ? Buffer.from(bytes.subarray(-4)).readUInt32LE() : 0;
+    const chunkSize = Math.max(constants.Z_DEFAULT_CHUNK, Math.min(stated + 1, MAX_CHUNK_BYTES));
+    return gunzipSync(bytes, { maxOutputLength: maxBytes, chunkSize });
   } catch (error) {
     const isTooLarge = (error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE";
     const reason = isTooLarge

@@ -1,4 +1,4 @@
-import { ANY, Built, COMPUTED, fieldOf, keysOf, mark, markTested, textsOf, union, type Value } from "./value";
+import { allOf, ANY, Built, COMPUTED, fieldOf, keysOf, mark, markTested, textsOf, union, type Value } from "./value";
 
 /** What Go's, Sprig's and Helm's functions do with the values that they are given. */
 
@@ -36,7 +36,7 @@ function mergeInto(map: Value, added: Value): Value {
 
 /** Joins known strings, so that a computed name or key is known too. */
 function joined(parts: Value[]): Value {
-  mark(parts.flat(), "isWhole");
+  mark(allOf(parts), "isWhole");
   return parts.map(textsOf).reduce(
     (heads, tails) => {
       const texts = heads.flatMap((head) => tails.map((tail) => head + tail));
@@ -50,19 +50,19 @@ const FUNCTIONS: Record<string, Function> = {
   "index get": ([value = [], ...keys]) => lookUp(value, keys),
   hasKey: ([value = [], ...keys]) => (lookUp(value, keys), COMPUTED),
   dig: (args) => union(lookUp(args.at(-1) ?? [], args.slice(0, -2)), args.at(-2) ?? []),
-  pluck: ([key = [], ...maps]) => [new Built().add(ANY, lookUp(maps.flat(), [key]))],
+  pluck: ([key = [], ...maps]) => [new Built().add(ANY, lookUp(allOf(maps), [key]))],
   pick: ([map = [], ...keys]) => [keys.reduce((picked, key) => put(picked, key, lookUp(map, [key])), new Built())],
   "first last": ([list = []]) => fieldOf(list, ANY),
-  "keys len": (args) => (fieldOf(args.flat(), ANY), COMPUTED),
+  "keys len": (args) => (fieldOf(allOf(args), ANY), COMPUTED),
   "list tuple": listOf,
   dict: (args) => [args.reduce((map, arg, i) => (i % 2 ? put(map, args[i - 1] ?? [], arg) : map), new Built())],
   set: ([map = [], key = [], value = []]) => mergeInto(map, [put(new Built(), key, value)]),
-  "merge mergeOverwrite": ([map = [], ...others]) => mergeInto(map, others.flat()),
+  "merge mergeOverwrite": ([map = [], ...others]) => mergeInto(map, allOf(others)),
   "deepCopy omit": ([value = []]) => [new Built(value)],
   // Items move, so their positions are forgotten.
   "append push prepend": ([list = [], item = []]) => [new Built().add(ANY, union(fieldOf(list, ANY), item))],
   "concat values rest initial reverse compact uniq sortAlpha slice without": (args) => [
-    new Built().add(ANY, fieldOf(args.flat(), ANY)),
+    new Built().add(ANY, fieldOf(allOf(args), ANY)),
   ],
   // Text made from a value counts once it is printed, since it may only be parsed again.
   "unset toYaml toYamlPretty toJson toRawJson toPrettyJson toString": ([value = []]) => value,
@@ -70,7 +70,7 @@ const FUNCTIONS: Record<string, Function> = {
   "default coalesce and or": (args) => markTested(union(...args)),
   required: ([, value = []]) => markTested(value),
   ternary: ([yes = [], no = [], test = []]) => (markTested(test), union(yes, no)),
-  "not empty all any": (args) => (markTested(args.flat()), COMPUTED),
+  "not empty all any": (args) => (markTested(allOf(args)), COMPUTED),
   // A checksum of the values restarts pods, but gives no key a meaning.
   "kindIs kindOf typeIs typeIsLike typeOf sha1sum sha256sum sha512sum adler32sum": () => COMPUTED,
   print: joined,
@@ -78,7 +78,7 @@ const FUNCTIONS: Record<string, Function> = {
     const [text = ANY, ...others] = textsOf(format);
     const pieces = (others.length > 0 ? ANY : text).split(/%[sv]/);
     if (pieces.length !== args.length + 1 || pieces.some((piece) => piece.includes("%")))
-      return mark([format, ...args].flat(), "isWhole");
+      return mark(allOf([format, ...args]), "isWhole");
     mark(format, "isWhole");
     return joined(pieces.flatMap((piece, i) => [[piece], args[i] ?? [""]]));
   },
@@ -91,6 +91,6 @@ const BY_NAME = new Map(
 /** A function that is not listed may use all that it is given. */
 export function callFunction(name: string, args: Value[]): Value {
   if (/^\d+$/.test(name)) return [name];
-  const run = BY_NAME.get(name.replace(/^must(.)/, (_, first: string) => first.toLowerCase()));
-  return run ? run(args) : mark(args.flat(), "isWhole");
+  const run = BY_NAME.get(name.startsWith("must") ? name.charAt(4).toLowerCase() + name.slice(5) : name);
+  return run ? run(args) : mark(allOf(args), "isWhole");
 }

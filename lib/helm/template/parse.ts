@@ -55,7 +55,7 @@ function tokensAt(text: string, start: number): { tokens: string[]; end: number 
   const tokens: string[] = [];
   TOKEN.lastIndex = start + (/^-\s/.test(text.slice(start + 2, start + 4)) ? 3 : 2);
   for (let token = TOKEN.exec(text)?.[1]; token; token = TOKEN.exec(text)?.[1]) {
-    if (/^-?\}\}/.test(token)) return { tokens, end: TOKEN.lastIndex };
+    if (token === "}}" || token === "-}}") return { tokens, end: TOKEN.lastIndex };
     tokens.push(token);
   }
   return undefined;
@@ -76,14 +76,14 @@ function operandOf(token: string, tokens: string[]): Operand {
     return { type: "fields", base, fields: (tokens.pop() ?? fail()).split(".").slice(1) };
   }
   if (!/^(?:\$|\.(?!\d))/.test(token)) return { type: "word", name: token };
-  const [base, ...fields] = token.split(".");
-  return { type: "fields", base: base || ".", fields: fields.filter(Boolean) };
+  const parts = token.split(".");
+  return { type: "fields", base: parts.shift() || ".", fields: parts.filter(Boolean) };
 }
 
 function pipelineOf(tokens: string[]): Pipeline {
   const variables: string[] = [];
   let sign: string | undefined = ",";
-  while (sign === "," && /^(?::?=|,)$/.test(tokens.at(-2) ?? "") && tokens.at(-1)?.startsWith("$")) {
+  while (sign === "," && tokens.at(-1)?.startsWith("$") && /^(?::?=|,)$/.test(tokens.at(-2) ?? "")) {
     variables.push(tokens.pop() ?? "");
     sign = tokens.pop();
   }

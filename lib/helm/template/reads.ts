@@ -1,6 +1,7 @@
 import { callFunction } from "./functions";
 import { type Operand, parseTemplate, type Pipeline, type Statement } from "./parse";
 import {
+  allOf,
   ANY,
   Built,
   COMPUTED,
@@ -114,9 +115,9 @@ class Reader {
   }
 
   private pipe({ variables, isAssignment, commands }: Pipeline, scope: Scope, isRange = false): Value {
-    let piped: Value[] = [];
-    for (const command of commands) piped = [this.command(command, piped, scope)];
-    const [result = []] = piped;
+    let piped: Value | undefined;
+    for (const command of commands) piped = this.command(command, piped, scope);
+    const result = piped ?? [];
     for (const name of variables) {
       const value = !isRange ? result : name === variables.at(-1) ? fieldOf(result, ANY) : COMPUTED;
       const variable = isAssignment ? scope.variables.findLast((one) => one.name === name) : undefined;
@@ -128,14 +129,16 @@ class Reader {
     return result;
   }
 
-  private command([head, ...rest]: Operand[], piped: Value[], scope: Scope): Value {
-    const args = [...rest.map((operand) => this.operand(operand, scope)), ...piped];
+  private command(command: Operand[], piped: Value | undefined, scope: Scope): Value {
+    const head = command[0];
+    const args = command.slice(1).map((operand) => this.operand(operand, scope));
+    if (piped) args.push(piped);
     this.steps += args.reduce((steps, { length }) => steps + length, 1);
     if (head?.type !== "word") {
       if (!head || args.length === 0) return head ? this.operand(head, scope) : [];
       // A method, such as `.Files.Get` or `.Values.Table`.
       const owner = head.type === "fields" ? this.operand({ ...head, fields: head.fields.slice(0, -1) }, scope) : [];
-      return mark([owner, ...args].flat(), "isWhole");
+      return mark(allOf([owner, ...args]), "isWhole");
     }
     const [first = [], second = []] = args;
     if (head.name === "include") {
@@ -168,7 +171,7 @@ class Reader {
         : base === "."
           ? scope.dot
           : (scope.variables.findLast(({ name }) => name === base)?.value ?? []);
-    return fields.reduce((value, key) => (/^(AsMap|YAML)$/.test(key) ? value : fieldOf(value, key)), start);
+    return fields.reduce((value, key) => (key === "AsMap" || key === "YAML" ? value : fieldOf(value, key)), start);
   }
 
   private include(name: string, dot: Value): void {

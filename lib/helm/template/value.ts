@@ -42,12 +42,24 @@ export type Value = readonly (Place | Built | string)[];
 export const ANY = "\0";
 export const COMPUTED: Value = [ANY];
 
+/** `flat` is many times slower, and this runs for every function call in a chart. */
+export function allOf(values: readonly Value[]): Value {
+  return ([] as Value).concat(...values);
+}
+
 export function union(...values: Value[]): Value {
-  return [...new Set(values.flat())];
+  const all = allOf(values);
+  return all.length > 1 ? [...new Set(all)] : all;
+}
+
+function isPlace(one: Value[number] | undefined): one is Place {
+  return typeof one === "object" && !(one instanceof Built);
 }
 
 export function placeAt(parent: Place, key: string): Place {
-  const place = parent.keys?.get(key) ?? {};
+  const known = parent.keys?.get(key);
+  if (known) return known;
+  const place = {};
   (parent.keys ??= new Map()).set(key, place);
   return place;
 }
@@ -76,7 +88,14 @@ function placesNamed(parent: Place, key: string): Place[] {
   return matches.map(([, place]) => place);
 }
 
+function markRead(place: Place): Place {
+  place.isRead = true;
+  return place;
+}
+
 export function fieldOf(value: Value, key: string): Value {
+  const [only] = value;
+  if (value.length === 1 && isPlace(only)) return placesNamed(only, key).map(markRead);
   const found = new Set<Value[number]>();
   // A set grows while it is iterated, and takes nothing twice.
   const holders = new Set(value);
@@ -87,26 +106,28 @@ export function fieldOf(value: Value, key: string): Value {
       const matches = key === ANY && !holder.isShared ? entries.values() : [entries.get(key), entries.get(ANY)];
       for (const match of matches) for (const one of match ?? []) found.add(one);
       for (const one of merged) holders.add(one);
-    } else for (const place of placesNamed(holder, key)) found.add(Object.assign(place, { isRead: true }));
+    } else for (const place of placesNamed(holder, key)) found.add(markRead(place));
   }
   return [...found];
 }
 
 /** Marks each place that the value holds. `sparesShared` leaves out those that it reaches only through `$`. */
 export function mark(value: Value, flag: "isWhole" | "isOpen", sparesShared = false): Value {
-  const all = new Set(value);
-  for (const one of all) {
-    if (typeof one === "string") continue;
-    if (!(one instanceof Built)) one[flag] = true;
-    else if (!(sparesShared && one.isShared))
-      for (const inner of [one.merged, ...one.entries.values()].flat()) all.add(inner);
-  }
+  let built: Set<Built> | undefined;
+  const markAll = (all: Value): void => {
+    for (const one of all) {
+      if (isPlace(one)) one[flag] = true;
+      else if (one instanceof Built && !(sparesShared && one.isShared)) (built ??= new Set()).add(one);
+    }
+  };
+  markAll(value);
+  for (const one of built ?? []) for (const inner of [one.merged, ...one.entries.values()]) markAll(inner);
   return COMPUTED;
 }
 
 export function markTested(value: Value): Value {
-  for (const one of value.flatMap((outer) => (outer instanceof Built ? outer.merged : [outer])))
-    if (typeof one !== "string" && !(one instanceof Built)) one.isTested = true;
+  for (const outer of value)
+    for (const one of outer instanceof Built ? outer.merged : [outer]) if (isPlace(one)) one.isTested = true;
   return value;
 }
 
@@ -124,13 +145,15 @@ function replayOf(place: Place): (value: Value) => void {
   };
 }
 
-function placesUnder(place: Place): Place[] {
-  return [place, ...[...(place.keys?.values() ?? [])].flatMap(placesUnder)];
+function givenUnder(place: Place, found: Place[] = []): Place[] {
+  if (place.given) found.push(place);
+  for (const child of place.keys?.values() ?? []) givenUnder(child, found);
+  return found;
 }
 
 /** What a template puts among the values can be read there by any file, before or after it. */
 export function settleGiven(root: Place): void {
-  const changed = placesUnder(root).filter(({ given }) => given);
+  const changed = givenUnder(root);
   // There and back, since one can have been given another.
   for (const place of [...changed, ...changed.toReversed()]) replayOf(place)(place.given ?? []);
   for (const place of changed) delete place.given;
