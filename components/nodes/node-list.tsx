@@ -5,13 +5,13 @@ import { Notice } from "@/components/ui/notice";
 import { Snippet } from "@/components/ui/snippet";
 import { StateBadge } from "@/components/ui/state";
 import { groupBy } from "@/lib/kube/collections";
+import { DISTRIBUTION_NAMES } from "@/lib/kube/nodes";
 import { countOf, listOf } from "@/lib/kube/text";
 import type { Nodes } from "@/lib/server/views/nodes";
 import type { Schedulability, NodeSummary } from "@/lib/site/nodes";
 import type { ReactNode } from "react";
 import { Differences } from "./differences";
 
-const DISTRIBUTIONS = { k3s: "k3s", rke2: "RKE2" };
 const OTHER_ROLES = { server: "control plane", etcd: "etcd", agent: "worker" };
 
 /** One flag a line, with its value. */
@@ -40,7 +40,7 @@ function NodeRow({ node }: { node: NodeSummary }): ReactNode {
       <th scope="row" className="whitespace-nowrap">
         <p className="font-medium">{node.name}</p>
         <p className="text-xs text-soft">
-          {node.distribution ? `${DISTRIBUTIONS[node.distribution]} ${node.role}` : OTHER_ROLES[node.role]}
+          {node.distribution ? `${DISTRIBUTION_NAMES[node.distribution]} ${node.role}` : OTHER_ROLES[node.role]}
         </p>
       </th>
       <td className={node.ready ? "" : "min-w-48"}>

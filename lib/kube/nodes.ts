@@ -5,7 +5,8 @@ import { hasReached, parseVersion } from "./version";
 import { REPAIRING_CONTROLLER } from "./version-facts";
 
 export type Distribution = "k3s" | "rke2";
-const DISTRIBUTIONS: Distribution[] = ["k3s", "rke2"];
+export const DISTRIBUTIONS: Distribution[] = ["k3s", "rke2"];
+export const DISTRIBUTION_NAMES: Record<Distribution, string> = { k3s: "k3s", rke2: "RKE2" };
 
 export const CONTROL_PLANE_LABEL = "node-role.kubernetes.io/control-plane";
 

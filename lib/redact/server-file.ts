@@ -129,7 +129,12 @@ export function maskSettingsFile(
     if (!isMap(value)) return maskTree(value, masker, !isShown);
     return mapValues(value, (child, key) => mask(child, masker, isPublic(key)));
   };
-  const file = maskParsed(parsed, mask, known);
+  // Where nothing parses, a line that still looks like a setting tells of its secret.
+  const loose = [...(parsed.problem ? parsed.text.matchAll(/^\s*([\w-]+): +["']?([^\s"']+)["']?$/gm) : [])];
+  const file = maskParsed(parsed, mask, [
+    ...known,
+    ...loose.flatMap(([, key = "", value = ""]) => (isPublic(key) ? [] : value)),
+  ]);
   const keyOf = (line: string): string | undefined => /^[\s#{]*["']?([\w+-]+)["']?\s*[:=]/.exec(line)?.[1];
   const withoutBroken = maskUnparsed(parsed, file, (lines) => {
     let isInList = false;
@@ -143,7 +148,7 @@ export function maskSettingsFile(
   // An old token is often kept as a comment.
   const maskComment = (comment: string): string => {
     const key = keyOf(comment);
-    return key && /^#\s*\S+\s*[:=]\s*\S+\s*$/.test(comment) && !isPublic(key) ? keyOnly(comment) : comment;
+    return key && /^#\s*[\w+-]+\s*[:=](?!\/\/)\s*\S+\s*$/.test(comment) && !isPublic(key) ? keyOnly(comment) : comment;
   };
   return { ...file, text: withoutBroken.text.replace(/(?<=^|\s)#.*/gm, maskComment) };
 }

@@ -1,5 +1,5 @@
 import { Failure, failureInfoOf } from "@/lib/kube/failure";
-import { type Distribution, serviceOf } from "@/lib/kube/nodes";
+import { type Distribution, DISTRIBUTIONS, serviceOf } from "@/lib/kube/nodes";
 import { type Setting, valueOf } from "@/lib/kube/server";
 import { baseNameOf } from "@/lib/manifest/file-name";
 import { configPathOf, isDropInName, mergeConfig } from "@/lib/site/server/config";
@@ -32,7 +32,6 @@ export interface Reading {
 }
 
 const HOSTNAME = "/etc/hostname";
-const DISTRIBUTIONS = ["rke2", "k3s"] as const;
 
 const byPath = (a: FileEntry, b: FileEntry): number => Buffer.compare(Buffer.from(a.path), Buffer.from(b.path));
 const registriesPathOf = (distribution: Distribution): string => `/etc/rancher/${distribution}/registries.yaml`;

@@ -11,6 +11,7 @@ import { maskerOf } from "@/lib/inspect/secrets";
 import { isPresent, unique } from "@/lib/kube/collections";
 import { isApiSubjectKind } from "@/lib/kube/kinds";
 import { addonOf, isUnmanaged } from "@/lib/kube/marks";
+import { DISTRIBUTION_NAMES } from "@/lib/kube/nodes";
 import { isPackagedName } from "@/lib/kube/packaged";
 import { keyOf, type ObjectRef, refOf, type SubjectRef } from "@/lib/kube/refs";
 import { INDEX } from "@/lib/kube/state";
@@ -73,7 +74,7 @@ const FACTS: { [K in SubjectKind]: (subject: Extract<AnySubject, { ref: { kind: 
   ],
   Server: ({ object }) => [
     ["Read from", object.where],
-    ["Distribution", object.distribution],
+    ["Distribution", object.distribution && DISTRIBUTION_NAMES[object.distribution]],
     ["Manifests", object.manifestsDir],
   ],
 };

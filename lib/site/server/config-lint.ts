@@ -1,8 +1,8 @@
 import { isMap } from "@/lib/kube/json";
 import { isTypo, nearest } from "@/lib/kube/nearest";
-import type { Distribution } from "@/lib/kube/nodes";
+import { type Distribution, DISTRIBUTION_NAMES } from "@/lib/kube/nodes";
 import { disableNamesOf } from "@/lib/kube/packaged";
-import { type Setting, valueOf, valuesOf } from "@/lib/kube/server";
+import { type Setting, valuesOf } from "@/lib/kube/server";
 import { countOf, listOf } from "@/lib/kube/text";
 import { baseNameOf } from "@/lib/manifest/file-name";
 import { placeholdersOf, syntaxRemarks } from "@/lib/manifest/placeholders";
@@ -20,6 +20,7 @@ import {
   mergeConfig,
 } from "./config";
 import { configKeysOf, isAdditive, isConfigKey, isSwitch } from "./config-keys";
+import { disableProblems } from "./disable-lint";
 
 export interface ConfigContext {
   distribution?: Distribution;
@@ -29,7 +30,6 @@ export interface ConfigContext {
   ownNames?: readonly string[];
 }
 
-const NAMES = { k3s: "k3s", rke2: "RKE2" };
 /** What Go's `ParseBool` takes. */
 const BOOLEAN = /^(?:[10tfTF]|true|True|TRUE|false|False|FALSE)$/;
 
@@ -71,7 +71,7 @@ export function lintConfig({ path, parsed }: ConfigFile, context: ConfigContext 
     return [
       ...at(isRepeat ? repeatRemark(entry) : replacementRemark(entry, before, path)),
       ...at(valueRemark(entry, text.slice(entry.to, end))),
-      ...(entry.key === "disable" ? disableRemarks(parsed, entry, after, { ...context, distribution }) : []),
+      ...(entry.key === "disable" ? disableProblems(text, entry, after, distribution, context.ownNames) : []),
     ];
   });
   return problemsOf(text, [...placeholders, ...remarks, ...laterDocumentRemarks(parsed)]);
@@ -136,7 +136,7 @@ function unknownKeyRemark(key: string, distribution?: Distribution): Problem<Unp
     message: `${fieldNameOf([key])} is not a key that the server knows.`,
   } as const;
   if (distribution && isConfigKey(key)) {
-    const owner = NAMES[distribution === "k3s" ? "rke2" : "k3s"];
+    const owner = DISTRIBUTION_NAMES[distribution === "k3s" ? "rke2" : "k3s"];
     return { ...remark, message: `${key} is a key of ${owner} alone.`, suggestion: "Remove it." };
   }
   if (component || key === "no-deploy")
@@ -195,40 +195,4 @@ function valueRemark({ key, value }: ConfigEntry, written: string): Problem<Unpl
     message: `YAML reads ${octal} as the number ${value}, and the server takes those digits for the mode.`,
     suggestion: `Put it in quotes: "${octal}".`,
   };
-}
-
-function disableRemarks(
-  { text }: ParsedYaml,
-  { value, to }: ConfigEntry,
-  config: Setting[],
-  { distribution, ownNames = [] }: ConfigContext,
-): Problem<AtSpan>[] {
-  const known = disableNamesOf(distribution);
-  const disabled = disabledNamesOf(valuesOf(config, "disable"));
-  const unmatched = disabledNamesOf(flagValuesOf(value)).filter((name) => ![...known, ...ownNames].includes(name));
-  return unmatched.map((name) => {
-    const bare = name.replace(/^rke2-|\.ya?ml$/g, "");
-    const key = [`disable-${bare}`].find(isSwitch);
-    const meant = known.find((one) => one === bare || one === `rke2-${bare}`) ?? known.find((one) => isTypo(name, one));
-    const isDone = key ? valueOf(config, key) === "true" : meant !== undefined && disabled.includes(meant);
-    // RKE2 leaves these out by itself.
-    const isAbsent = distribution === "rke2" && disableNamesOf("k3s").includes(name) && !meant;
-    const isPlain = /^[\w./ -]{1,60}$/.test(name);
-    const found = text.indexOf(name, to);
-    const from = found === -1 ? to : found;
-    return {
-      from,
-      to: from + name.length,
-      severity: isDone || isAbsent ? "info" : "warning",
-      code: "disable-unmatched",
-      message: `${isPlain ? name : "This name"} matches no packaged component${distribution ? ` of ${NAMES[distribution]}` : ""}.`,
-      suggestion: key
-        ? `That has a key of its own: ${key}: true.`
-        : meant
-          ? `Did you mean ${meant}?`
-          : name.includes(" ")
-            ? "Give each name as an item of its own."
-            : "It has an effect only on a manifest file or folder of that name, which the server then deletes.",
-    };
-  });
 }

@@ -19,7 +19,15 @@ testRule(fileNotRead, {
   },
   silent: {
     "what is put aside, or is no manifest": [
-      scene({ "app.yaml.txt": {}, "old.yaml.bak": {}, "README.md": {}, ".git/config": {}, "a.tgz": {}, "x.yaml~": {} }),
+      scene({
+        "app.yaml.txt": {},
+        "old.yaml.bak": {},
+        "README.md": {},
+        ".git/config": {},
+        "a.tgz": {},
+        "fork.yaml.waiting": {},
+        "x.yaml~": {},
+      }),
       "healthy",
     ],
     "a .skip for a file that is not there": [scene({ "traefik.yaml.skip": {} }), "healthy"],

@@ -25,9 +25,9 @@ interface Unread {
   step: Step;
 }
 
-/** Set aside on purpose, or plainly no manifest. */
+/** Set aside on purpose, as a fork that waits for a restart is, or plainly no manifest. */
 const PUT_ASIDE =
-  /(?:[._-](?:ba?k|bkp|backup|orig|old|save|disabled?|off|tmp|rpm\w+|dpkg-\w+|example|sample)\b|[._-]\d{4,}|~$)|^(?:readme|notes?|licen[cs]e|todo|makefile)\b/i;
+  /(?:[._-](?:ba?k|bkp|backup|orig|old|save|disabled?|off|waiting|tmp|rpm\w+|dpkg-\w+|example|sample)\b|[._-]\d{4,}|~$)|^(?:readme|notes?|licen[cs]e|todo|makefile)\b/i;
 
 function isMeantAsYaml(name: string): boolean {
   const ending = /\.([^.]*)$/.exec(name)?.[1];
