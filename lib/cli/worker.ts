@@ -1,4 +1,6 @@
 // The entry of a worker thread. Importing a module registers its threaded work.
+import "@/lib/cluster/snapshot/masking";
+import "@/lib/cluster/snapshot/revisions";
 import "@/lib/inspect/members";
 import "@/lib/inspect/releases";
 import "@/lib/server/views/comparison";

@@ -3,6 +3,7 @@ import { gzipSync } from "node:zlib";
 import * as z from "zod/mini";
 import { Failure } from "@/lib/kube/failure";
 import type { DataObject, JsonMap } from "@/lib/kube/types";
+import { applyDelta } from "./delta";
 import { gunzipWithin, isGzip } from "./tar";
 
 /** A record holds at most 1 MiB of gzip; real ones unpack to a few MiB. */
@@ -33,6 +34,10 @@ const releaseSchema = z.looseObject({
   config: map,
   /** Only in a snapshot: which values the chart read before its templates were masked. */
   refloatValueUse: z.optional(z.unknown()),
+  /** Only in a snapshot, in place of an old revision's manifest: how it differs from that of the record named. */
+  refloatManifest: z.optional(
+    z.object({ base: z.string(), delta: z.array(z.union([z.string(), z.tuple([z.number(), z.number()])])) }),
+  ),
   manifest: text,
   /** `ssa` or `csa`, from Helm 4 on. */
   apply_method: text,
@@ -76,8 +81,16 @@ export function decodeRelease(record: DataObject): Release {
   }
 }
 
-/** The `data.release` of a record of this kind. */
-export function encodeRelease(release: Release, kind: string): string {
-  const stored = gzipSync(JSON.stringify(release)).toString("base64");
+/** Puts back the manifest that a snapshot keeps as a difference from `base`. */
+export function withManifestFrom({ refloatManifest, ...release }: Release, base: Release | undefined): Release {
+  if (!refloatManifest) return release;
+  const manifest = base?.manifest ? applyDelta(base.manifest, refloatManifest.delta, MAX_RELEASE_BYTES) : undefined;
+  if (manifest === undefined) throw new Failure("invalid", "The snapshot's copy of this revision is damaged.");
+  return { ...release, manifest };
+}
+
+/** The `data.release` of a record of this kind. One that goes to a cluster must be small, to fit in 1 MiB. */
+export function encodeRelease(release: Release, kind: string, aim: "small" | "quick" = "small"): string {
+  const stored = gzipSync(JSON.stringify(release), aim === "quick" ? { level: 2 } : {}).toString("base64");
   return kind === "Secret" ? toBase64(stored) : stored;
 }

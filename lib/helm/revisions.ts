@@ -7,6 +7,9 @@ import { releaseNameOf } from "./source";
 
 export type RecordKind = "Secret" | "ConfigMap";
 
+/** History shows no more, and a snapshot keeps no more. Helm keeps ten by default, but can keep thousands. */
+export const MAX_REVISIONS = 30;
+
 /** What a release record's labels say, with no need for its body. */
 export interface Revision {
   number: number;

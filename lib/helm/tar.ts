@@ -91,12 +91,16 @@ export function safePath(path: string, what: string): string {
   return parts.filter((part) => part !== "" && part !== ".").join("/");
 }
 
-export function writeTarGz(files: Files, mtime = new Date(0)): Buffer {
-  const blocks = [...files].flatMap(([path, body]) => {
-    const header = Buffer.alloc(BLOCK);
-    const needsPax = new Header({ path, size: body.length, mode: 0o644, type: "File", mtime }).encode(header);
-    const padding = Buffer.alloc((BLOCK - (body.length % BLOCK)) % BLOCK);
-    return [...(needsPax ? [new Pax({ path }).encode()] : []), header, body, padding];
-  });
-  return gzipSync(Buffer.concat([...blocks, Buffer.alloc(2 * BLOCK)]));
+export const TAR_END = Buffer.alloc(2 * BLOCK);
+
+/** The blocks of one file. */
+export function tarEntryOf(path: string, body: Buffer, mtime = new Date(0)): Buffer[] {
+  const header = Buffer.alloc(BLOCK);
+  const needsPax = new Header({ path, size: body.length, mode: 0o644, type: "File", mtime }).encode(header);
+  const padding = Buffer.alloc((BLOCK - (body.length % BLOCK)) % BLOCK);
+  return [...(needsPax ? [new Pax({ path }).encode()] : []), header, body, padding];
+}
+
+export function writeTarGz(files: Files): Buffer {
+  return gzipSync(Buffer.concat([...[...files].flatMap(([path, body]) => tarEntryOf(path, body)), TAR_END]));
 }

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { listRecords, readRecord, type RecordVersion, versionKeyOf } from "@/lib/cluster/records";
 import type { Source } from "@/lib/cluster/source";
-import { decodeRelease, type Release } from "@/lib/helm/record";
+import { decodeRelease, type Release, withManifestFrom } from "@/lib/helm/record";
 import { type ReleaseFacts, releaseFactsOf, type RevisionFacts, revisionFactsOf } from "@/lib/helm/release-facts";
 import { threaded } from "@/lib/kube/threaded";
 import type { DataObject } from "@/lib/kube/types";
@@ -28,6 +28,9 @@ function decoder<Result>(name: string, reduce: (release: Release) => Result): (r
 const decodeWhole = decoder("Decoding the release", (release) => release);
 const decodeFacts = decoder("Reading the release", releaseFactsOf);
 const decodeRevision = decoder("Reading the revision", revisionFactsOf);
+const withManifest = threaded("Restoring the manifest", (release: Release, base: DataObject) =>
+  withManifestFrom(release, decodeRelease(base)),
+);
 
 interface Asked extends RecordVersion {
   resolve(facts: ReleaseFacts): void;
@@ -52,7 +55,10 @@ export class Releases {
       fetchMethod: async (_key, _stale, { context, options }) => {
         const record = await readRecord(source, context.record);
         options.size = Math.min(CACHE_BYTES, sizeOf(record) * EXPANSION + 1);
-        return decodeWhole(record);
+        const release = await decodeWhole(record);
+        if (!release.refloatManifest) return release;
+        const base = await readRecord(source, { ...context.record, name: release.refloatManifest.base });
+        return withManifest(release, base);
       },
     });
   }

@@ -17,6 +17,11 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
+/** Each with how many items came before it. */
+export function* chunksOf<Item>(items: readonly Item[], size: number): Generator<[done: number, chunk: Item[]]> {
+  for (let done = 0; done < items.length; done += size) yield [done, items.slice(done, done + size)];
+}
+
 export function isPresent<Item>(item: Item | undefined | null | false | "" | 0): item is Item {
   return Boolean(item);
 }

@@ -1,4 +1,4 @@
-import { unique } from "@/lib/kube/collections";
+import { remembering, unique } from "@/lib/kube/collections";
 import { type Hide, hideAll, MASK, maskSentence, maskText } from "./text";
 import { type Masker, patternMasker } from "./tree";
 
@@ -34,6 +34,19 @@ function formsOf(secret: string): string[] {
     new URLSearchParams({ s: secret }).toString().slice(2),
     secret.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16))),
   ].filter((form) => form.length >= MIN_LENGTH && !form.includes("\n"));
+}
+
+/** What `knowingMasker` takes, as plain data that another thread can be given. */
+export interface Knowledge {
+  secrets: string[];
+  publicNames: string[];
+}
+
+/** For masking in bulk, where the same texts come again and again. It holds on to them, so keep it for one job only. */
+export function rememberingMasker(known: readonly Knowledge[]): Masker {
+  const [first = patternMasker(hideAll), ...others] = known.map((one) => knowingMasker(one.secrets, one.publicNames));
+  const text = (plain: string): string => others.reduce((result, other) => other.text(result), first.text(plain));
+  return { ...first, text: remembering(text, Infinity), memory: new Map() };
 }
 
 /**

@@ -4,7 +4,7 @@ import { annotationOf, MARKS } from "@/lib/kube/marks";
 import type { HelmChartSpec, Json, JsonMap, KubeObject } from "@/lib/kube/types";
 import { gunzipSync } from "node:zlib";
 import { maskChartContent } from "./chart";
-import { type Masker, maskLabels, maskMap, maskSetting, maskTree } from "./tree";
+import { maskedOnce, type Masker, maskLabels, maskMap, maskSetting, maskTree } from "./tree";
 import { maskValuesText, maskYaml } from "./values";
 
 const MAX_APPLIED_BYTES = 8 * 2 ** 20;
@@ -72,7 +72,7 @@ function maskConfigData(data: JsonMap, masker: Masker): JsonMap {
   return mapValues(data, (value, key) => {
     if (typeof value !== "string") return value;
     if (key.endsWith(".tgz.base64")) return maskChartContent(value, masker);
-    if (/\.(ya?ml|json)$/.test(key)) return maskYaml(value, masker);
+    if (/\.(ya?ml|json)$/.test(key)) return maskedOnce(masker, "file", value, () => maskYaml(value, masker));
     return maskMap({ [key]: value }, masker)[key] ?? null;
   });
 }

@@ -7,17 +7,19 @@ import { writeYaml } from "@/lib/yaml/values";
 import { maskChartFile } from "./chart";
 import { maskObject } from "./object";
 import { maskSchema } from "./schema";
-import { type Masker, maskMap } from "./tree";
+import { maskedOnce, type Masker, maskMap } from "./tree";
 
 /** Masks a rendered manifest, object by object. */
 export function maskManifest(manifest: string, masker: Masker): string {
-  const documents = splitDocuments(manifest).map((document) => {
+  const maskDocument = (document: string): string => {
     if (identify(document)?.kind === "CustomResourceDefinition") return document;
     const source = /^# Source: .*\n/.exec(document)?.[0] ?? "";
     const object = parseDocument(document);
     return source + (object ? writeYaml(maskObject(object, masker)) : "# Withheld: this object does not parse.\n");
-  });
-  return documents.map((document) => `---\n${document}`).join("");
+  };
+  return splitDocuments(manifest)
+    .map((document) => `---\n${maskedOnce(masker, "object", document, () => maskDocument(document))}`)
+    .join("");
 }
 
 type ChartFiles = NonNullable<Release["chart"]>["files"];
@@ -29,7 +31,8 @@ function maskChartFiles(files: ChartFiles, masker: Masker): ChartFiles {
   });
 }
 
-export function maskRelease(release: Release, masker: Masker): Release {
+/** Of the chart, this keeps only what says which one it was. */
+export function maskRevision(release: Release, masker: Masker): Release {
   const { info, chart } = release;
   return {
     ...release,
@@ -48,14 +51,26 @@ export function maskRelease(release: Release, masker: Masker): Release {
         // A dependency's repository address can hold a login.
         dependencies: chart.metadata.dependencies?.map(({ name, alias, condition }) => ({ name, alias, condition })),
       },
+    },
+    refloatValueUse: undefined,
+    config: maskMap(release.config ?? {}, masker),
+    manifest: maskManifest(release.manifest ?? "", masker),
+    hooks: release.hooks?.map((hook) => ({ ...hook, manifest: maskManifest(hook.manifest ?? "", masker) })),
+  };
+}
+
+export function maskRelease(release: Release, masker: Masker): Release {
+  const { chart } = release;
+  const masked = maskRevision(release, masker);
+  return {
+    ...masked,
+    chart: chart && {
+      ...masked.chart,
       values: maskMap(chart.values ?? {}, masker),
       templates: maskChartFiles(chart.templates, masker),
       files: maskChartFiles(chart.files, masker),
       schema: chart.schema && toBase64(maskSchema(fromBase64(chart.schema), masker)),
     },
     refloatValueUse: placeToJson(valueUseOf(release)),
-    config: maskMap(release.config ?? {}, masker),
-    manifest: maskManifest(release.manifest ?? "", masker),
-    hooks: release.hooks?.map((hook) => ({ ...hook, manifest: maskManifest(hook.manifest ?? "", masker) })),
   };
 }

@@ -8,7 +8,7 @@ import { unique } from "@/lib/kube/collections";
 import { formatPath, getIn, leavesOf, stringsIn } from "@/lib/kube/json";
 import type { HelmChart, HelmChartConfig, Job, JsonMap } from "@/lib/kube/types";
 import { isPlainlyHarmless, isSecretScalarKey, isSecretSetting } from "./keys";
-import { collectSecrets, knowingMasker } from "./known";
+import { collectSecrets, knowingMasker, type Knowledge } from "./known";
 import type { Hide } from "./text";
 import { type Masker, maskMap, maskSetting, maskTree } from "./tree";
 
@@ -88,11 +88,16 @@ function secretsOf(holders: SecretHolders): string[] {
   return unique([...byName, ...storedFromSecrets(holders), ...atSetKeys, ...inSecrets]);
 }
 
-/** A masker for any text about this chart: its findings, logs, Events and manifests. */
-export function subjectMasker(holders: SecretHolders, hide?: Hide): Masker {
+export function knowledgeOf(holders: SecretHolders): Knowledge {
   const { chart } = holders;
-  const names = chart
+  const publicNames = chart
     ? [...Object.values(releaseNameOf(chart)), chart.metadata.namespace ?? "", chart.spec?.chart ?? ""]
     : [];
-  return knowingMasker(secretsOf(holders), names, hide);
+  return { secrets: secretsOf(holders), publicNames };
+}
+
+/** A masker for any text about this chart: its findings, logs, Events and manifests. */
+export function subjectMasker(holders: SecretHolders, hide?: Hide): Masker {
+  const { secrets, publicNames } = knowledgeOf(holders);
+  return knowingMasker(secrets, publicNames, hide);
 }

@@ -13,6 +13,17 @@ export interface Masker {
   text(text: string): string;
   /** Cleans a sentence of Refloat's own. It may repeat a part of the texts in `quoted`. */
   sentence(text: string, quoted?: string[]): string;
+  /** Where it has one, what `maskedOnce` has made. */
+  memory?: Map<string, string>;
+}
+
+/** For dear work on a text that each revision of a release may hold again. `as` names the way that it is masked. */
+export function maskedOnce({ memory }: Masker, as: string, text: string, mask: () => string): string {
+  if (!memory) return mask();
+  const key = `${as} ${text}`;
+  const masked = memory.get(key) ?? mask();
+  memory.set(key, masked);
+  return masked;
 }
 
 /** These must go on matching the labels of Nodes and of other charts' pods. */

@@ -3,6 +3,7 @@ import { isWithheld, withheldValues } from "@/lib/helm/values";
 import { getIn, jsonEqual } from "@/lib/kube/json";
 import type { Json } from "@/lib/kube/types";
 import { parseYaml, YAML_LIMITS, type YamlProblem } from "@/lib/yaml/parse";
+import { readPlainYaml } from "@/lib/yaml/values";
 import { documentToYaml } from "@/lib/yaml/write";
 import { MASK } from "./text";
 import { type Masker, maskTree } from "./tree";
@@ -16,7 +17,7 @@ export function maskYaml(
   masker: Masker,
   mask: (value: Json) => Json = (value) => maskTree(value, masker),
 ): string {
-  if (isWithheld(text)) return text;
+  if (isWithheld(text) || holdsNoSecret(text, mask)) return text;
   const { documents, problem } = parseYaml(text);
   if (problem) return withheldValues(problem);
   let isChanged = false;
@@ -31,6 +32,21 @@ export function maskYaml(
   return isChanged
     ? documents.map(({ document }) => documentToYaml(document).replace(/^---\n/, "")).join("---\n")
     : text;
+}
+
+/** Most files hold none, and dashboards run to megabytes. A comment could hold one, so that takes the full parser. */
+function holdsNoSecret(text: string, mask: (value: Json) => Json): boolean {
+  const values = text.length > YAML_LIMITS.length ? undefined : readPlainYaml(text);
+  if (!values || (text.includes("#") && !isJson(text))) return false;
+  return values.every((value) => jsonEqual(value, mask(value as Json)));
+}
+
+function isJson(text: string): boolean {
+  try {
+    return (JSON.parse(text), true);
+  } catch {
+    return false;
+  }
 }
 
 /** Like `maskYaml`, for a text that must be a mapping. */

@@ -32,10 +32,11 @@ function refuseRarities(event: EventType, state: State): void {
     throw new SyntaxError("Left to the other parser.");
 }
 
-function quickly(text: string): unknown[] | undefined {
+/** Undefined for all but plain YAML. Each value in such a text is also in the result. */
+export function readPlainYaml(text: string): unknown[] | undefined {
   if (RefusalWatch.isNeededFor(text) || /^[ -]*\?(?: |$)|^%/m.test(text)) return undefined;
   try {
-    const values = loadAll(text, null, { schema: READING, json: true, listener: refuseRarities });
+    const values = loadAll(text, null, { schema: READING, listener: refuseRarities });
     return values.length > 0 ? values.map((value) => value ?? null) : undefined;
   } catch {
     return undefined;
@@ -47,7 +48,7 @@ export function readYaml(
   text: string,
   maxLength: number = YAML_LIMITS.length,
 ): { values: unknown[]; problem?: YamlProblem } {
-  const values = text.length > maxLength ? undefined : quickly(normalizeText(text));
+  const values = text.length > maxLength ? undefined : readPlainYaml(normalizeText(text));
   if (values) return { values };
   const { documents, problem } = parseYaml(text, maxLength);
   return { values: documents.map(({ value }) => value), problem };

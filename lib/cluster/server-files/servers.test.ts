@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { addon, filesOf, node, outcomeOf, reportsOf, sourceOf } from "@/fixtures";
 import { appliedAddon, CONFIG_MAP, logLine, MANIFESTS } from "@/fixtures/servers";
-import { takeSnapshot } from "@/lib/cluster/snapshot/take";
+import { snapshotOf } from "@/fixtures/judging";
 import { Inspector } from "@/lib/inspect/inspector";
 import { reportOf } from "@/lib/inspect/report";
 import { parseServerAddress } from "./address";
@@ -123,7 +123,7 @@ test("neither an Addon nor a link leads a read elsewhere, and no token reaches a
     [addon("app", []), sources.map((source, i) => addon(`a${i}`, [], { spec: { source } }))],
     root,
   );
-  const snapshot = await takeSnapshot(inspector.source);
+  const snapshot = await snapshotOf(inspector.source);
   const all = [JSON.stringify(inspector.all().map((one) => reportOf(inspector, one))), ...snapshot.values()].join();
   expect(all).toContain("could not import a.tar");
   expect(all).toContain("mode: fast");
@@ -134,5 +134,5 @@ test("neither an Addon nor a link leads a read elsewhere, and no token reaches a
 
 test("without an address there is no Server, and a snapshot has no more files", async () => {
   expect(await open(appliedAddon("app"))).toEqual({ app: "healthy" });
-  expect([...(await takeSnapshot(inspector.source)).keys()]).not.toContain("servers.json");
+  expect([...(await snapshotOf(inspector.source)).keys()]).not.toContain("servers.json");
 });

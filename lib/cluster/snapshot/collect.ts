@@ -3,6 +3,7 @@ import type { Selection } from "@/lib/cluster/list";
 import type { Source } from "@/lib/cluster/source";
 import { RELEASE_RECORDS } from "@/lib/cluster/watched";
 import { referencesOf } from "@/lib/helm/references";
+import type { RecordKind } from "@/lib/helm/revisions";
 import { releaseNameOf } from "@/lib/helm/source";
 import { isPresent, unique } from "@/lib/kube/collections";
 import { ignoring } from "@/lib/kube/failure";
@@ -20,7 +21,7 @@ type Contents = Required<Pick<SnapshotInfo, "kinds" | "wholeKinds" | "namespaces
 
 /** Reads every object that a verdict or a page could ask for, and notes what could not be had. */
 export class Collector {
-  /** By key. Whole and unmasked, with unrelated pods and workloads still among them. */
+  /** By key. Whole and unmasked, with unrelated pods and workloads still among them. Release records may lack their bodies. */
   readonly objects = new Map<string, KubeObject>();
   private readonly limit = pLimit(8);
   private readonly noted: Contents = { kinds: [], wholeKinds: [], namespacesByKind: {}, unread: [], absent: [] };
@@ -39,8 +40,8 @@ export class Collector {
     const { state } = this.source;
     const lists = await Promise.all([
       ...[...WHOLE_KINDS, ...WORKLOAD_KINDS, ...(["Job", "Pod", "Event"] as const)].map((kind) => this.list(kind)),
-      this.list("Secret", RELEASE_RECORDS),
-      this.list("ConfigMap", RELEASE_RECORDS),
+      this.list("Secret", { ...RELEASE_RECORDS, metadataOnly: true }),
+      this.list("ConfigMap", { ...RELEASE_RECORDS, metadataOnly: true }),
     ]);
     this.add(lists.flat());
     const backends = lists
@@ -66,6 +67,15 @@ export class Collector {
   /** One more object, of any kind. */
   async lookUp(ref: ApiRef): Promise<KubeObject | undefined> {
     return (knownKindOf(ref) && this.held(ref)) ?? this.read(ref, () => this.source.getObject(ref));
+  }
+
+  /** Undefined if it has gone since it was listed. */
+  async withBody(record: KubeObject): Promise<KubeObject | undefined> {
+    if (!this.source.client) return record;
+    const { kind, namespace, name } = refOf(record);
+    // A role may grant a list and no get.
+    const [whole] = await this.limit(() => this.source.list(kind as RecordKind, { namespace, name }));
+    return whole;
   }
 
   /** `keptWhole` names the kinds of which the snapshot leaves nothing out. */

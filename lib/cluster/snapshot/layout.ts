@@ -1,7 +1,7 @@
 import type { LogRequest } from "@/lib/cluster/source";
 
 /** Raise it only together with a migration in the reader: every earlier snapshot must go on opening. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 export const SNAPSHOT_LIMITS = {
   archiveBytes: 256 * 2 ** 20,

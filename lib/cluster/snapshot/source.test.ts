@@ -33,7 +33,6 @@ import {
 import { type Files, writeTarGz } from "@/lib/helm/tar";
 import type { JsonMap } from "@/lib/kube/types";
 import { toYaml } from "@/lib/yaml/write";
-import { saveSnapshotFiles } from "./files";
 import { FORMAT_VERSION, SNAPSHOT_LIMITS } from "./layout";
 import { SnapshotSource } from "./source";
 
@@ -46,7 +45,11 @@ function written(name: string, content: string | Buffer): string {
 }
 
 function saved(name: string, files: Files): string {
-  saveSnapshotFiles(files, join(folder, name));
+  if (/gz$/i.test(name)) return written(name, writeTarGz(files));
+  for (const [path, body] of files) {
+    mkdirSync(join(folder, name, path, ".."), { recursive: true });
+    written(join(name, path), body);
+  }
   return join(folder, name);
 }
 
@@ -63,10 +66,6 @@ describe("a snapshot", () => {
   it("opens when its folder was packed along, whatever the file is called", async () => {
     const nested = writeTarGz(new Map([...files].map(([path, body]) => [`./site/${path}`, body])));
     expect(await outcomesAt(written("attachment", nested))).toEqual(["namespace-missing"]);
-  });
-
-  it("is never written over something", () => {
-    expect(() => saveSnapshotFiles(files, written("taken.tar.gz", "mine"))).toThrow("will not overwrite");
   });
 
   it("follows no link out of its folder", async () => {

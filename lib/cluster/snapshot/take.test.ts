@@ -26,8 +26,9 @@ import {
   sourceOf,
 } from "@/fixtures";
 import { toBase64 } from "@/lib/helm/record";
+import { toRevisions } from "@/lib/helm/revisions";
 import type { Files } from "@/lib/helm/tar";
-import { FORMAT_VERSION } from "./layout";
+import { Releases } from "@/lib/inspect/releases";
 
 const leaksOf = (files: Files): string[] =>
   [...files].filter(([, body]) => holdsAtAnyLayer(body, "planted")).map(([path]) => path);
@@ -82,7 +83,7 @@ describe("takeSnapshot", () => {
   it("records its format, its time and the kinds that it lacks", async () => {
     const info = JSON.parse(String((await retaken(filesOf(installed(), ["Node"]))).get("snapshot.json")));
     expect(info).toMatchObject({
-      formatVersion: FORMAT_VERSION,
+      formatVersion: 1,
       takenAt: ago(0),
       kinds: expect.arrayContaining(["Job"]),
     });
@@ -141,6 +142,50 @@ describe("takeSnapshot", () => {
         await expect(source.getObject(ref("v1", kind, "absent"))).rejects.toThrow("does not hold");
       expect(await source.getObject(ref("apps/v1", "Deployment", "absent"))).toBeUndefined();
     });
+  });
+
+  describe("old revisions", () => {
+    const lines = Array.from({ length: 2000 }, (_, i) => `  setting-${i}: value-${i}\n`).join("");
+    const manifestOf = (number: number, password: string) =>
+      `---\nkind: ConfigMap\nmetadata:\n  name: a\ndata:\n  revision: r${number}\n  password: ${password}\n${lines}`;
+    const bodyOf = (number: number) => ({
+      config: { replicas: number },
+      manifest: manifestOf(number, `planted-${number}`),
+      chart: { metadata: { name: "web", version: `${number}.0.0` }, templates: [{ name: "templates/a", data: "" }] },
+    });
+    const statuses = ["superseded", "deployed", "failed", "failed"];
+    const scene = filesOf([chart(), statuses.map((status, i) => record(i + 1, status, { body: bodyOf(i + 1) }))]);
+    const releasesIn = (files: Files) => {
+      const source = sourceOf(files);
+      const revisions = toRevisions(source.state.list("Secret"), "Secret").reverse();
+      return Promise.all(revisions.map((revision) => new Releases(source).read(revision)));
+    };
+
+    it("keep their values and manifests, also when saved twice", async () => {
+      const files = await retaken(await retaken(scene));
+      expect(await releasesIn(files)).toMatchObject(
+        [1, 2, 3, 4].map((number) => ({
+          config: { replicas: number },
+          manifest: manifestOf(number, '"********"'),
+          chart: { metadata: { version: `${number}.0.0` } },
+        })),
+      );
+      expect(leaksOf(files)).toEqual([]);
+      expect(JSON.parse(String(files.get("snapshot.json"))).formatVersion).toBe(2);
+    });
+
+    it("keep their chart only if they are deployed", async () => {
+      const releases = await releasesIn(await retaken(scene));
+      expect(releases.map((release) => release.chart?.templates?.length)).toEqual([undefined, 1, undefined, 1]);
+    });
+  });
+
+  it("goes on in further files, and opens whole", async () => {
+    const data = { text: "word ".repeat(200_000) };
+    const large = Array.from({ length: 20 }, (_, i) => object("v1", "Service", `s${i}`, { spec: data }));
+    const files = await retaken(filesOf(large));
+    expect([...files.keys()]).toEqual(["objects.json", "objects.2.json", "snapshot.json"]);
+    expect(await sourceOf(files).list("Service")).toHaveLength(20);
   });
 
   it("keeps the end of a failing application's log only when asked", async () => {

@@ -1,5 +1,5 @@
 import type { Release } from "@/lib/helm/record";
-import type { Revision } from "@/lib/helm/revisions";
+import { MAX_REVISIONS, type Revision } from "@/lib/helm/revisions";
 import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { Failure, messageOf } from "@/lib/kube/failure";
 import { plainText } from "@/lib/kube/text";
@@ -13,9 +13,6 @@ export interface RevisionRow extends Pick<Revision, "number" | "status" | "creat
   /** Helm's description, which for a failed revision is its error; or why the record cannot be read. */
   description: string;
 }
-
-/** Helm keeps ten by default; a release with no limit can have thousands. */
-const MAX_REVISIONS = 30;
 
 export async function historyView(call: Call): Promise<{ revisions: RevisionRow[] }> {
   const { inspector, chart } = await findChart(call);

@@ -1,5 +1,6 @@
+import { Readable } from "node:stream";
+import { packed } from "@/lib/cluster/snapshot/save";
 import { takeSnapshot } from "@/lib/cluster/snapshot/take";
-import { writeTarGz } from "@/lib/helm/tar";
 import type { Call } from "@/lib/server/guard";
 import { inspectorOf } from "./find";
 
@@ -13,8 +14,11 @@ export async function snapshotDownload(call: Call): Promise<Response> {
     "Content-Disposition": `attachment; filename="${fileName}"`,
     "Cache-Control": "no-store",
   };
-  return new Response(
-    call.request.method === "HEAD" ? null : new Uint8Array(writeTarGz(await takeSnapshot(source, { appLogs }), time)),
-    { headers },
-  );
+  if (call.request.method === "HEAD") return new Response(null, { headers });
+  const chunks = packed(takeSnapshot(source, { appLogs }), time);
+  // Until the first bytes, a failure can still be answered as one.
+  const first = await chunks.next();
+  const body = Readable.from(chunks, { objectMode: false });
+  if (!first.done) body.unshift(first.value);
+  return new Response(Readable.toWeb(body) as ReadableStream<Uint8Array>, { headers });
 }
