@@ -14,6 +14,7 @@ import {
 import { runRefloat } from "./support/cli";
 import { type Dashboard, startDashboard } from "./support/dashboard";
 import { archive, holdsAtAnyLayer } from "../fixtures";
+import { bundlesOf } from "./support/bundles";
 import { manifestOf } from "./support/manifests";
 import { appEntries, fillPath } from "./support/routes";
 
@@ -242,3 +243,27 @@ test.each(["saved.tar.gz", "saved"])(
     expect(await verdictsOf("--snapshot", out)).toEqual(live);
   },
 );
+
+test("what other collectors save of the cluster gives its causes, raises no false alarm, and shows no password", async () => {
+  const chartsIn = (json: string) =>
+    Object.fromEntries(
+      JSON.parse(json)
+        .subjects.filter(({ kind }) => kind === "HelmChart")
+        .map(({ name, state, findings }) => [name, state === "stuck" ? findings[0].code : state]),
+    );
+  const live = chartsIn((await runRefloat(["check", "--json", "--kubeconfig", sandbox.kubeconfig])).stdout);
+  const crashed = expect.stringMatching(/^(helm-failed|resource-invalid)$/);
+  for (const { path, isInferred } of await bundlesOf(sandbox)) {
+    const { stdout } = await runRefloat(["check", "--json", "--snapshot", path]);
+    expect(chartsIn(stdout), path).toEqual({
+      ...Object.fromEntries(Object.keys(live).map((name) => [name, "unknown"])),
+      linked: live.linked,
+      garbled: live.garbled,
+      // Under abort, the cause is left only in the release record once the first attempt's log has gone.
+      failing: crashed,
+      generated: crashed,
+    });
+    expect(stdout.includes("is inferred from the pod"), path).toBe(isInferred);
+    expect(leaksIn(stdout), path).toEqual([]);
+  }
+});

@@ -46,6 +46,8 @@ export interface Source {
   readonly client?: KubeClient;
   /** Only with `--server-files`. */
   readonly servers?: Servers;
+  /** Objects that a dump does not hold, but that its pods show to exist. No list has them. */
+  readonly inferred?: KubeObject[];
   /** The cluster's time, which this machine's clock need not share. */
   now(): number;
   status(): SourceStatus;

@@ -20,7 +20,7 @@ export const MARKS = {
   /** On the DaemonSets and pods that ServiceLB makes for a Service. */
   serviceLbName: "svccontroller.k3s.cattle.io/svcname",
   serviceLbNamespace: "svccontroller.k3s.cattle.io/svcnamespace",
-  /** On a chart that a dump does not hold, but that was worked out from the pod that this names. */
+  /** On a chart or Job that a dump does not hold, but that was worked out from the pod that this names. */
   inferredFrom: "helmcharts.refloat.io/inferred-from",
   /** Written only into snapshots, for facts whose source is masked away or was seen over time. */
   snapshotFacts: "refloat.io/facts",

@@ -43,7 +43,7 @@ export class Collector {
       this.list("Secret", { ...RELEASE_RECORDS, metadataOnly: true }),
       this.list("ConfigMap", { ...RELEASE_RECORDS, metadataOnly: true }),
     ]);
-    this.add(lists.flat());
+    this.add([...lists.flat(), ...(this.source.inferred ?? [])]);
     const backends = lists
       .flat()
       .flatMap((object: WebhookConfiguration) => object.webhooks ?? [])

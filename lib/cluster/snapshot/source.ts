@@ -57,6 +57,7 @@ function groupKindOf({ apiVersion, kind }: Pick<ApiRef, "apiVersion" | "kind">):
 /** A saved cluster, behind the same interface as a live one. */
 export class SnapshotSource implements Source {
   readonly state = new ClusterState();
+  readonly inferred: KubeObject[];
   private readonly byKind: Map<Kind | undefined, KubeObject[]>;
   private readonly byKey = new Map<string, KubeObject>();
   private readonly ofOtherKinds: Map<string, KubeObject[]>;
@@ -84,6 +85,7 @@ export class SnapshotSource implements Source {
     this.info = info;
     this.skipped = skipped;
     this.takenAt = timeOf(this.info?.takenAt) || newestTimeIn(objects);
+    this.inferred = objects.filter(inferenceOf);
     this.byKind = groupBy(objects, knownKindOf);
     this.ofOtherKinds = groupBy(this.byKind.get(undefined) ?? [], groupKindOf);
     for (const kind of KINDS) {

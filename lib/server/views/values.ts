@@ -6,7 +6,7 @@ import type { Inspector } from "@/lib/inspect/inspector";
 import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { Failure } from "@/lib/kube/failure";
 import { formatPath, getIn, isMap, jsonEqual, startsWithPath } from "@/lib/kube/json";
-import { ADDON_NAMESPACE } from "@/lib/kube/marks";
+import { ADDON_NAMESPACE, inferenceOf } from "@/lib/kube/marks";
 import { subjectRef } from "@/lib/kube/refs";
 import { truncate } from "@/lib/kube/text";
 import type { HelmChart, HelmChartConfig, Json, JsonMap } from "@/lib/kube/types";
@@ -86,6 +86,8 @@ async function valuesOf(
 }
 
 export async function chartValuesOf(inspector: Inspector, chart: ChartSubject): Promise<ValuesView> {
+  const inference = inferenceOf(chart.object);
+  if (inference) throw new Failure("unavailable", inference);
   // The cache holds no archive, and without a release only the archive has the defaults.
   const whole =
     chart.sourceType === "inline" && !chart.newest ? await inspector.source.get("HelmChart", chart.ref) : undefined;

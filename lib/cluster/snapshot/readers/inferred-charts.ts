@@ -5,7 +5,7 @@ import { resourceOf } from "@/lib/kube/kinds";
 import { HELM_FINALIZERS, labelOf, MARKS } from "@/lib/kube/marks";
 import { refOf } from "@/lib/kube/refs";
 import { createdAt } from "@/lib/kube/time";
-import type { Container, HelmChart, HelmChartSpec, Job, KubeObject, Pod } from "@/lib/kube/types";
+import type { Container, HelmChart, HelmChartSpec, Job, KubeEvent, KubeObject, Pod } from "@/lib/kube/types";
 
 /** Works back from a pod of helm-controller's to the Job and the HelmChart that it was made from. */
 
@@ -54,7 +54,7 @@ function specOf(pod: Pod, { args = [], env = [] }: Container, name: string, log 
   };
 }
 
-function objectsBehind(pod: Pod, readLog: ReadLog): KubeObject[] {
+function objectsBehind(pod: Pod, events: readonly KubeEvent[], readLog: ReadLog): KubeObject[] {
   const { namespace } = refOf(pod);
   const { creationTimestamp, ownerReferences } = pod.metadata;
   const name = labelOf(pod, MARKS.chart);
@@ -65,14 +65,23 @@ function objectsBehind(pod: Pod, readLog: ReadLog): KubeObject[] {
   if (!name || !owner || !helm || (isDelete && isDone)) return [];
 
   const log = readLog({ namespace, pod: pod.metadata.name, container: helm.name, previous: false });
+  // Its Job may have been replaced since the chart was made.
+  const sightings = events
+    .filter(
+      ({ involvedObject: about }) =>
+        about?.namespace === namespace && about.name === (about.kind === "HelmChart" ? name : owner.name),
+    )
+    .map(createdAt);
+  const firstSeenAt = sightings.filter(Boolean).reduce((a, b) => Math.min(a, b), createdAt(pod));
+  const annotations = { [MARKS.inferredFrom]: pod.metadata.name };
   const chart: HelmChart = {
     apiVersion: resourceOf("HelmChart").apiVersion,
     kind: "HelmChart",
     metadata: {
       name,
       namespace,
-      creationTimestamp,
-      annotations: { [MARKS.inferredFrom]: pod.metadata.name },
+      creationTimestamp: new Date(firstSeenAt).toISOString(),
+      annotations,
       ...(isDelete && { deletionTimestamp: creationTimestamp, finalizers: HELM_FINALIZERS.slice(0, 1) }),
     },
     spec: specOf(pod, helm, name, log),
@@ -82,7 +91,14 @@ function objectsBehind(pod: Pod, readLog: ReadLog): KubeObject[] {
   const job: Job = {
     apiVersion: resourceOf("Job").apiVersion,
     kind: "Job",
-    metadata: { name: owner.name, namespace, uid: owner.uid, creationTimestamp, labels: { [MARKS.chart]: name } },
+    metadata: {
+      name: owner.name,
+      namespace,
+      uid: owner.uid,
+      creationTimestamp,
+      labels: { [MARKS.chart]: name },
+      annotations,
+    },
     spec: { template: { spec: { containers: [helm], hostNetwork: pod.spec?.hostNetwork } } },
     status: isDone
       ? { succeeded: 1, completionTime: finishedAt, conditions: [{ type: "Complete", status: "True" }] }
@@ -96,5 +112,6 @@ export function inferredChartsOf(objects: readonly KubeObject[], readLog: ReadLo
   const pods = objects.filter((object) => object.kind === "Pod" && labelOf(object, MARKS.chart));
   const newestFirst = pods.sort((a, b) => createdAt(b) - createdAt(a));
   const byChart = groupBy(newestFirst, (pod) => `${pod.metadata.namespace}/${labelOf(pod, MARKS.chart)}`);
-  return [...byChart.values()].flatMap(([pod]) => objectsBehind(pod, readLog));
+  const events = objects.filter(({ kind }) => kind === "Event");
+  return [...byChart.values()].flatMap(([pod]) => objectsBehind(pod, events, readLog));
 }
