@@ -2,6 +2,7 @@ import { Failure } from "@/lib/kube/failure";
 import { isMap } from "@/lib/kube/json";
 import type { Json, KubeObject } from "@/lib/kube/types";
 import { positionAt } from "@/lib/yaml/parse";
+import { SNAPSHOT_LIMITS } from "./layout";
 import { yamlValuesOf } from "./yaml-dump";
 
 export const WHAT_TO_COLLECT =
@@ -18,7 +19,20 @@ const PATIENCE = 1000;
 
 type Type = Pick<KubeObject, "apiVersion" | "kind">;
 
+/** A value takes up to thirty times the memory of its text, so size alone is no bound. This errs on the high side. */
+function assertFewValues(text: string, name: string): void {
+  const { jsonValues } = SNAPSHOT_LIMITS;
+  let count = 0;
+  for (const mark of text.length > jsonValues ? ",[{" : "") {
+    for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) {
+      if (++count > jsonValues)
+        throw new Failure("invalid", `${name} is over the limit of ${jsonValues / 1e6} million values.`);
+    }
+  }
+}
+
 function parseJsonDump(text: string, name: string): unknown[] {
+  assertFewValues(text, name);
   try {
     return [JSON.parse(text)];
   } catch {

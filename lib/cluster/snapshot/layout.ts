@@ -9,8 +9,9 @@ export const SNAPSHOT_LIMITS = {
   files: 100_000,
   /** An archive within an archive, as a bundle holds one for each node, and is itself zipped for an upload. */
   nesting: 3,
-  /** One dump or file of a snapshot, or all the objects of a bundle. Parsing takes three times as much memory. */
-  jsonBytes: 256 * 2 ** 20,
+  /** One dump or file of a snapshot, or all the objects of a bundle. Parsing takes up to five times as much memory. */
+  jsonBytes: 192 * 2 ** 20,
+  jsonValues: 16_000_000,
   yamlBytes: 64 * 2 ** 20,
 } as const;
 

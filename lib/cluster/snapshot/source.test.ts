@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, describe, expect, it } from "vitest";
 import {
@@ -66,6 +66,13 @@ describe("a snapshot", () => {
   it("opens when its folder was packed along, whatever the file is called", async () => {
     const nested = writeTarGz(new Map([...files].map(([path, body]) => [`./site/${path}`, body])));
     expect(await outcomesAt(written("attachment", nested))).toEqual(["namespace-missing"]);
+  });
+
+  it("opens with all its objects in one large file, as the first release wrote them", () => {
+    const items = Array.from({ length: 40 }, (_, i) => named(`web-${i}`, { valuesContent: "é".repeat(450_000) }));
+    const text = `{"apiVersion":"v1","kind":"List","items":[\n${items.map((item) => JSON.stringify(item)).join(",\n")}\n]}\n`;
+    const charts = SnapshotSource.open(dirname(written("objects.json", text))).state.list("HelmChart");
+    expect(charts.filter(({ spec }) => spec.valuesContent === items[0].spec.valuesContent)).toHaveLength(40);
   });
 
   it("follows no link out of its folder", async () => {
@@ -171,7 +178,7 @@ describe("a bare dump", () => {
 
 describe("refusals", () => {
   function sparse(name: string, size: number): string {
-    truncateSync(written(name, ""), size);
+    truncateSync(written(name, name.endsWith(".gz") ? gzipSync("") : ""), size);
     return join(folder, name);
   }
 
@@ -181,7 +188,8 @@ describe("refusals", () => {
     ["truncated", () => written("cut.tar.gz", writeTarGz(files).subarray(0, 100))],
     ["leaves the archive", () => written("escape.tar.gz", writeTarGz(new Map([...files, ["../a", Buffer.from("a")]])))],
     ["over the limit of 256 MiB", () => sparse("huge.tar.gz", SNAPSHOT_LIMITS.archiveBytes + 1)],
-    ["over the limit of 256 MiB", () => sparse("huge.json", SNAPSHOT_LIMITS.jsonBytes + 1)],
+    ["over the limit of 192 MiB", () => sparse("huge.json", SNAPSHOT_LIMITS.jsonBytes + 1)],
+    ["16 million values", () => written("dense.json", `[${"{},".repeat(SNAPSHOT_LIMITS.jsonValues / 2)}{}]`)],
     ["not valid JSON at line 2", () => written("cut.json", '{\n"items": [')],
     ["Nesting is deeper", () => written("deep.yaml", `a: ${"[".repeat(200)}`)],
     ["holds no Kubernetes objects", () => written("table.txt", "NAME  READY\nweb   1/1\n")],

@@ -105,9 +105,9 @@ function folderAt(path: string): Tree {
   const usage = { bytes: 0, files: 0 };
   const folders = [""];
   for (const folder of folders) {
-    for (const child of readdirSync(join(path, folder), { withFileTypes: true })) {
+    for (const child of readdirSync(join(/* turbopackIgnore: true */ path, folder), { withFileTypes: true })) {
       count(usage, { files: 1 }, path);
-      const file = join(path, folder, child.name);
+      const file = join(/* turbopackIgnore: true */ path, folder, child.name);
       // A link could lead anywhere.
       const isSafeLink =
         child.isSymbolicLink() && existsSync(file) && realpathSync(file).startsWith(root) && statSync(file).isFile();

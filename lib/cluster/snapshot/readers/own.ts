@@ -1,8 +1,9 @@
 import { savedServersOf, SERVERS_FILE } from "@/lib/cluster/snapshot/servers";
 import type { Server } from "@/lib/kube/server";
+import { decodeText } from "@/lib/yaml/decode";
 import * as z from "zod/mini";
 import { withWholeKinds } from "@/lib/cluster/snapshot/coverage";
-import { parseDump } from "@/lib/cluster/snapshot/dump";
+import { type Dump, parseDump } from "@/lib/cluster/snapshot/dump";
 import {
   configzPath,
   FORMAT_VERSION,
@@ -11,12 +12,15 @@ import {
   objectsPath,
   type SnapshotInfo,
 } from "@/lib/cluster/snapshot/layout";
-import type { Tree } from "@/lib/cluster/snapshot/unpack";
+import { assertWithin, type Entry, startOf, type Tree } from "@/lib/cluster/snapshot/unpack";
 import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
 import { type SavedCluster, textOf } from "./saved-cluster";
 
 /** What `refloat snapshot` writes. */
+
+const LIST_START = '{"apiVersion":"v1","kind":"List","items":[\n';
+const PART_BYTES = 32 * 2 ** 20;
 
 const infoSchema = z.object({
   formatVersion: z.optional(z.number()),
@@ -68,13 +72,32 @@ function readServers(tree: Tree): Server[] {
   }
 }
 
+/** The first release wrote one file of up to 480 MiB. It has an object on each line, and so can be read in parts. */
+function* dumpsIn(entry: Entry): Generator<Dump> {
+  if (entry.size <= PART_BYTES || startOf(entry).toString("latin1", 0, LIST_START.length) !== LIST_START)
+    return yield parseDump(textOf(entry), entry.name);
+  assertWithin(entry, 480 * 2 ** 20);
+  let held: Buffer[] = [];
+  let start = "";
+  for (const chunk of entry.chunks()) {
+    const end = chunk.lastIndexOf(",\n{");
+    if (end < 0) {
+      held.push(chunk);
+      continue;
+    }
+    yield parseDump(`${start}${decodeText(Buffer.concat([...held, chunk.subarray(0, end)]))}]}`, entry.name);
+    [held, start] = [[chunk.subarray(end + 1)], LIST_START];
+  }
+  yield parseDump(start + decodeText(Buffer.concat(held)), entry.name);
+}
+
 export function readOwn(tree: Tree, name: string): SavedCluster {
   const info = readInfo(tree);
   const dumps = [];
   for (let part = 1; part <= (info?.objectFiles ?? 1); part++) {
     const entry = tree.get(objectsPath(part));
     if (!entry) throw new Failure("invalid", `${name} is not a whole snapshot: it has no ${objectsPath(part)}.`);
-    dumps.push(parseDump(textOf(entry), entry.name));
+    dumps.push(...dumpsIn(entry));
   }
   return {
     objects: dumps.flatMap(({ objects }) => objects),
