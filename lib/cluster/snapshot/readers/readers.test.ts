@@ -20,6 +20,7 @@ import {
   POD,
   podOf,
   reportsOf,
+  snapshotOf,
   sourceOf,
   SYSTEM,
   traced,
@@ -27,7 +28,6 @@ import {
 } from "@/fixtures";
 import { asClusterInfo, asSupportBundleKit, asTroubleshoot, filesFrom, zipOf } from "@/fixtures/bundles";
 import { SnapshotSource } from "@/lib/cluster/snapshot/source";
-import { takeSnapshot } from "@/lib/cluster/snapshot/take";
 import { type Files, writeTarGz } from "@/lib/helm/tar";
 
 const folder = mkdtempSync(join(tmpdir(), "refloat-bundles-"));
@@ -236,7 +236,7 @@ describe("a cluster-info dump", () => {
   });
 
   it("says so, and gives nobody the guess to edit, also once it is saved as a snapshot", async () => {
-    for (const source of [open(text), sourceOf(await takeSnapshot(open(text)))]) {
+    for (const source of [open(text), sourceOf(await snapshotOf(open(text)))]) {
       await expect(source.get("HelmChart", web)).rejects.toThrow("is inferred from the pod helm-install-web-x1");
       expect((await reportsOf(source))[0].unchecked).toContainEqual(expect.stringContaining("is inferred"));
     }
