@@ -8,5 +8,11 @@ export const NO_HELM = { helm: `${NO_HELM_FOLDER}/helm` };
 
 /** Refloat sees no cluster and no Helm, unless the test names one. */
 export function environmentWith(env: Record<string, string | undefined> = {}): NodeJS.ProcessEnv {
-  return { ...process.env, KUBECONFIG: "/dev/null", PATH: NO_HELM_FOLDER + delimiter + process.env.PATH, ...env };
+  return {
+    ...process.env,
+    KUBECONFIG: "/dev/null",
+    SSH_CONNECTION: undefined,
+    PATH: NO_HELM_FOLDER + delimiter + process.env.PATH,
+    ...env,
+  };
 }

@@ -15,7 +15,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { print, tell } from "./output";
-import { hintAtServerFiles } from "./server-hint";
+import { hintAtServerFiles, isOnServer } from "./server-hint";
+import { tunnelCommandOf } from "./tunnel";
 import { threadPool } from "./threads";
 
 export interface ServeOptions extends Target {
@@ -136,6 +137,8 @@ export async function runServe(options: ServeOptions, root: URL, startServer = s
 
   const address = `http://${bracketed(localHost)}:${port}/`;
   print(`Refloat is at ${source.type === "in-cluster" ? address : `${address}?token=${encodeURIComponent(token)}`}`);
+  const tunnel = isLoopback(host) && tunnelCommandOf({ host: bracketed(host), port, isOnServer: isOnServer() });
+  if (tunnel) tell(`To open that from your own machine, first run there: ${tunnel}`);
   if (!isLoopback(host) && source.type !== "in-cluster")
     tell(
       "It listens beyond this machine without TLS. Prefer an SSH tunnel; otherwise name the address with --allow-host.",

@@ -8,7 +8,11 @@ const SIGNS = ["k3s", "rke2"].flatMap((name) => [
   `/var/lib/rancher/${name}/server`,
 ]);
 
+export function isOnServer(exists = existsSync): boolean {
+  return SIGNS.some((path) => exists(path));
+}
+
 export function hintAtServerFiles({ serverFiles, snapshot }: Target, exists = existsSync): void {
-  if (!serverFiles && !snapshot && SIGNS.some((path) => exists(path)))
+  if (!serverFiles && !snapshot && isOnServer(exists))
     tell("This machine is a server. With --server-files local, Refloat also reads its manifests, config.yaml and log.");
 }
