@@ -17,6 +17,7 @@ WORKDIR /app
 COPY --from=helm /usr/bin/helm /usr/local/bin/helm
 COPY --from=build /src/package.json /src/LICENSE ./
 COPY --from=build /src/bin bin
+# With THIRD-PARTY-LICENSES, which the build writes.
 COPY --from=build /src/dist dist
 # Refloat writes only under /tmp, for a rehearsal, so the root can be read-only.
 ENV NODE_DISABLE_COMPILE_CACHE=1

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { LICENSES_FILE, licensesOf } from "./licenses.js";
 import { ROOT, sourceStamp, STAMP_FILE } from "./stamp.js";
 
 process.chdir(ROOT);
@@ -22,10 +23,11 @@ const withoutTypedClients = {
 };
 
 rmSync(isCliOnly ? "dist/cli" : "dist", { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: ["lib/cli/main.ts", "lib/cli/worker.ts"],
   outdir: "dist/cli",
   bundle: true,
+  metafile: true,
   // Each command loads only its own code.
   splitting: true,
   minify: true,
@@ -50,7 +52,7 @@ if (!isCliOnly) {
     cpSync(`.next/standalone/${name}`, `dist/server/${name}`, { recursive: true, dereference: true });
   }
   cpSync(".next/static", "dist/server/.next/static", { recursive: true });
-  cpSync("node_modules/@fontsource-variable/inter/LICENSE", "dist/LICENSE-Inter");
+  writeFileSync(LICENSES_FILE, await licensesOf(Object.keys(metafile.inputs)));
   // Next records where it was built. It never reads that path again, and a package should not carry it.
   for (const file of ["dist/server/server.js", "dist/server/.next/required-server-files.json"]) {
     writeFileSync(file, readFileSync(file, "utf8").replaceAll(JSON.stringify(ROOT).slice(1, -1), "."));

@@ -15,6 +15,7 @@ const SOURCES = [
   "next.config.js",
   "package.json",
   "scripts/build.js",
+  "scripts/licenses.js",
 ];
 
 function filesIn(path) {
