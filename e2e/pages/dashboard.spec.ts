@@ -205,9 +205,9 @@ test("a bulk run shows whose turn it is, outlives a reload, and can be stopped",
   await expect(page.getByRole("row", { name: /ingress/ })).toContainText(/in kube-system\s*Healthy/);
   for (const name of ["ingress", "shop"]) await page.getByLabel(`Choose ${name}`, { exact: true }).check();
   await page.getByLabel("Registry", { exact: true }).fill("registry.example.test:5000");
-  await page.getByRole("button", { name: "Review 2 charts" }).click();
   // The first chart's run cannot start, so its turn lasts.
   await sandbox.api.patch(NODE_PATH, { spec: { unschedulable: true } });
+  await page.getByRole("button", { name: "Review 2 charts" }).click();
   await page
     .getByRole("dialog")
     .getByRole("button", { name: /^Apply to/ })
