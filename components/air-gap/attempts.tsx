@@ -72,7 +72,7 @@ export function Attempts({ text, view }: { text: string; view: AirGap }): ReactN
       {images.length === 0 ? (
         <Empty title="No images are known">Type one above.</Empty>
       ) : (
-        <Table label="What a node would try" columns={["Image", "Addresses"]}>
+        <Table label="What a node would try" stacks columns={["Image", "Addresses"]}>
           {images.map((image) => (
             <tr key={image}>
               <th scope="row" className="w-1/3 min-w-36 font-mono text-xs leading-5 wrap-anywhere">

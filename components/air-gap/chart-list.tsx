@@ -18,7 +18,7 @@ export function ChartList({ charts }: Pick<AirGap, "charts">): ReactNode {
       title={`${countOf(charts.length, "chart needs", "charts need")} an outside repository`}
       intro="Every run downloads the chart again, and registries.yaml does not apply to that. Serve it from your own network, or embed its archive in the editor."
     >
-      <Table label="Charts" columns={["Chart", "Download", "Source", "Version"]}>
+      <Table label="Charts" stacks columns={["Chart", "Download", "Source", "Version"]}>
         {charts
           .toSorted((a, b) => Number(Boolean(b.problem)) - Number(Boolean(a.problem)))
           .map(({ subject, address, version, problem }) => (

@@ -65,7 +65,7 @@ export function ImageList({ view: { images, pulls, partial }, onBuild }: { view:
   const total = countOf(images.length, "image");
   return (
     <Section title={failing.size > 0 ? `${failing.size} of ${total} cannot be pulled` : total} actions={actions}>
-      <Table label="Images" columns={["Image", "Pull", "Used as", "Needed by"]}>
+      <Table label="Images" stacks columns={["Image", "Pull", "Used as", "Needed by"]}>
         {[...groupBy(failingFirst, ({ registry }) => registry ?? "No registry")].map(([registry, group]) => (
           <Fragment key={registry}>
             <tr className="bg-sunken">

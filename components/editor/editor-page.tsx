@@ -61,12 +61,12 @@ function Cautions({
   isVolatile: boolean;
 }): ReactNode {
   const { mode } = useCluster();
-  const isMasked = mode === "snapshot" || mode === "demo";
+  const isMasked = subject && (mode === "snapshot" || mode === "demo");
   return (
     <>
       {cannotWrite && (
         <Notice tone="warning">
-          {cannotWrite} You can still edit and download.
+          {cannotWrite} You can still edit, check and download.
           {isMasked && " A snapshot that Refloat took has its secrets masked, inside chartContent too."}
         </Notice>
       )}

@@ -157,7 +157,7 @@ export function Editor({ text, view, isNew, failures, shown, onChange }: Props):
           <FailureNotice error={fileError} />
         </div>
       )}
-      <div className="min-w-0">
+      <div className={`min-w-0 ${object && schema ? "" : "max-lg:order-last"}`}>
         {object && schema ? (
           <fieldset disabled={Boolean(parsed.problem)} aria-label="Form" className="min-w-0">
             <SpecForm

@@ -108,23 +108,22 @@ export function OverviewPage(): ReactNode {
   }
   const actions = (
     <>
-      <div
-        className="self-center"
-        title="The last lines of containers that are not ready. They may hold your users' data."
-      >
-        <Checkbox label="With application logs" checked={appLogs} onChange={setAppLogs} />
-      </div>
-      <Button
-        icon={Download}
-        disabled={snapshot.isPending || !data}
-        title="All that a helper needs, with secrets masked"
-        onClick={() => snapshot.mutate()}
-      >
-        {snapshot.isPending ? "Saving…" : "Save a snapshot"}
-      </Button>
       <ButtonLink icon={Plus} href="/new">
         New chart
       </ButtonLink>
+      <div className="flex items-center gap-2">
+        <Button
+          icon={Download}
+          disabled={snapshot.isPending || !data}
+          title="All that a helper needs, with secrets masked"
+          onClick={() => snapshot.mutate()}
+        >
+          {snapshot.isPending ? "Saving…" : "Save a snapshot"}
+        </Button>
+        <div title="The last lines of containers that are not ready. They may hold your users' data.">
+          <Checkbox label="With application logs" checked={appLogs} onChange={setAppLogs} />
+        </div>
+      </div>
     </>
   );
   return (

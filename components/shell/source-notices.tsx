@@ -25,7 +25,7 @@ export function SourceNotices({ lostAt }: { lostAt?: number }): ReactNode {
         <Notice title="This is a demo, not your cluster.">
           <p>
             It is a recording of a test cluster, and nothing can be applied. To see your own, start Refloat with{" "}
-            <code className="font-mono text-xs">--kubeconfig FILE</code>.
+            <code className="font-mono text-xs whitespace-nowrap">--kubeconfig FILE</code>.
           </p>
         </Notice>
       )}

@@ -27,6 +27,7 @@ test("the demo says that it is one", async ({ page }) => {
   await page.goto(dashboard.url());
   await expect(page.getByText("This is a demo, not your cluster.")).toBeVisible();
   await expect(page.getByRole("row", { name: /^wiki/ })).toContainText("has no version 9.9.9");
+  await expect(page.getByRole("row", { name: /^canal/ })).toContainText(/lacks bootstrap.*Not scheduled/);
   await expect(page.getByRole("row", { name: /^shop HelmChart/ })).toContainText("Healthy");
 });
 
