@@ -64,20 +64,20 @@ const SubjectRow = memo(function SubjectRow({ row, index, age, showsRisk, measur
       />
       <Cell text={row.pod && PODS[row.pod]} isBad={row.pod === "unscheduled" || row.pod === "failing"} />
       <Cell text={row.release && `${row.release} #${row.revision}`} isBad={row.release === "failed"} />
-      <Cell text={age} />
+      <td className="text-soft max-xl:hidden">{age}</td>
     </tr>
   );
 });
 
 const COLUMNS = [
-  ["Name", "sm:w-48"],
+  ["Name", "sm:w-36 xl:w-48"],
   ["State", "w-28"],
   ["Cause", "max-sm:hidden"],
   ["Source", `w-26 ${WIDE}`],
   ["Bootstrap", `w-22 ${WIDE}`],
   ["Install pod", `w-32 ${WIDE}`],
   ["Release", `w-30 ${WIDE}`],
-  ["Age", `w-15 ${WIDE}`],
+  ["Age", "w-15 max-xl:hidden"],
 ];
 
 export const SubjectTable = memo(function SubjectTable({
