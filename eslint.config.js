@@ -2,7 +2,7 @@ import nextVitals from "eslint-config-next/core-web-vitals";
 import nextTypeScript from "eslint-config-next/typescript";
 
 const PURE = ["kube", "yaml", "helm", "redact", "manifest", "site", "diagnose"];
-const LAYERS = [...PURE, "cluster", "inspect", "rehearsal", "change", "server", "cli"];
+const LAYERS = [...PURE, "cluster", "inspect", "rehearsal", "change", "upgrade", "server", "cli"];
 const IO_MODULES = ["fs", "fs/*", "http", "https", "net", "tls", "dns", "child_process"].map((name) => `node:${name}`);
 const TESTS = ["**/*.test.ts", "**/*.spec.ts"];
 

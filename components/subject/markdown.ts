@@ -1,15 +1,6 @@
 import type { Report, ReportedFinding } from "@/lib/inspect/report";
+import { escapeMarkdown as escape, fenced } from "@/lib/kube/markdown";
 import { describeRef } from "@/lib/kube/refs";
-
-function escape(text: string): string {
-  return text.replace(/[\\`*_[\]<>#|@]/g, "\\$&").replaceAll("\n", " ");
-}
-
-/** A fence longer than any run of backticks inside, so that the text cannot close it. */
-function fenced(text: string): string {
-  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  return `${fence}\n${text}\n${fence}`;
-}
 
 /** A finding for a bug report. It is already masked. */
 export function findingAsMarkdown(

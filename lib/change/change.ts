@@ -20,6 +20,7 @@ import { planFix } from "./plans/fix";
 import { planHosts } from "./plans/hosts";
 import { planJobImage, warnOfPinnedImages } from "./plans/job-image";
 import { planUndo } from "./plans/undo";
+import { planMoveValues, planProtection } from "./plans/upgrade";
 import { type Preview, previewOf } from "./preview";
 import { dropReceipt, keepReceipt, receiptOf, type Underway } from "./receipts";
 import { withRehearsals } from "./rehearsal/outcomes";
@@ -42,6 +43,10 @@ function planIntent(draft: Draft, intent: Intent): Promise<void> {
       return planAdoption(draft, intent);
     case "hosts":
       return planHosts(draft, intent);
+    case "move-values":
+      return planMoveValues(draft, intent);
+    case "protect":
+      return planProtection(draft, intent);
     case "undo":
       return planUndo(draft, intent);
   }

@@ -6,6 +6,7 @@ import * as z from "zod/mini";
 const name = z.object({ namespace: z.string(), name: z.string() });
 const subject = z.extend(name, { kind: z.enum(SUBJECT_KINDS) });
 const hostEntries = z.optional(z.array(z.object({ address: z.string(), names: z.array(z.string()) })));
+const keys = z.array(z.string()).check(z.minLength(1));
 const flag = z.optional(z.boolean());
 
 const intentSchema = z.discriminatedUnion("type", [
@@ -49,6 +50,14 @@ const intentSchema = z.discriminatedUnion("type", [
     add: hostEntries,
     remove: hostEntries,
   }),
+  z.object({
+    type: z.literal("move-values"),
+    chart: name,
+    /** Keys of its HelmChartConfig. A key that is copied and removed has moved. */
+    copies: z.array(z.object({ from: keys, to: keys })),
+    removals: z.array(keys),
+  }),
+  z.object({ type: z.literal("protect"), charts: z.array(name) }),
   z.object({ type: z.literal("undo"), sealed: z.string() }),
 ]);
 

@@ -29,11 +29,16 @@ async function holderOf(
 }
 
 /** By default, to the safest that the controller and the chart's job image both know. */
-export async function setPolicy(draft: Draft, chart: NamespacedName, wanted?: string): Promise<string> {
+export async function setPolicy(
+  draft: Draft,
+  chart: NamespacedName,
+  wanted?: string,
+  holder?: "HelmChartConfig",
+): Promise<string> {
   const { policies } = await capabilitiesFor(draft, await draft.read("HelmChart", chart));
   const failurePolicy = wanted ?? policies.findLast((policy) => policy !== "reinstall");
   if (!failurePolicy) throw new Failure("refused", "This cluster's controller has no failure policy to set.");
-  await draft.patch(await holderOf(draft, chart, "failurePolicy"), chart, { spec: { failurePolicy } });
+  await draft.patch(holder ?? (await holderOf(draft, chart, "failurePolicy")), chart, { spec: { failurePolicy } });
   return failurePolicy;
 }
 

@@ -19,6 +19,13 @@ export function formatSteps(steps: readonly Step[], prefix: string): string[] {
   ]);
 }
 
+export function formatEvidence(evidence: ReportedFinding["evidence"]): string[] {
+  return evidence.flatMap(({ source, text }) => [
+    paint("dim", `  ${source}:`),
+    indent(text.split("\n").slice(0, EVIDENCE_LINES).join("\n"), "  | "),
+  ]);
+}
+
 /** With no --fix, the command takes the first fix of the first finding. */
 function fixCommandOf(report: Report, code: string, id: string): string {
   const subject = `${report.kind === "HelmChart" ? "" : `${report.kind}/`}${pathOf(report)}`;
@@ -31,10 +38,6 @@ function formatFinding(
   report: Report,
   { code, summary, evidence, why, steps, fixes, cycle }: ReportedFinding,
 ): string[] {
-  const quotes = evidence.flatMap(({ source, text }) => [
-    paint("dim", `  ${source}:`),
-    indent(text.split("\n").slice(0, EVIDENCE_LINES).join("\n"), "  | "),
-  ]);
   const offers = fixes.map(({ id, label, followsSteps }, index) => ({
     followsSteps,
     line: indent(
@@ -44,7 +47,7 @@ function formatFinding(
   }));
   return [
     `  ${paint("bold", summary)} ${paint("dim", `[${code}]`)}`,
-    ...quotes,
+    ...formatEvidence(evidence),
     ...(cycle
       ? [
           indent(
@@ -146,8 +149,12 @@ export function formatFleet(
     ...causes.map(({ code, names }) => indent(`${code}: ${listOf(names, 6)}`, "  ")),
     ...leftovers.map(({ summary }) => indent(summary, "  ")),
   ]);
+  return [rows.join("\n"), ...formatSharedCauses(shared)].join("\n\n");
+}
+
+export function formatSharedCauses(shared: readonly SharedCause[]): string[] {
   const common = shared.map(({ code, title, contexts }) =>
     plainText(`  ${title} [${code}], on ${countOf(contexts.length, "cluster")}: ${listOf(contexts, 6)}`),
   );
-  return [...rows, ...(common.length > 0 ? ["", paint("bold", "Shared causes"), ...common] : [])].join("\n");
+  return common.length > 0 ? [[paint("bold", "Shared causes"), ...common].join("\n")] : [];
 }

@@ -177,6 +177,22 @@ function programOf(root: URL, finish: (exitCode: number) => void, startServer?: 
     .option("--wait <duration>", "how long to follow the chart afterwards; 0 does not (default: 10m)", duration)
     .action(async (subject: string, options) => finish(await (await import("./fix")).runFix(subject, options)));
 
+  withWrites(program.command("preflight").description("say what an upgrade of k3s or RKE2 would break, and fix it"))
+    .option("--to <version>", "the version, as in v1.35.7+rke2r1 (default: a system-upgrade-controller Plan's)")
+    .option("--charts <path>", "its charts: RKE2's images tarball, or a folder of manifests and .tgz archives")
+    .addOption(new Option("--markdown", "print Markdown, for a change ticket").conflicts(["json", "fix"]))
+    .addOption(
+      new Option("--all-contexts", "check every context of the kubeconfig").conflicts([
+        "context",
+        "snapshot",
+        "fix",
+        "yes",
+      ]),
+    )
+    .option("--fix <name>", "preview one of the checklist's fixes; --yes applies it")
+    .option("--wait <duration>", "how long to follow the chart after a fix; 0 does not (default: 10m)", duration)
+    .action(async (options) => finish(await (await import("./preflight")).runPreflight(options)));
+
   withWrites(
     program.command("adopt").description("preview marking existing objects as a Helm release's; --yes applies it"),
   )

@@ -34,7 +34,7 @@ export async function rehearsalRequestOf({
   return { rehearsal, chartArchive: chart && (await requireInput(chart, MAX_ARCHIVE_BYTES)).toString("base64") };
 }
 
-export async function previewWithProgress(context: ChangeContext, request: ChangeRequest): Promise<Preview> {
+export async function withProgress<Result>(work: (show: (text: string) => void) => Promise<Result>): Promise<Result> {
   const { stderr } = process;
   const show = (text: string): void =>
     void (stderr.isTTY && stderr.write(`\r\x1b[K${truncate(text, (stderr.columns || 80) - 1)}`));
@@ -42,9 +42,15 @@ export async function previewWithProgress(context: ChangeContext, request: Chang
   const leave = (): never => (show(""), process.exit(2));
   for (const signal of SIGNALS) process.once(signal, leave);
   try {
-    return await previewChange({ ...context, rehearsal: { ...context.rehearsal, onProgress: show } }, request);
+    return await work(show);
   } finally {
     show("");
     for (const signal of SIGNALS) process.off(signal, leave);
   }
+}
+
+export function previewWithProgress(context: ChangeContext, request: ChangeRequest): Promise<Preview> {
+  return withProgress((onProgress) =>
+    previewChange({ ...context, rehearsal: { ...context.rehearsal, onProgress } }, request),
+  );
 }

@@ -5,6 +5,7 @@ import { REASONS } from "./reasons/registry";
 import { RULES } from "./registry";
 import { type RuleDoc, STAGES } from "./rule";
 import { SIGNATURES } from "./signatures/registry";
+import { UPGRADE_CODES } from "./upgrade-codes";
 
 /** The texts are plain, so Markdown's own characters are escaped as Prettier would. */
 function escape(text: string): string {
@@ -42,6 +43,7 @@ export function causesMarkdown(): string {
   const groups = [
     ...Object.entries(STAGES).map(([stage, name]) => ({ name, codes: RULES.filter((rule) => rule.stage === stage) })),
     { name: "Only in a file", codes: LINT_CODES },
+    { name: "Only before an upgrade", codes: Object.values(UPGRADE_CODES) },
   ];
   const blocks = [
     "<!-- Generated from lib/diagnose by `npx tsx scripts/causes.ts`. Edit the rules, not this file. -->",

@@ -28,7 +28,7 @@ export interface RuleDoc {
 }
 
 /** `Code` is written from the rules, so a rule declares its code as plain text. A test holds the two together. */
-export function codeOf({ code }: RuleDoc): Code {
+export function codeOf({ code }: Pick<RuleDoc, "code">): Code {
   return code as Code;
 }
 

@@ -26,7 +26,8 @@ export interface Candidate {
 
 const LEAST_SCORE = 0.45;
 /** By which the best candidate must lead, to be named on its name alone. */
-const CLEAR_LEAD = 0.1;
+const CLEAR_LEAD = 0.09;
+const CLEAR_SCORE = 0.75;
 
 export function readingOf(use: ValueUse, path: Path): Reading {
   let [places, isOpen] = [[use], false];
@@ -96,41 +97,43 @@ function pathsIn(place: Place, like: string[], at: string[] = []): string[][] {
   });
 }
 
+function fits(value: Json, path: string[], use: ValueUse): boolean {
+  const typeAt = (at: string[]): Place["declared"] =>
+    at.reduce(placesAt, [use]).find(({ declared = "any" }) => declared !== "any")?.declared;
+  const isInMap = path.every((_, i) => (typeAt(path.slice(0, i)) ?? "map") === "map");
+  const isLookedInto = path.reduce(placesAt, [use]).some(({ keys }) => keys);
+  return isInMap && (typeAt(path) ?? (isLookedInto && !Array.isArray(value) ? "map" : typeOf(value))) === typeOf(value);
+}
+
 /** Where the new chart may read this value, the likeliest first. It is a guess from names and types. */
 export function candidatesFor(from: string[], value: Json, { old, next, defaults }: ChartVersions): Candidate[] {
-  const fits = (path: string[]): boolean => {
-    const places = path.reduce(placesAt, [next]);
-    const declared = places.find((place) => (place.declared ?? "any") !== "any")?.declared;
-    return declared ? declared === typeOf(value) : typeof value === "object" || !places.some(({ keys }) => keys);
-  };
-  const isHeir = (parent: string[]): boolean =>
-    childrenOf(getIn(defaults, parent)).some(([key]) => {
-      const former = [...from.slice(0, -1), key];
-      return readingOf(old, former) === "read" && readingOf(next, former) === "unread";
-    });
-  const named = pathsIn(next, from);
-  const ownKeys = childrenOf(getIn(defaults, from)).map(([key]) => [...from, String(key)]);
-  // The end of the path may be the user's own words, or lie in a map that the chart passes on whole.
-  const ends = from.map((_, i) => from.slice(i));
-  const paths = [...named, ...ownKeys, ...named.flatMap((path) => ends.map((end) => [...path, ...end]))];
-  const isInMap = (path: string[]): boolean =>
-    path.every((_, i) =>
-      path
-        .slice(0, i)
-        .reduce(placesAt, [next])
-        .every(({ declared = "any" }) => declared === "any" || declared === "map"),
+  const home = from.slice(0, -1);
+  const isNew = (path: string[]): boolean => readingOf(old, path) === "unread";
+  const isBeside = (path: string[]): boolean => home.length > 0 && startsWithPath(path, home);
+  const isHeir = (map: string[]): boolean =>
+    isBeside(map) &&
+    childrenOf(getIn(defaults, map)).some(
+      ([key]) => readingOf(old, [...home, key]) === "read" && readingOf(next, [...home, key]) === "unread",
     );
-  return uniqueBy(
-    paths.filter((path) => !startsWithPath(from, path) && readingOf(next, path) === "read"),
-    formatPath,
-  )
-    .filter((path) => isInMap(path) && fits(path))
-    .map((path): Candidate => {
-      const isSuccessor = readingOf(old, path) === "unread" || isHeir(path.slice(0, -1));
-      const likeness = likenessOf(from, path);
+  const named = [...pathsIn(next, from), ...childrenOf(getIn(defaults, from)).map(([key]) => [...from, String(key)])];
+  const found = [
+    ...named.map((path) => ({ path, isNamed: true, isSuccessor: isNew(path) })),
+    // The end of the path may be the user's own words, or lie in a map that the chart passes on whole.
+    ...named
+      .filter((map) => isNew(map) || isBeside(map))
+      .flatMap((map) =>
+        from.slice(1).map((_, i) => {
+          const isNamed = isHeir(map);
+          return { path: [...map, ...from.slice(i + 1)], isNamed, isSuccessor: isNamed };
+        }),
+      ),
+  ];
+  return uniqueBy(found, ({ path }) => formatPath(path))
+    .filter(({ path }) => !startsWithPath(from, path) && readingOf(next, path) === "read" && fits(value, path, next))
+    .map(({ path, isNamed, isSuccessor }): Candidate => {
+      const likeness = likenessOf(from, path) - 0.05 * Math.abs(path.length - from.length);
       // Anything can be put into a map that is passed on whole, so that says little.
-      const isNamed = path.reduce(placesAt, [next]).length > 0 || isHeir(path.slice(0, -1));
-      return { path, isSuccessor, score: likeness && likeness + (isSuccessor ? 0.15 : 0) - (isNamed ? 0 : 0.3) };
+      return { path, isSuccessor, score: likeness + (isSuccessor ? 0.15 : 0) - (isNamed ? 0 : 0.2) };
     })
     .filter(({ score }) => score >= LEAST_SCORE)
     .sort((a, b) => b.score - a.score);
@@ -139,7 +142,7 @@ export function candidatesFor(from: string[], value: Json, { old, next, defaults
 /** The one key that the names point to, if they do. */
 export function likelySuccessorOf(from: string[], value: Json, charts: ChartVersions): string[] | undefined {
   const [best, second] = candidatesFor(from, value, charts);
-  return best?.isSuccessor && best.score >= 0.75 && best.score - (second?.score ?? 0) >= CLEAR_LEAD
+  return best?.isSuccessor && best.score >= CLEAR_SCORE && best.score - (second?.score ?? 0) >= CLEAR_LEAD
     ? best.path
     : undefined;
 }

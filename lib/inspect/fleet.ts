@@ -1,5 +1,6 @@
 import { type State, STATES, type Verdict } from "@/lib/diagnose/finding";
 import { RULES } from "@/lib/diagnose/registry";
+import { UPGRADE_CODES } from "@/lib/diagnose/upgrade-codes";
 import { groupBy } from "@/lib/kube/collections";
 import type { FailureInfo } from "@/lib/kube/failure";
 
@@ -37,13 +38,14 @@ export function summarize(context: string, subjects: readonly Judged[]): Cluster
 
 /** Causes that more than one cluster has, the most widespread first. */
 export function sharedCausesOf(clusters: readonly ClusterSummary[]): SharedCause[] {
-  return RULES.map(({ code, title }) => ({
-    code,
-    title,
-    contexts: clusters
-      .filter(({ causes }) => causes.some((cause) => cause.code === code))
-      .map(({ context }) => context),
-  }))
+  return [...RULES, ...Object.values(UPGRADE_CODES)]
+    .map(({ code, title }) => ({
+      code,
+      title,
+      contexts: clusters
+        .filter(({ causes }) => causes.some((cause) => cause.code === code))
+        .map(({ context }) => context),
+    }))
     .filter(({ contexts }) => contexts.length > 1)
     .sort((a, b) => b.contexts.length - a.contexts.length);
 }

@@ -27,3 +27,9 @@ export function parseImage(reference: string): ImageName | undefined {
 export function formatImage({ registry, repository, tag, digest }: ImageName): string {
   return `${registry}/${repository}${tag ? `:${tag}` : ""}${digest ? `@${digest}` : ""}`;
 }
+
+/** One spelling for each image, which is also the one that a mirroring tool needs. */
+export function fullImageName(reference: string): string {
+  const image = parseImage(reference.trim());
+  return image ? formatImage({ ...image, tag: image.tag ?? (image.digest ? undefined : "latest") }) : reference;
+}

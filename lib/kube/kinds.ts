@@ -30,6 +30,8 @@ export interface KindTypes {
   StorageClass: types.StorageClass;
   CSINode: types.CsiNode;
   ResourceQuota: types.ResourceQuota;
+  /** The system-upgrade-controller's. */
+  Plan: types.KubeObject;
   CustomResourceDefinition: types.CustomResourceDefinition;
   ValidatingWebhookConfiguration: types.WebhookConfiguration;
   MutatingWebhookConfiguration: types.WebhookConfiguration;
@@ -62,6 +64,7 @@ const API_VERSIONS: Record<Kind, string> = {
   StorageClass: STORAGE,
   CSINode: STORAGE,
   ResourceQuota: "v1",
+  Plan: "upgrade.cattle.io/v1",
   CustomResourceDefinition: "apiextensions.k8s.io/v1",
   ValidatingWebhookConfiguration: ADMISSION,
   MutatingWebhookConfiguration: ADMISSION,

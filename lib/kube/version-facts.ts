@@ -7,7 +7,7 @@
 export type FirstVersions = readonly string[];
 
 /** The newest version of each minor release that these facts cover. Source: the tags of rancher/rke2. */
-export const NEWEST_KNOWN = ["1.30.14", "1.31.14", "1.32.13", "1.33.13", "1.34.10", "1.35.7", "1.36.3"];
+export const NEWEST_KNOWN = ["1.30.14", "1.31.14", "1.32.13", "1.33.13+2", "1.34.10", "1.35.7", "1.36.3"];
 
 /** The first release of klipper-helm that has each ability. Source: `entry` and `Dockerfile` at its tags. */
 export const FIRST_IMAGE_WITH = {

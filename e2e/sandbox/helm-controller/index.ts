@@ -1,7 +1,9 @@
 import type { ControlPlane } from "../control-plane";
+import { installCrds } from "../crds";
 import { createRecorder } from "../support/events";
 import { keyOf, NODE_NAME, paths } from "../support/objects";
 import { createQueue } from "../support/queue";
+import { waitFor } from "../support/wait";
 import { watch } from "../support/watch";
 import type { Generation, HelmChart, HelmChartConfig, Job, KubeObject } from "../types";
 import { CHART_LABEL } from "./generations";
@@ -11,6 +13,8 @@ export interface HelmController {
   /** Resolves once the controller is at rest. What changes meanwhile is handled on `resume()`. */
   pause(): Promise<void>;
   resume(): void;
+  /** Becomes the new generation, with its CRDs. `meanwhile` runs while no controller does, as at a server's restart. */
+  upgrade(meanwhile: () => Promise<void>): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -48,14 +52,30 @@ export function startHelmController(plane: ControlPlane, generation: Generation)
       if (isRecord || isValues) queue.add(keyOf(declaration));
     }
   };
-  if (generation === "new") {
+  const watchStored = (): void => {
     watch(api, paths.secrets(), signal, onStored);
     watch(api, `${paths.configMaps()}?labelSelector=owner%3Dhelm`, signal, onStored);
-  }
+  };
+  if (generation === "new") watchStored();
 
   return {
     pause: queue.pause,
     resume: queue.resume,
+    async upgrade(meanwhile) {
+      await queue.pause();
+      await installCrds(plane.api, "new");
+      // Discovery shows a CRD's new version a moment before its fields are accepted.
+      await waitFor("the new fields", async () => {
+        const [path, spec] = [`${paths.helmCharts("default")}?dryRun=All`, { forceConflicts: true }];
+        const probe = { apiVersion: "helm.cattle.io/v1", kind: "HelmChart", metadata: { name: "probe" }, spec };
+        return (await api.create<HelmChart>(path, probe)).spec.forceConflicts;
+      });
+      await meanwhile();
+      context.generation = "new";
+      watchStored();
+      for (const declaration of declarations.values()) queue.add(keyOf(declaration));
+      queue.resume();
+    },
     stop() {
       stopping.abort();
       return queue.pause();

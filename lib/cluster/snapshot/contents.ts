@@ -56,6 +56,7 @@ export const WHOLE_KINDS: readonly Kind[] = [
   "StorageClass",
   "CSINode",
   "ResourceQuota",
+  "Plan",
 ];
 
 export interface Finder {

@@ -7,7 +7,7 @@ import type { Inspector } from "@/lib/inspect/inspector";
 import { isChart } from "@/lib/inspect/kinds";
 import { maskerOf } from "@/lib/inspect/secrets";
 import { isPresent, unique, uniqueBy } from "@/lib/kube/collections";
-import { formatImage, parseImage } from "@/lib/kube/image";
+import { fullImageName } from "@/lib/kube/image";
 import type { SubjectRef } from "@/lib/kube/refs";
 import { SUBJECTS } from "@/lib/kube/subject-kinds";
 import { plainText } from "@/lib/kube/text";
@@ -53,12 +53,6 @@ const INSIDE_CLUSTER = /^\w+:\/\/(?:%\{KUBERNETES_API\}%|[^/]+\.svc(?:\.cluster\
 
 /** A judgement is replaced whenever anything that it read changes, so it is a safe key. */
 const known = new WeakMap<Judgement, Needs>();
-
-/** One spelling for each image, which is also the one that a mirroring tool needs. */
-export function fullImageName(reference: string): string {
-  const image = parseImage(reference.trim());
-  return image ? formatImage({ ...image, tag: image.tag ?? (image.digest ? undefined : "latest") }) : reference;
-}
 
 /** Those that the verdict has read already. */
 function allHookPodsOf({ world, release, releaseFacts }: ChartSubject): Pod[] {

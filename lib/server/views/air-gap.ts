@@ -1,13 +1,13 @@
 import type { Inspector } from "@/lib/inspect/inspector";
 import { firstOf, groupBy, isPresent, unique, uniqueBy } from "@/lib/kube/collections";
-import { parseImage } from "@/lib/kube/image";
+import { fullImageName, parseImage } from "@/lib/kube/image";
 import { distributionOf, flagValues, isRancherFile, nodeArgsOf } from "@/lib/kube/nodes";
 import { keyOf, type SubjectRef } from "@/lib/kube/refs";
 import { SECOND } from "@/lib/kube/time";
 import { safeText } from "@/lib/redact/text";
 import type { Call } from "@/lib/server/guard";
 import type { RegistriesSite } from "@/lib/site/registries/placement";
-import { type FailedPull, fullImageName, type ImageUse, needsOf, type OutsideChart } from "./air-gap-needs";
+import { type FailedPull, type ImageUse, needsOf, type OutsideChart } from "./air-gap-needs";
 import { inspectorOf } from "./find";
 
 export interface NeededImage {

@@ -1,6 +1,7 @@
 import { LINT_CODES, STATE_MEANINGS, VERDICT_NOTES } from "@/lib/diagnose/manual";
 import { RULES } from "@/lib/diagnose/registry";
 import { type RuleDoc, STAGES } from "@/lib/diagnose/rule";
+import { UPGRADE_CODES } from "@/lib/diagnose/upgrade-codes";
 
 export interface CausesView {
   states: typeof STATE_MEANINGS;
@@ -26,6 +27,7 @@ export function causesView(): CausesView {
     sections: [
       ...sections,
       { title: "Only in a file: lint, the editor and a server's files", causes: [...LINT_CODES] },
+      { title: "Only before an upgrade", causes: Object.values(UPGRADE_CODES) },
     ],
   };
 }

@@ -5,7 +5,7 @@ import { unique } from "@/lib/kube/collections";
 import { describeRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 
-const AFTERWARDS: Record<Policy, string> = {
+export const AFTERWARDS: Record<Policy, string> = {
   reinstall: "and the try after it will uninstall the release",
   retry: "and will be tried again without end",
   abort: "and the release will stay failed",
