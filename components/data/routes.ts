@@ -22,6 +22,8 @@ interface Routes {
   "/kubelet": typeof import("@/app/api/kubelet/route");
   "/kubelet/configz": typeof import("@/app/api/kubelet/configz/route");
   "/nodes": typeof import("@/app/api/nodes/route");
+  "/upgrade": typeof import("@/app/api/upgrade/route");
+  "/upgrade/charts": typeof import("@/app/api/upgrade/charts/route");
   "/preview": typeof import("@/app/api/preview/route");
   "/run": typeof import("@/app/api/run/route");
 }

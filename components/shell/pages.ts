@@ -34,6 +34,7 @@ const SECTIONS: NavSection[] = [
       { href: "/nodes?tab=kubelet", label: "Kubelet settings" },
     ],
   },
+  alone("/upgrade", "Upgrade"),
   {
     label: "Tools",
     pages: [

@@ -6,6 +6,7 @@ import { filePath } from "@/components/server-files/file-link";
 import { Button } from "@/components/ui/button";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
+import { Quote } from "@/components/ui/quote";
 import { CopyButton } from "@/components/ui/snippet";
 import { StateIcon } from "@/components/ui/state";
 import { Steps } from "@/components/ui/steps";
@@ -90,16 +91,8 @@ function Finding({
         <Part title="Evidence">
           {evidence.map((one, i) => {
             const address = addressOf(one, report);
-            return (
-              <figure key={i} className="space-y-1">
-                <figcaption className="text-xs text-soft">
-                  {address ? <Link href={address}>{one.source}</Link> : one.source}
-                </figcaption>
-                <blockquote className="rounded-r-md border-l-2 border-edge bg-sunken px-3 py-1.5 font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap">
-                  {one.text}
-                </blockquote>
-              </figure>
-            );
+            const source = address ? <Link href={address}>{one.source}</Link> : one.source;
+            return <Quote key={i} source={source} text={one.text} />;
           })}
         </Part>
         <Part title="Why">

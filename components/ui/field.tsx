@@ -128,14 +128,18 @@ export function FileButton({
   children,
   accept,
   onFile,
+  onFiles,
 }: {
   children: ReactNode;
   accept?: string;
-  onFile(file: File): void;
+  onFile?(file: File): void;
+  /** Lets several be chosen. */
+  onFiles?(files: File[]): void;
 }): ReactNode {
   const onChange = ({ target }: { target: HTMLInputElement }): void => {
-    const [file] = target.files ?? [];
-    if (file) onFile(file);
+    const files = [...(target.files ?? [])];
+    if (files[0]) onFile?.(files[0]);
+    if (files[0]) onFiles?.(files);
     // Lets the same file be chosen again after it was changed.
     target.value = "";
   };
@@ -147,7 +151,7 @@ export function FileButton({
       )}
     >
       {children}
-      <input type="file" accept={accept} className="sr-only" onChange={onChange} />
+      <input type="file" accept={accept} multiple={Boolean(onFiles)} className="sr-only" onChange={onChange} />
     </label>
   );
 }
