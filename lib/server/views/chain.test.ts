@@ -1,6 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import {
   type Scene,
+  annotated,
+  chart,
   condition,
   ago,
   failing,
@@ -52,4 +54,12 @@ test("the logs open on the failing application, also where the finding quotes no
   const { logs } = await pageOf(troubled(POD.crashing()));
   expect([logs.sources[0].label, logs.preferred?.pod]).toEqual(["Deployment web", "web-x1"]);
   expect((await pageOf(failing("boom"))).logs.sources[0].label).toBe("Install Job");
+});
+
+test("an inferred chart gets no tick, and no word on how it was made", async () => {
+  const { chain } = await pageOf(installed(chart({}, annotated({ "helmcharts.refloat.io/inferred-from": "a-pod" }))));
+  expect(chain.slice(0, 2)).toEqual([
+    { name: "File", status: "unknown", detail: "Not visible" },
+    { name: "HelmChart", status: "unknown", detail: "Inferred from its pod" },
+  ]);
 });

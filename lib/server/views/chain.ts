@@ -10,7 +10,7 @@ import { helmContainerOf } from "@/lib/diagnose/subjects/run";
 import type { Wait } from "@/lib/diagnose/subjects/wait";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
 import { isChart } from "@/lib/inspect/kinds";
-import { ADDON_NAMESPACE } from "@/lib/kube/marks";
+import { ADDON_NAMESPACE, inferenceOf } from "@/lib/kube/marks";
 import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import { baseNameOf } from "@/lib/manifest/file-name";
@@ -90,6 +90,7 @@ function locate({ world, ref }: AnySubject, addon: SubjectRef, { findings }: Ver
 function describeFile(own: AnySubject, verdict: Verdict): Described["File"] {
   const { world, ref } = own;
   const name = own.addonName();
+  if (inferenceOf(own.object)) return { status: "unknown", detail: "Not visible" };
   if (!name) return { status: "idle", detail: "Made through the API" };
   const subject = subjectRef("Addon", { namespace: ADDON_NAMESPACE, name });
   const addon = world.view.get("Addon", subject);
@@ -129,7 +130,9 @@ function describeRun(chart: ChartSubject): Described {
     completed: "Completed",
   };
   return {
-    HelmChart: { status: "ok", detail: isDeleting ? "Being deleted" : SOURCES[chart.sourceType] },
+    HelmChart: inferenceOf(chart.object)
+      ? { status: "unknown", detail: "Inferred from its pod" }
+      : { status: "ok", detail: isDeleting ? "Being deleted" : SOURCES[chart.sourceType] },
     Job: job && { status: "ok", detail: isJobComplete ? "Complete" : isDeleting ? "Delete Job" : "Created" },
     Pod: podStatus && {
       status: podStatus === "failing" || podStatus === "unscheduled" ? "ailing" : "ok",
