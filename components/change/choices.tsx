@@ -12,6 +12,9 @@ export interface Chosen {
   interrupt?: boolean;
   clusterId?: string;
   keepOnChart?: boolean;
+  liveOnly?: boolean;
+  asFile?: boolean;
+  allowMissingServers?: boolean;
   overrideOwner?: boolean;
   /** Write although the rehearsal fails. */
   force?: boolean;
@@ -32,8 +35,10 @@ function failsHarmlessly({ outcomes }: Preview): boolean {
   return outcomes.some(({ rehearsal, mayUninstall }) => rehearsal?.status === "fails" && !mayUninstall);
 }
 
-export function isAgreed(preview: Preview, { overrideOwner = false, force = false, typed = {} }: Chosen): boolean {
+export function isAgreed(preview: Preview, chosen: Chosen): boolean {
+  const { overrideOwner = false, force = false, allowMissingServers = false, typed = {} } = chosen;
   return (
+    (!preview.missingServers || allowMissingServers) &&
     (!failsHarmlessly(preview) || force) &&
     (refusingToolsOf(preview).length === 0 || overrideOwner) &&
     endangeredBy(preview).every((name) => typed[name]?.trim() === name)
@@ -43,10 +48,13 @@ export function isAgreed(preview: Preview, { overrideOwner = false, force = fals
 export function Choices({
   preview,
   chosen,
+  canBeFile,
   onChange,
 }: {
   preview: Preview;
   chosen: Chosen;
+  /** The object is new, and a file could make it. */
+  canBeFile: boolean;
   onChange(change: Chosen): void;
 }): ReactNode {
   const { keepOnChart = false, overrideOwner = false, forceConflicts = false, interrupt = false, typed = {} } = chosen;
@@ -72,6 +80,30 @@ export function Choices({
           help="Its file may revert the values."
           checked={keepOnChart}
           onChange={(isOn) => onChange({ keepOnChart: isOn })}
+        />
+      )}
+      {canBeFile && (
+        <Checkbox
+          label="Save it as a file on every server"
+          help="The servers then apply it at each start, as they do the packaged charts."
+          checked={chosen.asFile ?? false}
+          onChange={(isOn) => onChange({ asFile: isOn })}
+        />
+      )}
+      {(chosen.liveOnly || preview.canBeLiveOnly) && (
+        <Checkbox
+          label="Change it in the cluster only"
+          help="Its file stays as it is, and may revert the change."
+          checked={chosen.liveOnly ?? false}
+          onChange={(isOn) => onChange({ liveOnly: isOn })}
+        />
+      )}
+      {preview.missingServers && (
+        <Checkbox
+          label="The other servers lack this file, and may stay without it"
+          help={preview.missingServers.join(" ")}
+          checked={chosen.allowMissingServers ?? false}
+          onChange={(isOn) => onChange({ allowMissingServers: isOn })}
         />
       )}
       {policy && (
@@ -108,6 +140,7 @@ export function Choices({
       )}
       {outcomes
         .filter(({ mayUninstall }) => mayUninstall)
+        .filter(({ chart }, i, all) => all.findIndex((one) => one.chart.name === chart.name) === i)
         .map(({ chart: { name }, isDeletionOnly }) => (
           <TextField
             key={name}

@@ -4,7 +4,9 @@ import { store, useStored } from "@/components/data/tab-storage";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { Snippet } from "@/components/ui/snippet";
+import { StepText } from "@/components/ui/steps";
 import type { Applied } from "@/lib/change/apply";
+import type { FileResult } from "@/lib/change/files/follow";
 import { describeRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import { MINUTE, SECOND } from "@/lib/kube/time";
@@ -23,7 +25,7 @@ const ReviewDialog = dynamic(() => import("./review-dialog").then((module) => mo
 const WATCH_FOR = 20 * MINUTE;
 
 function Details({ applied, title }: { applied: Applied; title: string }): ReactNode {
-  const { failure, done, left, watchFirst, losses = [], stillStuck = [] } = applied;
+  const { failure, done, left, watchFirst, losses = [], stillStuck = [], files = [] } = applied;
   const written = done.map(({ object }) => describeRef(object));
   return (
     <>
@@ -43,6 +45,9 @@ function Details({ applied, title }: { applied: Applied; title: string }): React
           {left.length > 0 && <p>Not done: {listOf(left.map(describeRef), Infinity)}.</p>}
         </>
       )}
+      {files.map(({ path, text, command }) => (
+        <StepText key={path} step={{ text, command }} />
+      ))}
       {stillStuck.map((line) => (
         <p key={line}>Still stuck, as before: {line}</p>
       ))}
@@ -93,7 +98,9 @@ function Banner({ written, onDismiss, onUndo }: Props): ReactNode {
   const applied = data?.applied ?? written.applied;
   const dismiss = <Button look="quiet" icon={X} aria-label="Dismiss" onClick={onDismiss} />;
   if (!applied) return <Unanswered written={written} isUnknown={Boolean(data)} dismiss={dismiss} />;
-  const { failure, undo, losses = [] } = applied;
+  const { failure, undo, losses = [], files = [] } = applied;
+  const isAnyFile = (...states: FileResult["state"][]): boolean => files.some(({ state }) => states.includes(state));
+  const isPending = isAnyFile("waiting", "restart", "late", "failed");
   const actions = (
     <>
       {undo && (
@@ -106,8 +113,19 @@ function Banner({ written, onDismiss, onUndo }: Props): ReactNode {
   );
   return (
     <Notice
-      tone={failure || losses.length > 0 ? "error" : "good"}
-      title={losses.map(({ text }) => text).join("\n") || `${failure ? "Stopped part way" : "Applied"}: ${title}`}
+      tone={
+        failure || losses.length > 0 || isAnyFile("failed")
+          ? "error"
+          : isAnyFile("late")
+            ? "warning"
+            : isPending
+              ? "info"
+              : "good"
+      }
+      title={
+        losses.map(({ text }) => text).join("\n") ||
+        `${failure ? "Stopped part way" : isPending ? "Written" : "Applied"}: ${title}`
+      }
       action={actions}
     >
       <Details applied={applied} title={title} />

@@ -116,7 +116,7 @@ function Next({ outcome }: { outcome: Outcome }): ReactNode {
         <HeldFields heading="Helm overwrites:" fields={outcome.overwrites} />
         {deletes.length > 0 && (
           <>
-            <p>The {outcome.isDeletionOnly ? "upgrade" : "uninstall"} deletes:</p>
+            <p>The {outcome.isPrune ? "server" : outcome.isDeletionOnly ? "upgrade" : "uninstall"} deletes:</p>
             <ul className="list-disc pl-5">
               {deletes.map(({ kind, name, isVital }, i) => (
                 <li key={i} className={isVital ? "font-semibold" : ""}>
@@ -136,6 +136,41 @@ function Next({ outcome }: { outcome: Outcome }): ReactNode {
   );
 }
 
+function Change({
+  write: { operation, object, diff },
+  startsRun,
+}: {
+  write: WritePreview;
+  startsRun: boolean;
+}): ReactNode {
+  return (
+    <div className="space-y-1.5">
+      <h3 className="font-medium wrap-anywhere">
+        {VERBS[operation]} {describeRef(object)}
+        {operation === "delete" && object.name.startsWith("helm-install-") && startsRun && (
+          <span className="font-normal text-soft">, so that the controller makes a new one</span>
+        )}
+      </h3>
+      {diff.length > 0 && <Diff lines={diff} label={`Changes to ${describeRef(object)}`} />}
+    </div>
+  );
+}
+
+/** Folded, unless it holds more than the file's own diff has shown. */
+function ChangeByFile({ write: { operation, object, diff, byFile } }: { write: WritePreview }): ReactNode {
+  return (
+    <details open={byFile === "side-effect"} className="space-y-1.5">
+      <summary className="cursor-pointer font-medium">
+        The server will {VERBS[operation].toLowerCase()} {describeRef(object)}
+      </summary>
+      {byFile === "side-effect" && (
+        <Line state="warning">It applies the whole file, and so does more than you changed.</Line>
+      )}
+      <Diff lines={diff} label={`Changes to ${describeRef(object)}`} />
+    </details>
+  );
+}
+
 /** The diff, and the three questions that every preview answers. */
 export function PreviewDetails({
   preview: { writes, outcomes, notes, subject },
@@ -151,19 +186,16 @@ export function PreviewDetails({
   return (
     <>
       {fails && children}
-      {writes.map(({ operation, object, diff }, i) => (
-        <div key={i} className="space-y-1.5">
-          <h3 className="font-medium">
-            {VERBS[operation]} {describeRef(object)}
-            {operation === "delete" &&
-              object.name.startsWith("helm-install-") &&
-              outcomes.some(({ action }) => action !== "nothing") && (
-                <span className="font-normal text-soft">, so that the controller makes a new one</span>
-              )}
-          </h3>
-          {diff.length > 0 && <Diff lines={diff} label={`Changes to ${describeRef(object)}`} />}
-        </div>
-      ))}
+      {writes
+        .filter(({ byFile }) => !byFile)
+        .map((write, i) => (
+          <Change key={i} write={write} startsRun={outcomes.some(({ action }) => action !== "nothing")} />
+        ))}
+      {writes
+        .filter(({ byFile }) => byFile)
+        .map((write, i) => (
+          <ChangeByFile key={i} write={write} />
+        ))}
       <div className="divide-y rounded-lg border">
         <Question title="Will it last?">
           <Lasting writes={writes} subject={subject} onFork={onFork} />

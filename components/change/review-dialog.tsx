@@ -48,12 +48,14 @@ export function ReviewDialog({
 }: Props): ReactNode {
   const [cluster, router, pathname, client] = [useCluster(), useRouter(), usePathname(), useQueryClient()];
   const [chosen, setChosen] = useState<Chosen>({});
-  const { keepOnChart, overrideOwner, forceConflicts, interrupt, clusterId } = chosen;
+  const { keepOnChart, overrideOwner, forceConflicts, interrupt, clusterId, liveOnly, asFile } = chosen;
+  const canBeFile = cluster.canWriteFiles && intent.type === "edit" && intent.base === undefined;
   const request: ChangeRequest = {
-    intent: intent.type === "edit" ? { ...intent, keepOnChart } : intent,
+    intent: intent.type === "edit" ? { ...intent, keepOnChart, asFile } : intent,
     saferPolicy: chosen.saferPolicy === undefined ? "advised" : chosen.saferPolicy !== false,
     forceConflicts,
     interrupt,
+    liveOnly,
     clusterId,
   };
   const query = usePostedView(
@@ -111,9 +113,16 @@ export function ReviewDialog({
   const footer = (
     <>
       {/* Beside the button that they unlock, however long the preview is. A choice that led to a problem can be taken back. */}
-      {query.data && (isPossible || keepOnChart || forceConflicts || chosen.saferPolicy || query.data.saferPolicy) && (
-        <Choices preview={preview ?? query.data} chosen={chosen} onChange={choose} />
-      )}
+      {query.data &&
+        (isPossible ||
+          keepOnChart ||
+          liveOnly ||
+          asFile ||
+          forceConflicts ||
+          chosen.saferPolicy ||
+          query.data.saferPolicy) && (
+          <Choices preview={preview ?? query.data} chosen={chosen} canBeFile={canBeFile} onChange={choose} />
+        )}
       {/* The rehearsal's own section may be out of sight, and Apply must not be off for no reason. */}
       {isAwaited && (
         <>
@@ -141,6 +150,7 @@ export function ReviewDialog({
             mustPass,
             fingerprint: preview.fingerprint,
             overrideOwner,
+            allowMissingServers: chosen.allowMissingServers,
             allowUninstall: endangered,
           })
         }
@@ -159,7 +169,9 @@ export function ReviewDialog({
         <FailureNotice
           error={error}
           action={
-            onConflict && isFailure(query.error, "conflict") ? (
+            asFile && query.error ? (
+              <Button onClick={() => choose({ asFile: false })}>Do without a file</Button>
+            ) : onConflict && isFailure(query.error, "conflict") ? (
               <Button onClick={onConflict}>Compare the two</Button>
             ) : (
               query.error &&

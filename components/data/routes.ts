@@ -5,6 +5,7 @@ import type { Route } from "@/lib/server/guard";
 interface Routes {
   "/adoptable": typeof import("@/app/api/adoptable/route");
   "/air-gap": typeof import("@/app/api/air-gap/route");
+  "/air-gap/registries": typeof import("@/app/api/air-gap/registries/route");
   "/applied": typeof import("@/app/api/applied/route");
   "/apply": typeof import("@/app/api/apply/route");
   "/editor": typeof import("@/app/api/editor/route");
@@ -12,6 +13,7 @@ interface Routes {
   "/editor/chart": typeof import("@/app/api/editor/chart/route");
   "/editor/compare": typeof import("@/app/api/editor/compare/route");
   "/editor/download": typeof import("@/app/api/editor/download/route");
+  "/editor/file": typeof import("@/app/api/editor/file/route");
   "/editor/lint": typeof import("@/app/api/editor/lint/route");
   "/editor/restore": typeof import("@/app/api/editor/restore/route");
   "/editor/values": typeof import("@/app/api/editor/values/route");

@@ -1,8 +1,9 @@
 "use client";
 
+import { ReviewButton } from "@/components/change/review-button";
 import { saveFile, subjectPath } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
-import { usePostedView, useView } from "@/components/data/queries";
+import { POLL, usePostedView, useView } from "@/components/data/queries";
 import { useStored } from "@/components/data/tab-storage";
 import { useDebounced } from "@/components/data/time";
 import { useUrlState } from "@/components/data/url-state";
@@ -26,6 +27,7 @@ function Result({ input }: { input: { name?: string; pasted?: string; change?: I
     mutationFn: () => cluster.post("/fork", { ...input, forDownload: true }),
     onSuccess: ({ fileName, manifest }) => saveFile(fileName, manifest),
   });
+  const isPlaced = (vital: string | undefined): boolean => cluster.canWriteFiles && !vital;
   return (
     <Loaded query={usePostedView("/fork", input)}>
       {({ fileName, manifest, vital, warning, steps, chart }) => (
@@ -45,9 +47,20 @@ function Result({ input }: { input: { name?: string; pasted?: string; change?: I
             title={fileName}
             intro="Shown masked and folded. The download is whole."
             actions={
-              <Button look="primary" icon={Download} onClick={() => download.mutate()}>
-                Download
-              </Button>
+              <>
+                <Button
+                  look={isPlaced(vital) ? undefined : "primary"}
+                  icon={Download}
+                  onClick={() => download.mutate()}
+                >
+                  Download
+                </Button>
+                {isPlaced(vital) && (
+                  <ReviewButton look="primary" intent={{ type: "fork", ...input } as Intent}>
+                    Put it on the servers
+                  </ReviewButton>
+                )}
+              </>
             }
           >
             {download.error && <FailureNotice error={download.error} />}
@@ -55,7 +68,11 @@ function Result({ input }: { input: { name?: string; pasted?: string; change?: I
               {manifest}
             </pre>
           </Section>
-          <Section title={vital ? "Steps for a new cluster" : "Steps, in this order"}>
+          <Section
+            title={
+              vital ? "Steps for a new cluster" : isPlaced(vital) ? "Or by hand, in this order" : "Steps, in this order"
+            }
+          >
             <div className="card p-4">
               <Steps steps={steps} isOrdered />
             </div>
@@ -66,7 +83,7 @@ function Result({ input }: { input: { name?: string; pasted?: string; change?: I
   );
 }
 
-function Chooser({ choices: { live, disabled, whereToFind } }: { choices: ForkChoices }): ReactNode {
+function Chooser({ choices: { live, disabled, whereToFind, waiting } }: { choices: ForkChoices }): ReactNode {
   const [wanted, setName] = useUrlState("name");
   const [typed, setTyped] = useState("");
   const pasted = useDebounced(typed).trim();
@@ -80,6 +97,15 @@ function Chooser({ choices: { live, disabled, whereToFind } }: { choices: ForkCh
   const [isIncluded, setIncluded] = useState(true);
   return (
     <>
+      {waiting.map((fileName) => (
+        <Notice
+          key={fileName}
+          title={`${fileName} is waiting on the servers.`}
+          action={<ReviewButton intent={{ type: "place-fork", fileName }}>Put it in force</ReviewButton>}
+        >
+          Restart the servers one at a time. Once the packaged chart is gone, put the fork in force.
+        </Notice>
+      ))}
       <div className="space-y-3 card p-4">
         <Select label="Packaged chart" value={name ?? "pasted"} onChange={setName}>
           {live.map((one) => (
@@ -117,7 +143,7 @@ export function ForkPage(): ReactNode {
       title="Fork a packaged chart"
       intro="k3s and RKE2 overwrite their own charts at every start. A fork is a file of your own that takes one's place. To change only values, edit the chart instead: they go to a HelmChartConfig, and last."
     >
-      <Loaded query={useView("/fork")}>{(choices) => <Chooser choices={choices} />}</Loaded>
+      <Loaded query={useView("/fork", POLL)}>{(choices) => <Chooser choices={choices} />}</Loaded>
     </Page>
   );
 }

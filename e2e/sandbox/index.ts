@@ -31,6 +31,8 @@ export interface Sandbox extends ControlPlane {
   controller: HelmController;
   node: SandboxNode;
   charts: ChartRepository;
+  /** Another server, which applies its own files and runs no pod. */
+  addServer(name: string): Promise<DeployController>;
   /** Creates a HelmChart in kube-system, with nothing filled in. */
   addChart(name: string, spec: HelmChartSpec, metadata?: Partial<Metadata>): Promise<HelmChart>;
 }
@@ -59,6 +61,11 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       node: keep(await startNode(plane, { distribution, network, staticFiles })),
       controller: keep(startHelmController(plane, generation)),
       deploy: keep(startDeployController(plane, distribution)),
+      async addServer(name) {
+        const annotations = { [`${distribution}.io/node-args`]: JSON.stringify(["server"]) };
+        await plane.api.create(paths.nodes, { metadata: { name, annotations } });
+        return keep(startDeployController(plane, distribution, name));
+      },
       addChart: (name, spec, metadata) =>
         plane.api.create(paths.helmCharts(metadata?.namespace ?? "kube-system"), {
           apiVersion: "helm.cattle.io/v1",

@@ -68,6 +68,15 @@ function findHelm3(assets: string[]): string {
   return found;
 }
 
+/** The folder of an OpenSSH, and of the library that gives its server a list of users other than the machine's. */
+export function findOpenSsh(): string {
+  const prefix = cacheFolder("openssh");
+  const isThere = (): boolean => ["bin/sshd", "lib/libnss_wrapper.so"].every((file) => existsSync(join(prefix, file)));
+  if (!isThere()) install(prefix, ["openssh=10", "nss_wrapper"]);
+  if (!isThere()) throw new Error("The tests over ssh need micromamba, mamba or conda, to install OpenSSH with.");
+  return prefix;
+}
+
 function locate(name: string, folders: string[]): string | undefined {
   return folders.map((folder) => join(folder, name)).find((file) => existsSync(file));
 }

@@ -17,6 +17,8 @@ import type { ChangeContext } from "@/lib/change/plan";
 import type { Preview } from "@/lib/change/preview";
 import { KubeClient } from "@/lib/cluster/client";
 import { LiveSource } from "@/lib/cluster/live";
+import { parseServerAddress } from "@/lib/cluster/server-files/address";
+import { withServers } from "@/lib/cluster/server-files/servers";
 import type { Finding, Verdict } from "@/lib/diagnose/finding";
 import { Inspector } from "@/lib/inspect/inspector";
 import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
@@ -54,12 +56,12 @@ export class Workshop {
   /** `aheadBy` moves this user's clock on, for causes that are named only after a long wait. */
   constructor(
     readonly sandbox: Sandbox,
-    { kubeconfig = sandbox.kubeconfig, aheadBy = 0 } = {},
+    { kubeconfig = sandbox.kubeconfig, aheadBy = 0, serverFiles = [] as string[] } = {},
   ) {
     const access = { kubeconfigs: [kubeconfig], context: "sandbox" };
     const source = new LiveSource({ name: "sandbox", access, watch: true });
     source.now = () => Date.now() + aheadBy;
-    this.inspector = new Inspector(source);
+    this.inspector = new Inspector(withServers(source, serverFiles.map(parseServerAddress)));
     this.context = {
       client: new KubeClient(access),
       cluster: "sandbox",

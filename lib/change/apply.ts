@@ -1,14 +1,16 @@
 import { clusterIdOf, whoAmI } from "@/lib/cluster/identity";
+import { checksumOf } from "@/lib/cluster/server-files/files";
 import type { FailureInfo } from "@/lib/kube/failure";
 import { describeRef, type ObjectRef, type SubjectRef } from "@/lib/kube/refs";
 import { safeFailureOf } from "@/lib/redact/text";
 import type { Draft } from "./draft";
 import { changedPathsOf } from "./durability";
+import { awaitServer, type FileResult, fileResultsOf } from "./files/follow";
 import { otherCluster } from "./fingerprint";
 import { openJournal } from "./journal";
 import type { Loss } from "./losses";
 import { batchesOf } from "./phases";
-import { type Operation, operationOf, type Plan, type Write } from "./plan";
+import { isSent, type Operation, operationOf, type Plan, type Write } from "./plan";
 import { sealUndo } from "./plans/undo";
 import { ownerOfWrite } from "./preview";
 import { awaitPodsGone } from "./running-helm";
@@ -27,6 +29,8 @@ export interface Applied {
   stillStuck?: string[];
   /** What has been uninstalled or deleted since. Only a later look can tell. */
   losses?: Loss[];
+  /** What has become of each file that was written. */
+  files?: FileResult[];
 }
 
 /** Stands around the writes that are sent together. It may give a line about a chart that stays stuck. */
@@ -41,6 +45,7 @@ function auditLineOf(user: string, cluster: string, write: Write): string {
     write: operationOf(write),
     object: describeRef(write.ref),
     fields: write.after && changedPathsOf(write).map((path) => path.join(".")),
+    checksums: write.file && [write.file.before, write.file.after].map((bytes) => bytes && checksumOf(bytes)),
     overrodeOwner: owner?.stance === "refuse" ? owner.description : undefined,
   });
 }
@@ -55,21 +60,31 @@ export async function carryOut(draft: Draft, plan: Plan, gate: Gate): Promise<Ap
     if ((await clusterIdOf(context.client)) !== clusterId) throw otherCluster(context);
   };
   const [done, stillStuck]: [Write[], string[]] = [[], []];
+  let unapplied: Write[] = [];
+  const awaitFiles = async (): Promise<void> => {
+    if (unapplied.length > 0) await awaitServer(context, unapplied, plan.writes);
+    unapplied = [];
+  };
   const sendAll = async (batch: Write[]): Promise<void> => {
-    for (const write of batch) {
+    for (const write of batch.filter(isSent)) {
+      // A file has its place in the order only once a server has applied it.
+      const isAnotherCopy = write.file && (!write.file.addon || write.file.addon === unapplied[0]?.file?.addon);
+      if (!isAnotherCopy) await awaitFiles();
       if (write.afterPodsOf) await awaitPodsGone(context, write.afterPodsOf);
       await mayGoOn();
       await send(context.client, write);
       done.push(write);
+      if (write.file?.addon) unapplied.push(write);
       context.audit(auditLineOf(user, context.cluster, write));
     }
+    if (plan.isOneAtATime) await awaitFiles();
   };
 
   await mayGoOn();
   const journal = await openJournal(draft, plan);
   let failure: FailureInfo | undefined;
   try {
-    for (const batch of batchesOf(plan)) {
+    for (const batch of batchesOf(plan).filter((writes) => writes.some(isSent))) {
       const line = await gate(batch, () => sendAll(batch));
       if (line) stillStuck.push(line);
     }
@@ -84,10 +99,16 @@ export async function carryOut(draft: Draft, plan: Plan, gate: Gate): Promise<Ap
     }
     failure = info;
   }
+  const source = done.some(({ file }) => file) ? (await context.inspector()).source : undefined;
+  void source?.servers?.refresh();
   return {
     done: done.map((write) => ({ operation: operationOf(write), object: write.ref })),
-    left: plan.writes.slice(done.length).map(({ ref }) => ref),
+    left: plan.writes
+      .filter(isSent)
+      .slice(done.length)
+      .map(({ ref }) => ref),
     failure,
+    files: source && fileResultsOf(done, source.now()),
     subject: plan.subject,
     watchFirst: plan.watchFirst,
     undo: plan.isFinal ? undefined : sealUndo({ ...plan, writes: done }, context, clusterId),

@@ -1,22 +1,31 @@
 import { clusterIdOf } from "@/lib/cluster/identity";
 import { isPresent } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
-import type { NamespacedName } from "@/lib/kube/refs";
+import { keyOf, type NamespacedName, subjectRef } from "@/lib/kube/refs";
 import { type Applied, carryOut } from "./apply";
 import { runToEnd } from "./bulk";
 import { refusalOf } from "./consent";
+import { chartsAffectedBy } from "./declarations";
 import { Draft } from "./draft";
+import { fileResultNow } from "./files/follow";
+import { withFileLosses } from "./files/losses";
+import { warnOfServers } from "./files/preview";
+import { routeToFiles } from "./files/route";
 import { isOfOtherCluster, otherCluster } from "./fingerprint";
 import { forecastOf } from "./forecast";
+import type { ChartChange } from "./fork";
 import type { ApplyRequest, ChangeRequest, Intent } from "./intent";
 import { type Inventory, inventoryOf, lossesOf } from "./losses";
 import { outcomeOf } from "./outcome";
 import { batchesOf } from "./phases";
-import { type ChangeContext, chartOfWrite, type Plan, type Write } from "./plan";
+import { type ChangeContext, chartOfWrite, isSent, type Plan, type Write } from "./plan";
 import { planAdoption } from "./plans/adopt";
 import { planChartAction } from "./plans/chart";
+import { planClusterJobImage } from "./plans/drop-in";
 import { planEdit } from "./plans/edit";
+import { planFileEdit } from "./plans/file";
 import { planFix } from "./plans/fix";
+import { planFork, planPlaceFork } from "./plans/fork";
 import { planHosts } from "./plans/hosts";
 import { planJobImage, warnOfPinnedImages } from "./plans/job-image";
 import { planUndo } from "./plans/undo";
@@ -29,7 +38,7 @@ import { addSafeguards } from "./safeguards";
 
 /** The one way from a wish to a write, for pages and commands alike. */
 
-function planIntent(draft: Draft, intent: Intent): Promise<void> {
+async function planIntent(draft: Draft, intent: Intent): Promise<void> {
   switch (intent.type) {
     case "edit":
       return planEdit(draft, intent);
@@ -47,6 +56,18 @@ function planIntent(draft: Draft, intent: Intent): Promise<void> {
       return planMoveValues(draft, intent);
     case "protect":
       return planProtection(draft, intent);
+    case "file":
+      return planFileEdit(draft, intent);
+    case "fork":
+      return planFork(
+        draft,
+        intent,
+        intent.change ? await chartChangeOf(draft.context, intent.change) : (chart) => chart,
+      );
+    case "place-fork":
+      return planPlaceFork(draft, intent);
+    case "cluster-job-image":
+      return planClusterJobImage(draft, intent);
     case "undo":
       return planUndo(draft, intent);
   }
@@ -75,12 +96,28 @@ export async function prepare(
 ): Promise<Prepared> {
   const draft = new Draft(context, request.interrupt);
   draft.offer = earlier?.offer;
+  draft.isLiveOnly = Boolean(request.liveOnly);
   if (boundTo && isOfOtherCluster(boundTo, await draft.clusterId())) throw otherCluster(context);
   await planIntent(draft, request.intent);
+  await routeToFiles(draft);
   await addSafeguards(draft, request);
+  await routeToFiles(draft);
+  await warnOfServers(draft);
   await warnOfPinnedImages(draft);
   const plan = draft.finish();
-  return { draft, plan, preview: await withRehearsals(draft, await previewOf(draft, plan), request) };
+  const preview = await withRehearsals(draft, await previewOf(draft, plan), request);
+  return { draft, plan, preview: await withFileLosses(draft, preview, request) };
+}
+
+/** For a fork: what a change would make of packaged charts, on which it cannot last. Nothing is written. */
+export async function chartChangeOf(context: ChangeContext, intent: Intent): Promise<ChartChange> {
+  const { plan } = await prepare(context, {
+    intent: intent.type === "edit" ? { ...intent, keepOnChart: true } : intent,
+    saferPolicy: false,
+    rehearsal: false,
+  });
+  return (chart) =>
+    plan.writes.findLast(({ ref }) => keyOf(ref) === keyOf(subjectRef("HelmChart", chart.metadata)))?.after ?? chart;
 }
 
 export async function previewChange(context: ChangeContext, request: ChangeRequest): Promise<Preview> {
@@ -139,7 +176,7 @@ async function checkAndApply(
 ): Promise<Applied> {
   const applying = { request, inventories, awaited: new Set<string>() };
   const first = await check(context, request);
-  const charts = first.preview.outcomes.map(({ chart }) => chart);
+  const charts = chartsAffectedBy(first.draft);
   const hasWaited = !first.plan.isOneAtATime && (await waitForHelm(first.draft, charts, applying.awaited));
   const { draft, plan } = hasWaited ? await check(context, request, first.draft) : first;
   if (plan.writes.length === 0) return { done: [], left: [], subject: plan.subject };
@@ -148,7 +185,10 @@ async function checkAndApply(
     return carryOut(draft, plan, (_, sendAll) => sendAll());
   }
   const chartOf = (batch: Write[]): NamespacedName | undefined => batch.map(chartOfWrite).find(isPresent);
-  run.charts = batchesOf(plan).map(chartOf).filter(isPresent);
+  run.charts = batchesOf(plan)
+    .filter((batch) => batch.some(isSent))
+    .map(chartOf)
+    .filter(isPresent);
   return carryOut(draft, plan, async (batch, sendAll) => {
     const chart = chartOf(batch);
     if (!chart) return sendAll();
@@ -185,5 +225,6 @@ export async function resultOf(context: ChangeContext, fingerprint: string): Pro
   const applied = await receipt?.applied;
   if (!receipt || !applied) return undefined;
   if (isOfOtherCluster(fingerprint, await clusterIdOf(context.client))) return applied;
+  applied.files &&= await Promise.all(applied.files.map((file) => fileResultNow(context, file)));
   return { ...applied, losses: await lossesOf(context.client, receipt.inventories) };
 }

@@ -24,7 +24,8 @@ function masksIn(object: HelmChart | undefined): number {
 
 export async function writeProblemsOf(draft: Draft, write: Write): Promise<string[]> {
   const { before, after, ref } = write;
-  if (!after || draft.isRestoring) return [];
+  // What only follows from a file's text has been checked there.
+  if (!after || draft.isRestoring || write.byFile?.edits.length === 0) return [];
   if (masksIn(after) > masksIn(before)) return [MASK_PROBLEM];
   if (ref.kind !== "HelmChart" && ref.kind !== "HelmChartConfig") return [];
   if (before && getIn(patchOf(write), ["spec"]) === undefined) return [];

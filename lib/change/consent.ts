@@ -5,10 +5,12 @@ import type { ApplyRequest } from "./intent";
 import type { Outcome } from "./outcome";
 import type { Preview } from "./preview";
 
-export type Consent = Pick<ApplyRequest, "overrideOwner" | "allowUninstall" | "mustPass">;
+export type Consent = Pick<ApplyRequest, "overrideOwner" | "allowUninstall" | "mustPass" | "allowMissingServers">;
 
 /** The ways that avoid the loss come first. */
-function cureOf({ chart, canForceConflicts, saferPolicy, isDeletionOnly }: Outcome): string {
+function cureOf({ chart, canForceConflicts, saferPolicy, isDeletionOnly, isPrune }: Outcome): string {
+  if (isPrune)
+    return `To keep an object, leave it in the file. To allow the deletion, confirm with the Addon's name (${sh`--allow-uninstall ${chart.name}`}).`;
   const naming = `confirm with the chart's name (${sh`--allow-uninstall ${chart.name}`}).`;
   if (isDeletionOnly)
     return `To keep an object, annotate it with helm.sh/resource-policy=keep first. To allow the deletion, ${naming}`;
@@ -23,10 +25,15 @@ function cureOf({ chart, canForceConflicts, saferPolicy, isDeletionOnly }: Outco
 
 /** Why this preview may not be applied with this consent. Every write passes here. */
 export function refusalOf(
-  { problems, writes, outcomes }: Pick<Preview, "problems" | "writes" | "outcomes">,
+  { problems, writes, outcomes, missingServers }: Pick<Preview, "problems" | "writes" | "outcomes" | "missingServers">,
   consent: Consent,
 ): Failure | undefined {
   if (problems.length > 0) return new Failure("invalid", problems.join("\n"));
+  if (missingServers && !consent.allowMissingServers) {
+    return new Failure("refused", `${missingServers.join(" ")} A copy of the file there would undo this change.`, {
+      cure: "Give every server with --server-files, or confirm that the others lack the file (--force).",
+    });
+  }
   const owned = consent.overrideOwner ? undefined : writes.find(({ owner }) => owner?.stance === "refuse");
   if (owned?.owner) {
     return new Failure("refused", `${describeRef(owned.object)} is managed by ${owned.owner.description}.`, {

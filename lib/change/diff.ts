@@ -22,10 +22,25 @@ export interface DiffLine {
 const DIFF_TIMEOUT_MS = 2000;
 export const NEW_MASK = `${MASK}(new)`;
 
-export function diffLines(before: string, after: string): DiffLine[] {
+function shownLinesOf(
+  { oldStart, newStart, lines }: { oldStart: number; newStart: number; lines: string[] },
+  [before, after]: [string[], string[]],
+): string[] {
+  const removed = new Set<string>();
+  return lines.map(([sign]) => {
+    const old = sign === "-" || sign === " " ? (before[oldStart++ - 1] ?? MASK) : "";
+    const now = sign === "+" || sign === " " ? (after[newStart++ - 1] ?? MASK) : "";
+    if (sign === "-") removed.add(old);
+    return sign + (sign === "-" ? old : sign === "+" && removed.has(now) ? now.replace(MASK, NEW_MASK) : now);
+  });
+}
+
+/** `shown` has what to show for each line of the two texts, where that is not the line itself. */
+export function diffLines(before: string, after: string, shown?: [string[], string[]]): DiffLine[] {
   const patch = structuredPatch("", "", before, after, "", "", { context: 3, timeout: DIFF_TIMEOUT_MS });
   const whole = (text: string, sign: string): string[] => text.split("\n").map((line) => sign + line);
-  const hunks = patch?.hunks.map(({ lines }) => lines) ?? [[...whole(before, "-"), ...whole(after, "+")]];
+  const all = patch?.hunks ?? [{ oldStart: 1, newStart: 1, lines: [...whole(before, "-"), ...whole(after, "+")] }];
+  const hunks = all.map((hunk) => (shown ? shownLinesOf(hunk, shown) : hunk.lines));
   return hunks.flatMap((lines, i): DiffLine[] => [
     ...(i > 0 ? [{ type: "gap" as const, text: "" }] : []),
     ...lines

@@ -8,10 +8,18 @@ import { asJson, jsonEqual } from "@/lib/kube/json";
 import { type ApiResource, type Kind, type KindTypes, resourceOf } from "@/lib/kube/kinds";
 import { MARKS } from "@/lib/kube/marks";
 import { applyMergePatch } from "@/lib/kube/merge-patch";
-import { describeRef, keyOf, type NamespacedName, type ObjectRef, type SubjectRef } from "@/lib/kube/refs";
+import { describeRef, keyOf, type NamespacedName, type ObjectRef, pathOf, type SubjectRef } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject, Schema } from "@/lib/kube/types";
 import { batchesOf } from "./phases";
-import type { ChangeContext, Note, Phase, Plan, Write } from "./plan";
+import {
+  type ChangeContext,
+  chartOfWrite,
+  type FileChange,
+  type Note,
+  type Phase,
+  type Plan,
+  type Write,
+} from "./plan";
 
 type Resource = Kind | ApiResource;
 type WriteOptions = Pick<Write, "before" | "afterPodsOf" | "phase" | "staysIn" | "expectedOwner">;
@@ -35,6 +43,8 @@ export class Draft {
   /** It puts back what was there before, faults and all. */
   isRestoring = false;
   isOneAtATime = false;
+  /** The order of the charts' turns, where that of their writes does not give it. */
+  turns: string[] = [];
   /** The policy that the plan sets although the user did not ask for it. */
   saferPolicy?: string;
   /** What the run will render, where the plan goes back to an earlier revision of the same chart. */
@@ -52,6 +62,15 @@ export class Draft {
   readonly reruns: NamespacedName[] = [];
   /** The keys of objects that the API server has taken in a rehearsal, and that so have no conflict. */
   readonly accepted = new Set<string>();
+  /** Objects are changed in the cluster, also where a file defines them. */
+  isLiveOnly = false;
+  /** The servers' files as the planner wants them. `files/route.ts` makes the writes. */
+  readonly files: FileChange[] = [];
+  /** Why a file cannot be written on every server of the cluster, as sentences. */
+  missingServers: string[] = [];
+  /** Where copies of a file differ: the server whose copy the plan takes to be applied last, and the other servers. */
+  leadServer?: string;
+  otherServers: string[] = [];
   /** In the order of planning. */
   readonly writes: Write[] = [];
   private readonly reads = new Map<string, Promise<unknown>>();
@@ -67,6 +86,10 @@ export class Draft {
     const { restoredManifest, unblocked, adopting, reruns, accepted } = this;
     const kept = { restoredManifest, unblocked, adopting, reruns, accepted, writes };
     return Object.assign(new Draft(this.context, this.interrupts), kept);
+  }
+
+  warn(text: string): void {
+    if (!this.notes.some((note) => note.text === text)) this.notes.push({ text, isWarning: true });
   }
 
   /** Each thing is read once, so that the whole plan rests on one state of the cluster. */
@@ -138,7 +161,10 @@ export class Draft {
 
   finish(): Plan {
     const { title, notes, subject, watchFirst, isFinal, isOneAtATime } = this;
-    const writes = this.writes.filter(({ before, after }) => !jsonEqual(dropEmpty(before), dropEmpty(after)));
+    const turnOf = (write: Write): number => this.turns.indexOf(pathOf(chartOfWrite(write) ?? write.ref));
+    const writes = this.writes
+      .toSorted((a, b) => turnOf(a) - turnOf(b))
+      .filter(({ before, after, file }) => file || !jsonEqual(dropEmpty(before), dropEmpty(after)));
     return {
       title,
       notes,

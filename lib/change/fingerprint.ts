@@ -1,3 +1,4 @@
+import { checksumOf } from "@/lib/cluster/server-files/files";
 import { Failure } from "@/lib/kube/failure";
 import { keyOf } from "@/lib/kube/refs";
 import { createHmac } from "node:crypto";
@@ -28,6 +29,7 @@ export async function fingerprintOf(draft: Draft, { writes }: Plan, outcomes: Ou
       keyOf(write.ref),
       write.after && patchOf(write),
       write.before && seenOf(write, write.before),
+      ...(write.file ? [write.file.before, write.file.after].map((bytes) => bytes && checksumOf(bytes)) : []),
     ]),
     // Jobs come and go under a fix, and what they lead to is checked again. But to run again is to run after this Job.
     edits.length === 0 && writes.filter(isJobRemoval).map(({ before }) => before?.metadata.uid),

@@ -1,18 +1,28 @@
 import { readChartContent } from "@/lib/helm/archive";
 import { archiveContentsOf, wellKnownRolesOf } from "@/lib/helm/contents";
+import { releaseFactsOf } from "@/lib/helm/release-facts";
+import { revisionsOf } from "@/lib/helm/revisions";
+import { unreadable } from "@/lib/inspect/chart-values";
+import type { Inspector } from "@/lib/inspect/inspector";
+import { isPresent } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap } from "@/lib/kube/json";
 import { knownKindOf } from "@/lib/kube/kinds";
-import { type Distribution, manifestsDirOf, serviceOf } from "@/lib/kube/nodes";
+import { type Distribution, distributionOf, manifestsDirOf, serviceOf } from "@/lib/kube/nodes";
+import { refOf } from "@/lib/kube/refs";
+import { INDEX } from "@/lib/kube/state";
 import { listOf, sh } from "@/lib/kube/text";
 import type { ChartContents, HelmChart } from "@/lib/kube/types";
 import type { Step } from "@/lib/site/step";
 import { parseYaml } from "@/lib/yaml/parse";
 import { toYaml } from "@/lib/yaml/write";
 import { editableOf } from "./editable";
-import { freeFileName } from "./manifest-file";
+import { freeFileName, takenFileNamesOf } from "./manifest-file";
 
-/** Replaces a packaged chart with a file of the user's own. Refloat makes the file, and writes nothing. */
+/** Replaces a packaged chart with a file of the user's own. */
+
+/** No server reads a file with this ending. */
+export const WAITING_ENDING = ".waiting";
 
 export interface ForkInput {
   distribution: Distribution;
@@ -120,4 +130,39 @@ export function forkOf(input: ForkInput): Fork {
       ? [config, place, { text: "Only then start the servers for the first time." }]
       : [config, restart, gone, place],
   };
+}
+
+/** Gives a chart as the fork is to have it. */
+export type ChartChange = (chart: HelmChart) => HelmChart;
+
+/** The fork of a packaged file that is in force, by its name, or of one that was pasted. */
+export async function forkFor(
+  { source, evidence }: Inspector,
+  { name, pasted }: { name?: string; pasted?: string },
+  change: ChartChange,
+  takenNames?: string[],
+): Promise<{ fork: Fork; packagedName: string; charts: HelmChart[]; first: HelmChart }> {
+  const { state } = source;
+  const live = pasted
+    ? []
+    : await Promise.all(
+        state.find("HelmChart", INDEX.addon(name ?? "")).map((chart) => source.get("HelmChart", refOf(chart))),
+      );
+  const charts = pasted ? chartsInPackagedFile(pasted) : live.filter(isPresent).map(change);
+  const [first] = charts.toSorted((a, b) => a.metadata.name.length - b.metadata.name.length);
+  if (!first) throw new Failure("not-found", `No packaged file named ${name} holds a chart here.`);
+
+  const newest = charts.flatMap((chart) => revisionsOf(state, chart).slice(0, 1));
+  const releases = await Promise.all(newest.map((revision) => evidence.releases.read(revision).catch(unreadable)));
+  const packagedName = pasted ? first.metadata.name : (name ?? "");
+  const fork = forkOf({
+    distribution: distributionOf(state.list("Node"), state.list("Addon")) ?? "k3s",
+    packagedName,
+    charts,
+    installed: releases.filter(isPresent).map((release) => releaseFactsOf(release).contents),
+    // Where the records are hidden, a live chart must be taken for installed.
+    isInstalled: newest.length > 0 || (!pasted && state.gapOf("Secret", refOf(first).namespace) !== undefined),
+    takenNames: takenNames ?? takenFileNamesOf(state),
+  });
+  return { fork, packagedName, charts, first };
 }

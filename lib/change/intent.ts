@@ -9,7 +9,7 @@ const hostEntries = z.optional(z.array(z.object({ address: z.string(), names: z.
 const keys = z.array(z.string()).check(z.minLength(1));
 const flag = z.optional(z.boolean());
 
-const intentSchema = z.discriminatedUnion("type", [
+const changeSchema = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("edit"),
     text: z.string(),
@@ -17,7 +17,22 @@ const intentSchema = z.discriminatedUnion("type", [
     base: z.optional(z.string()),
     /** Write a values-only change to the HelmChart, even if a file would revert it. */
     keepOnChart: flag,
+    /** Make a new object by a manifest file on every server. */
+    asFile: flag,
   }),
+  z.object({
+    type: z.literal("file"),
+    server: z.string(),
+    path: z.string(),
+    text: z.string(),
+    /** Of the file that the editor opened. */
+    checksum: z.string(),
+    /** Every server gets this very text, and not only the changed lines. */
+    isForEveryServer: flag,
+  }),
+  z.object({ type: z.literal("place-fork"), fileName: z.string() }),
+  /** One of the two: the registry of every packaged image, or the job image alone. */
+  z.object({ type: z.literal("cluster-job-image"), registry: z.optional(z.string()), image: z.optional(z.string()) }),
   z.object({
     type: z.literal("fix"),
     subject,
@@ -61,6 +76,18 @@ const intentSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("undo"), sealed: z.string() }),
 ]);
 
+const intentSchema = z.discriminatedUnion("type", [
+  ...changeSchema.def.options,
+  z.object({
+    type: z.literal("fork"),
+    /** One of the two: a packaged file that is in force, or the text of one that is not. */
+    name: z.optional(z.string()),
+    pasted: z.optional(z.string()),
+    /** The fork is to have this change. */
+    change: z.optional(changeSchema),
+  }),
+]);
+
 export const changeRequestSchema = z.object({
   intent: intentSchema,
   /**
@@ -70,6 +97,8 @@ export const changeRequestSchema = z.object({
   saferPolicy: z.optional(z.union([z.boolean(), z.literal("advised")])),
   /** Let Helm overwrite the fields that others hold, under the safest policy. */
   forceConflicts: flag,
+  /** Change objects in the cluster, and no server's file. */
+  liveOnly: flag,
   /** Do not wait for a Helm that is running. */
   interrupt: flag,
   /** From an earlier preview of the same review, which is refused on any other cluster. */
@@ -84,6 +113,8 @@ export const applyRequestSchema = z.extend(changeRequestSchema, {
   /** From the preview that the user saw. */
   fingerprint: z.string(),
   overrideOwner: flag,
+  /** The servers that were not given lack the file. */
+  allowMissingServers: flag,
   /** Refuse if a rehearsal fails, even where nothing would be lost. */
   mustPass: flag,
   /** The names of the charts that may be uninstalled. */

@@ -5,7 +5,7 @@ import { resourceOf } from "@/lib/kube/kinds";
 import { annotationOf, MARKS } from "@/lib/kube/marks";
 import { describeRef, type NamespacedName } from "@/lib/kube/refs";
 import type { Draft } from "./draft";
-import { chartOfWrite, isRerun, operationOf, type Plan } from "./plan";
+import { chartOfWrite, isRerun, isSent, operationOf, type Plan } from "./plan";
 
 /** Marks a chart for as long as a change of several objects is under way, so that one that is cut off is seen. */
 
@@ -25,7 +25,9 @@ export async function openJournal(draft: Draft, plan: Plan): Promise<Journal> {
   const name = journalledChartOf(plan);
   const chart = name && (await draft.original("HelmChart", name).catch(ignoring("forbidden")));
   const earlier = chart && annotationOf(chart, MARKS.unfinished);
-  const isNeeded = plan.writes.length > 1 && !plan.writes.every(isRerun);
+  const sent = plan.writes.filter(isSent);
+  // Copies of a file that differ show by themselves.
+  const isNeeded = sent.length > 1 && !sent.every(isRerun) && !sent.every(({ file }) => file);
   if (!chart || (!isNeeded && !earlier)) return { close: () => Promise.resolve() };
 
   const mark = async (value: string | undefined): Promise<void> => {
@@ -36,7 +38,7 @@ export async function openJournal(draft: Draft, plan: Plan): Promise<Journal> {
       .json({ method: "PATCH", path, query: { fieldManager: "refloat-journal" }, body: { metadata } })
       .catch(ignoring("forbidden", "not-found", "conflict", "invalid"));
   };
-  const steps = plan.writes.slice(0, 8).map((write) => `${operationOf(write)} ${describeRef(write.ref)}`);
+  const steps = sent.slice(0, 8).map((write) => `${operationOf(write)} ${describeRef(write.ref)}`);
   if (isNeeded) await mark(JSON.stringify({ title: plan.title, steps, finish: draft.finishWith } satisfies Unfinished));
   return { close: (isDone) => mark(isDone ? undefined : earlier) };
 }

@@ -47,6 +47,8 @@ export interface Outcome {
   rehearsal?: Rehearsal;
   /** The loss is not an uninstall: the upgrade itself deletes something vital. */
   isDeletionOnly?: boolean;
+  /** Nor is it Helm's doing: `chart` names an Addon, whose file has lost the objects. */
+  isPrune?: boolean;
 }
 
 type Prediction = Pick<Outcome, "action" | "summary"> & Partial<Outcome>;

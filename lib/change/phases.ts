@@ -4,7 +4,7 @@ import { chartOfWrite, isJobRemoval, operationOf, type Phase, PHASES, type Plan,
 
 /** The one place where writes are put in order. Within a phase they keep the order in which they were planned. */
 
-function phaseOf(write: Write): Phase {
+export function phaseOf(write: Write): Phase {
   if (write.phase) return write.phase;
   if (operationOf(write) === "delete" && !isJobRemoval(write) && write.ref.kind !== "HelmChartConfig")
     return "clean-up";

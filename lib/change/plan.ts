@@ -4,9 +4,11 @@ import { asJson, leavesOf } from "@/lib/kube/json";
 import type { ApiResource } from "@/lib/kube/kinds";
 import { labelOf, MARKS } from "@/lib/kube/marks";
 import { createMergePatch } from "@/lib/kube/merge-patch";
-import type { NamespacedName, ObjectRef, SubjectRef } from "@/lib/kube/refs";
+import { FILE_KIND, type NamespacedName, type ObjectRef, type SubjectRef } from "@/lib/kube/refs";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import type { Step } from "@/lib/site/step";
+import type { ObjectEdit } from "./files/edit-object";
+import type { OpenServer } from "./files/servers";
 import type { RehearsalSettings } from "./rehearsal/forecast-run";
 
 /** What planning, previewing and applying need. */
@@ -32,7 +34,33 @@ export interface ChangeContext {
 export const PHASES = ["protect", "prerequisite", "trigger", "clean-up"] as const;
 export type Phase = (typeof PHASES)[number];
 
-/** One request. No `before` is a create, and no `after` a delete. Objects are whole and unmasked. */
+/** One file on one server. No `before` is a new file, and no `after` removes it. */
+export interface FileChange {
+  server: OpenServer;
+  path: string;
+  before?: Uint8Array;
+  after?: Uint8Array;
+  phase?: Phase;
+  /** The Addon under which the server applies it. */
+  addon?: string;
+  /** The chart whose turn it is part of, where each has its own. */
+  chart?: NamespacedName;
+}
+
+/** On a write that a server makes, when it applies a file. */
+export interface ByFile {
+  addon: string;
+  /** What goes into the file for it. None where it only follows from the file's text. */
+  edits: ObjectEdit[];
+  /** `after`, as far as the edits account for it. */
+  foreseen?: KubeObject;
+  /** The file does to the object what nobody asked for, such as setting back an earlier live edit. */
+  isSideEffect?: boolean;
+  /** The file cannot do all of it, or not soon enough, so Refloat sends it too. */
+  isAlsoSent?: boolean;
+}
+
+/** One request, or one file. No `before` is a create, and no `after` a delete. Objects are whole and unmasked. */
 export interface Write {
   resource: ApiResource;
   ref: ObjectRef;
@@ -46,6 +74,9 @@ export interface Write {
   staysIn?: NamespacedName;
   /** An owner that is no reason to refuse: the release that an adoption names. */
   expectedOwner?: NamespacedName;
+  /** It writes this file, and no object. */
+  file?: FileChange;
+  byFile?: ByFile;
 }
 
 export interface Note extends Step {
@@ -73,7 +104,18 @@ export const RERUN_MARK = "refloat.io/rerun";
 
 export type Operation = "create" | "patch" | "delete";
 
-export function operationOf({ before, after }: Write): Operation {
+export function fileWriteOf(file: FileChange, phase: Phase): Write {
+  const resource = { apiVersion: "", kind: FILE_KIND, plural: "", namespaced: true };
+  return { resource, ref: { kind: FILE_KIND, namespace: file.server.name, name: file.path }, file, phase };
+}
+
+/** Whether Refloat makes the write itself. */
+export function isSent({ byFile }: Write): boolean {
+  return !byFile || Boolean(byFile.isAlsoSent);
+}
+
+export function operationOf(write: Write): Operation {
+  const { before, after } = write.file ?? write;
   if (!before) return "create";
   return after ? "patch" : "delete";
 }
@@ -84,7 +126,7 @@ export function patchOf({ before, after }: Write): JsonMap {
 
 /** Deleting a chart's Job is how it is run again. */
 export function isJobRemoval(write: Write): boolean {
-  return write.ref.kind === "Job" && !write.after;
+  return write.ref.kind === "Job" && !write.after && !write.byFile;
 }
 
 /** It only asks for another run, and so leaves nothing to review or to take back. */
@@ -96,7 +138,8 @@ export function isRerun(write: Write): boolean {
 
 /** The chart that this write can set running. */
 export function chartOfWrite(write: Write): NamespacedName | undefined {
-  const { resource, ref, before } = write;
+  const { resource, ref, before, file } = write;
+  if (file) return file.chart;
   const isDeclaration = resource.apiVersion.startsWith("helm.cattle.io/");
   const name = isDeclaration ? ref.name : isJobRemoval(write) && before && labelOf(before, MARKS.chart);
   return name ? { namespace: ref.namespace, name } : undefined;

@@ -8,17 +8,30 @@ import { createMergePatch } from "@/lib/kube/merge-patch";
 import { describeRef, type ObjectRef, pathOf, type SubjectRef } from "@/lib/kube/refs";
 import { plainText } from "@/lib/kube/text";
 import type { HelmChart, KubeObject } from "@/lib/kube/types";
+import { baseNameOf } from "@/lib/manifest/file-name";
+import { HELM_API_VERSION } from "@/lib/manifest/objects";
 import { type SecretHolders, subjectMasker } from "@/lib/redact/subject";
+import type { Masker } from "@/lib/redact/tree";
 import { toYaml } from "@/lib/yaml/write";
 import { valuesProblemsOf, writeProblemsOf } from "./checks";
 import { chartsAffectedBy, declarationsOf } from "./declarations";
 import { type DiffLine, diffLines, displayOf, maskBoth, NEW_MASK } from "./diff";
 import type { Draft } from "./draft";
 import { type Durability, durabilityOf } from "./durability";
+import { fileDiffOf } from "./files/preview";
 import { fingerprintOf } from "./fingerprint";
 import { type Outcome, outcomeOf } from "./outcome";
 import { type Owner, ownerOf } from "./ownership";
-import { isJobRemoval, type Note, type Operation, operationOf, patchOf, type Plan, type Write } from "./plan";
+import {
+  chartOfWrite,
+  isJobRemoval,
+  type Note,
+  type Operation,
+  operationOf,
+  patchOf,
+  type Plan,
+  type Write,
+} from "./plan";
 import { dryRun } from "./send";
 
 export interface WritePreview {
@@ -30,6 +43,8 @@ export interface WritePreview {
   /** The Addon that applies the object. */
   addon?: string;
   durability: Durability;
+  /** The server makes this write when it applies a file. `side-effect`: with more in it than was asked for. */
+  byFile?: "meant" | "side-effect";
 }
 
 /** All that the user sees before a write. */
@@ -45,6 +60,10 @@ export interface Preview {
   notes: Note[];
   /** Why it cannot be applied: the checks' and the dry run's refusals. */
   problems: string[];
+  /** Why the file cannot be written on every server. It is refused unless the user confirms that those lack it. */
+  missingServers?: string[];
+  /** The change could be made in the cluster instead of a file, with `liveOnly`. */
+  canBeLiveOnly?: boolean;
   /** It takes effect only after a minute or two, so the old cause may show again first. */
   isSlow?: boolean;
   /** The failure policy that this sets by default. `saferPolicy: false` leaves it out. */
@@ -67,6 +86,21 @@ async function holdersOf(draft: Draft, ref: ObjectRef | undefined): Promise<Secr
   return secretHoldersOf(await draft.context.inspector(), { ...ref, kind: ref.kind }, { versions });
 }
 
+/** For a file, those of every chart that the plan concerns. */
+function maskersOf(draft: Draft): Promise<Masker[]> {
+  const refs = chartsAffectedBy(draft).map((chart) => ({ ...chart, kind: "HelmChart" }));
+  return Promise.all(refs.map(async (ref) => subjectMasker(await holdersOf(draft, ref))));
+}
+
+/** A server's patches are not Refloat's, and it may first make the namespace or the kind. */
+function canBeTried(draft: Draft, { file, byFile, ref, resource, before }: Write): boolean {
+  if (!byFile) return !file;
+  const isHomeNew = draft.writes.some(
+    (one) => one.ref.kind === "Namespace" && one.ref.name === ref.namespace && !one.before,
+  );
+  return !isHomeNew && (!before || byFile.edits.length > 0 || resource.apiVersion === HELM_API_VERSION);
+}
+
 /** Values that do not parse show only as their error, which can be the same before and after. */
 function withChangeMarked(shown: HelmChart | undefined, write: Write): HelmChart | undefined {
   const text = shown?.spec?.valuesContent;
@@ -83,6 +117,10 @@ async function previewWrite(draft: Draft, write: Write, holders: SecretHolders):
     owner: owner && { tool: owner.tool, description: owner.description, stance: owner.stance, advice: owner.advice },
   };
   if (isJobRemoval(write)) return { ...shown, diff: [], durability: { fields: [] } };
+  if (write.file) {
+    const durability: Durability = { fields: [{ field: `the change to ${baseNameOf(ref.name)}`, fate: "lasts" }] };
+    return { ...shown, diff: fileDiffOf(write.file, await maskersOf(draft)), durability };
+  }
 
   const addonName = before && addonOf(before);
   const addon = addonName
@@ -109,21 +147,27 @@ async function previewWrite(draft: Draft, write: Write, holders: SecretHolders):
     ...shown,
     addon: addonName,
     diff: diffLines(old ? toYaml(old) : "", next ? toYaml(next) : ""),
-    durability: durabilityOf(write, owner, addon, {
-      patch: createMergePatch(asJson(old ?? {}), asJson(next ?? {})),
-      after: next,
-    }),
+    byFile: write.byFile && (write.byFile.isSideEffect ? "side-effect" : "meant"),
+    durability: write.byFile
+      ? { fields: [] }
+      : durabilityOf(write, owner, addon, {
+          patch: createMergePatch(asJson(old ?? {}), asJson(next ?? {})),
+          after: next,
+        }),
   };
 }
 
 async function problemsOf(draft: Draft, write: Write, holders: SecretHolders): Promise<string[]> {
   const own = await writeProblemsOf(draft, write);
-  const refusal = own.length > 0 ? undefined : await dryRun(draft.context.client, write);
+  const refusal = own.length > 0 || !canBeTried(draft, write) ? undefined : await dryRun(draft.context.client, write);
   const { text, sentence } = subjectMasker(holders);
-  return [
-    ...own.map((problem) => sentence(plainText(problem))),
-    ...(refusal ? [`The API server refuses the change to ${describeRef(write.ref)}: ${text(plainText(refusal))}`] : []),
-  ];
+  const refused =
+    refusal && `The API server refuses the change to ${describeRef(write.ref)}: ${text(plainText(refusal))}`;
+  // The server applies the other objects of a file all the same.
+  const isAside =
+    write.byFile?.edits.length === 0 && (write.byFile.isSideEffect || draft.isRestoring || !chartOfWrite(write));
+  if (refused && isAside) draft.warn(refused);
+  return [...own.map((problem) => sentence(plainText(problem))), ...(refused && !isAside ? [refused] : [])];
 }
 
 export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
@@ -152,6 +196,8 @@ export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
     outcomes,
     notes,
     problems,
+    missingServers: draft.missingServers.length > 0 && plan.writes.length > 0 ? draft.missingServers : undefined,
+    canBeLiveOnly: plan.writes.some(({ byFile, before }) => before && byFile?.edits.length) || undefined,
     isSlow: draft.isSlow,
     saferPolicy: draft.saferPolicy,
     fingerprint: await fingerprintOf(draft, plan, outcomes),

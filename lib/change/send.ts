@@ -1,15 +1,17 @@
 import { apiPath, type ApiRequest, type KubeClient } from "@/lib/cluster/client";
+import { checksumOf } from "@/lib/cluster/server-files/files";
 import { Failure, ignoring, isFailure } from "@/lib/kube/failure";
 import { getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
 import { isApiSubjectKind } from "@/lib/kube/kinds";
 import { HELM_FINALIZERS } from "@/lib/kube/marks";
 import { describeRef } from "@/lib/kube/refs";
 import type { KubeObject } from "@/lib/kube/types";
+import { dropInsDirOf } from "./files/servers";
 import { ownerOf } from "./ownership";
-import { isJobRemoval, operationOf, patchOf, type Write } from "./plan";
+import { type FileChange, isJobRemoval, operationOf, patchOf, type Write } from "./plan";
 import { isOpen } from "./plans/rerun";
 
-/** The only code that changes a cluster. */
+/** The only code that changes a cluster, or a server's files. */
 
 const MAX_TRIES = 5;
 const STRICT = { fieldManager: "refloat", fieldValidation: "Strict" };
@@ -60,7 +62,7 @@ export function seenOf(write: Write, object: KubeObject): unknown {
   ];
 }
 
-function isCarriedOut(write: Write, live: KubeObject | undefined): boolean {
+export function isCarriedOut(write: Write, live: KubeObject | undefined): boolean {
   if (!write.after)
     return !live || live.metadata.uid !== write.before?.metadata.uid || Boolean(live.metadata.deletionTimestamp);
   // Removing the last finalizer ends a deletion.
@@ -70,9 +72,30 @@ function isCarriedOut(write: Write, live: KubeObject | undefined): boolean {
   );
 }
 
+async function sendFile({ server: { name, files, reading }, path, before, after }: FileChange): Promise<void> {
+  const folder = path.startsWith(`${reading.manifestsDir}/`) ? reading.manifestsDir : dropInsDirOf(reading);
+  try {
+    await files.write({ folder, path, expected: before && checksumOf(before), bytes: after });
+  } catch (error) {
+    if (!isFailure(error, "unreachable")) throw error;
+    const [now] = await files.read([path]).catch(() => {
+      throw new Failure(
+        "unreachable",
+        `${error.message} ${path} on ${name} is whole, but may be the old or the new one.`,
+        {
+          cure: "Preview again once the server is back: the diff shows what is left to do.",
+        },
+      );
+    });
+    if (now?.checksum !== (after && checksumOf(after)))
+      throw new Failure("unavailable", `${error.message} ${path} on ${name} is as it was.`, { cure: "Try again." });
+  }
+}
+
 /** Carries out one write exactly once, whatever becomes of the reply. */
 export async function send(client: KubeClient, write: Write): Promise<void> {
-  const { resource, ref, before } = write;
+  const { resource, ref, before, file } = write;
+  if (file) return sendFile(file);
   let version = before?.metadata.resourceVersion;
   for (let tries = 1; ; tries++) {
     try {

@@ -9,6 +9,7 @@ import { listOf } from "@/lib/kube/text";
 import type { HelmChart, Json, JsonMap } from "@/lib/kube/types";
 import { hasValues } from "./declarations";
 import type { Draft } from "./draft";
+import { goesToFile } from "./files/route";
 import { liveRevisionsOf, readRelease } from "./live-release";
 import { createConfig } from "./policy";
 import { changesBetween, editValuesText, nest, type ValueChange } from "./values-text";
@@ -65,7 +66,10 @@ export async function changeValue(draft: Draft, name: NamespacedName, change: Va
   if (change.value === undefined) {
     await editIn(draft, "HelmChart", name, change);
     if (config) await editIn(draft, "HelmChartConfig", name, change);
-  } else await editIn(draft, isInConfig || addonOf(chart) ? "HelmChartConfig" : "HelmChart", name, change);
+  } else {
+    const wouldRevert = addonOf(chart) && !(await goesToFile(draft, chart));
+    await editIn(draft, isInConfig || wouldRevert ? "HelmChartConfig" : "HelmChart", name, change);
+  }
   // `set` beats every file of values, so it must give way; last, or a run in between would get the chart's default.
   const shadowing = setKeysAt(chart, change.path);
   if (shadowing.length > 0)

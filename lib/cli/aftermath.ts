@@ -1,5 +1,6 @@
 import type { Applied } from "@/lib/change/apply";
 import { resultOf } from "@/lib/change/change";
+import { type FileResult, followFiles } from "@/lib/change/files/follow";
 import type { Loss } from "@/lib/change/losses";
 import type { ChangeContext } from "@/lib/change/plan";
 import type { Preview } from "@/lib/change/preview";
@@ -20,6 +21,7 @@ import { tell } from "./output";
 export interface Aftermath {
   exitCode: number;
   losses?: Loss[];
+  files?: FileResult[];
   /** The subject's verdict, as lines. */
   report: string[];
 }
@@ -53,9 +55,15 @@ export async function prepareAftermath(
   const outcomeOn = (ref: Pick<SubjectRef, "namespace" | "name">): Preview["outcomes"][number] | undefined =>
     outcomes.find(({ chart }) => pathOf(chart) === pathOf(ref));
 
-  return async ({ failure }) => {
-    if (failure || !inspector) return { exitCode: failure ? 2 : 0, report: [] };
+  return async ({ failure, files: written }) => {
     const deadline = Date.now() + wait;
+    const isFollowed = written && !failure && wait > 0;
+    if (isFollowed) for (const { state, text } of written) if (state === "waiting") tell(text);
+    const files = isFollowed ? await followFiles(context, written, () => Date.now() > deadline) : undefined;
+    const unapplied = files?.find(({ awaited, state }) => awaited && state !== "applied");
+    if (unapplied)
+      return { exitCode: unapplied.state === "failed" ? 1 : 2, losses: await lossesNow(), files, report: [] };
+    if (failure || !inspector) return { exitCode: failure ? 2 : 0, files, report: [] };
     let [exitCode, report, told]: [number, string[], string?] = [0, []];
     for (const { ref, follow } of follows) {
       const followed = await follow({
@@ -88,6 +96,6 @@ export async function prepareAftermath(
     }
     const losses = await lossesNow();
     const isUnwanted = losses?.some(({ chart, isUnfinished }) => isUnfinished || !outcomeOn(chart)?.mayUninstall);
-    return { exitCode: exitCode || (isUnwanted ? 1 : 0), losses, report };
+    return { exitCode: exitCode || (isUnwanted ? 1 : 0), losses, files, report };
   };
 }

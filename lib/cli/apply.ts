@@ -1,6 +1,7 @@
 import { editableOf } from "@/lib/change/editable";
 import type { IntentOf } from "@/lib/change/intent";
-import { readEdited, TEXT_FAULTS } from "@/lib/change/plans/edit";
+import { readEdited } from "@/lib/change/plans/edit";
+import { TEXT_FAULTS } from "@/lib/change/plans/file";
 import type { Preview } from "@/lib/change/preview";
 import { readSpecSchema } from "@/lib/cluster/discovery";
 import type { Source } from "@/lib/cluster/source";
@@ -8,6 +9,7 @@ import { FOLLOW_TIMEOUT } from "@/lib/inspect/follow";
 import { valuesProblemsIn } from "@/lib/inspect/lint-values";
 import { Failure } from "@/lib/kube/failure";
 import { getIn, isMap, jsonEqual } from "@/lib/kube/json";
+import { describeRef } from "@/lib/kube/refs";
 import type { JsonMap } from "@/lib/kube/types";
 import { BUILTIN_SCHEMAS } from "@/lib/manifest/builtin-schema";
 import { lintManifest } from "@/lib/manifest/lint";
@@ -15,6 +17,7 @@ import type { Problem } from "@/lib/manifest/problem";
 import { withFailures } from "@/lib/manifest/rehearsed";
 import { decodeText, normalizeText } from "@/lib/yaml/decode";
 import { parseYaml, YAML_LIMITS } from "@/lib/yaml/parse";
+import { spliceYaml } from "@/lib/yaml/splice";
 import { toYaml } from "@/lib/yaml/write";
 import { labelOf, requireInput } from "./input";
 import { formatProblems } from "./lint-text";
@@ -23,8 +26,8 @@ import { parseSubject } from "./subject";
 import { changeContextOf, exitingOnRefusal, previewThenApply, type WriteOptions } from "./write";
 
 export interface ApplyOptions extends WriteOptions {
-  force?: boolean;
   keepOnChart?: boolean;
+  asFile?: boolean;
 }
 
 function mapAt(object: JsonMap, ...path: string[]): JsonMap {
@@ -51,6 +54,16 @@ async function editOf(source: Source, text: string, defaultNamespace?: string): 
   return { type: "edit", base: toYaml(base), text: toYaml(edited) };
 }
 
+/** The file on the servers is the user's own, with its comments. */
+function newFileOf(edit: IntentOf<"edit">, text: string): Partial<IntentOf<"edit">> {
+  const { ref } = readEdited(edit.text);
+  if (edit.base !== undefined)
+    throw new Failure("conflict", `${describeRef(ref)} exists already, and --as-file is for a new object.`);
+  const parsed = parseYaml(text);
+  const index = parsed.documents.findIndex(({ value }) => value !== null);
+  return { asFile: true, text: spliceYaml(parsed, index, ["metadata", "namespace"], ref.namespace)?.text ?? edit.text };
+}
+
 export async function runApply(path: string, options: ApplyOptions): Promise<number> {
   const bytes = await requireInput(path, YAML_LIMITS.length);
   const context = changeContextOf(options);
@@ -75,7 +88,9 @@ export async function runApply(path: string, options: ApplyOptions): Promise<num
       if (options.json) printJson(jsonOf(problems));
       throw new Failure("invalid", `${file} has errors, so nothing was changed.`);
     }
-    const intent = { ...(await editOf(inspector.source, text, options.namespace)), keepOnChart: options.keepOnChart };
+    const { keepOnChart, asFile, namespace } = options;
+    const edit = await editOf(inspector.source, text, namespace);
+    const intent = { ...edit, keepOnChart, ...(asFile && newFileOf(edit, text)) };
     const onPreview = ({ outcomes }: Preview): object => {
       const failures = outcomes.flatMap(({ rehearsal }) => rehearsal?.failures ?? []);
       const all = withFailures(

@@ -68,9 +68,15 @@ function withWrites(command: Command): Command {
     .option("--json", "print the preview and the result as JSON");
 }
 
+const LIVE_ONLY = "with --server-files, change the object in the cluster and leave its file as it is";
+
 function withRun(command: Command): Command {
   return withWrites(command)
-    .option("--force", "write even though the rehearsal fails; it allows no uninstall")
+    .option(
+      "--force",
+      "write even though the rehearsal fails, or a server's files are not given; it allows no uninstall",
+    )
+    .option("--live-only", LIVE_ONLY)
     .option("--wait <duration>", "how long to follow the chart afterwards; 0 does not (default: 10m)", duration);
 }
 
@@ -163,6 +169,7 @@ function programOf(root: URL, finish: (exitCode: number) => void, startServer?: 
     program.command("apply").description("lint, rehearse and preview a HelmChart or HelmChartConfig; --yes applies it"),
   )
     .argument("<file>", "a file, or - for standard input")
+    .addOption(new Option("--as-file", "make a new object by a manifest file on every server").conflicts("liveOnly"))
     .option("--keep-on-chart", "write new values to the HelmChart, even if a file on the servers would revert them")
     .action(async (path: string, options) => finish(await (await import("./apply")).runApply(path, options)));
 
@@ -172,6 +179,8 @@ function programOf(root: URL, finish: (exitCode: number) => void, startServer?: 
 
   withWrites(program.command("fix").description("preview the fix for a subject's first finding; --yes applies it"))
     .argument("<subject>", "[KIND/]NAMESPACE/NAME; a HelmChart by default")
+    .option("--force", "write a file although a server's files are not given; it allows no uninstall")
+    .option("--live-only", LIVE_ONLY)
     .option("--fix <id>", "another of the fixes on offer")
     .option("--answer <id=value>", "answer one of the fix's questions; id=@FILE reads a file (repeatable)", collect)
     .option("--wait <duration>", "how long to follow the chart afterwards; 0 does not (default: 10m)", duration)

@@ -10,14 +10,20 @@ import { formatDiffLine, formatRehearsal } from "./rehearsal-text";
 
 const VERBS = { create: "Create", patch: "Change", delete: "Delete" } as const;
 
-function formatWrite({ operation, object, diff, owner, durability }: WritePreview): string[] {
+function formatWrite({ operation, object, diff, owner, durability, byFile }: WritePreview): string[] {
   const reverting = durability.fields.filter(({ fate }) => fate !== "lasts");
   const lasts = reverting.map(
     ({ field, fate, by, when }) => `No: ${field} ${fate === "unknown" ? "may be" : "is"} reverted by ${by} ${when}.`,
   );
   return [
-    paint("bold", `${VERBS[operation]} ${describeRef(object)}`),
-    ...diff.map(formatDiffLine),
+    paint(
+      "bold",
+      `${byFile ? `The server will ${VERBS[operation].toLowerCase()}` : VERBS[operation]} ${describeRef(object)}`,
+    ),
+    ...(byFile === "side-effect"
+      ? [paint("yellow", "  It applies the whole file, and so does more than you changed.")]
+      : []),
+    ...(byFile === "meant" ? [] : diff.map(formatDiffLine)),
     ...(durability.fields.length > 0 ? [indent(`Will it last? ${lasts.join(" ") || "Yes."}`, "  ")] : []),
     ...formatSteps(durability.lastingWay ? [durability.lastingWay] : [], "  "),
     ...(owner ? [indent(`Whose is it? It is managed by ${owner.description}. ${owner.advice}`, "  ")] : []),
@@ -55,7 +61,7 @@ export function formatPreview({ title, cluster, writes, outcomes, notes }: Previ
   return [
     paint("bold", `${title}, on ${cluster}`),
     "",
-    ...writes.flatMap(formatWrite),
+    ...writes.toSorted((a, b) => Number(Boolean(a.byFile)) - Number(Boolean(b.byFile))).flatMap(formatWrite),
     ...outcomes.flatMap(formatOutcome),
     ...formatSteps(notes, ""),
   ];

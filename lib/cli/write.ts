@@ -13,6 +13,7 @@ import { describeRef } from "@/lib/kube/refs";
 import { randomUUID } from "node:crypto";
 import { type Aftermath, prepareAftermath } from "./aftermath";
 import { previewForCarrying, snapshotContextOf } from "./carry-back";
+import { formatSteps } from "./check-text";
 import { connect } from "./connect";
 import { describeFailure, paint, print, printFailure, printJson, tell } from "./output";
 import { formatPreview } from "./preview-text";
@@ -28,6 +29,8 @@ export interface WriteOptions extends Target, RehearsalOptions {
   saferPolicy?: boolean;
   forceConflicts?: boolean;
   interrupt?: boolean;
+  liveOnly?: boolean;
+  force?: boolean;
   /** How long to follow the chart afterwards. */
   wait?: number;
   json?: boolean;
@@ -87,13 +90,17 @@ function interruption(): AbortSignal {
 
 /** A loss comes before all else, and nothing beside it is called done. */
 function printResult(preview: Preview, applied: Applied, { report }: Aftermath, json?: boolean): void {
-  const { done, left, losses = [], failure } = applied;
+  const { done, left, losses = [], files = [], failure } = applied;
   const lines = [
     ...losses.flatMap(({ text, command }) => [paint("red", text), ...(command ? [paint("bold", `  ${command}`)] : [])]),
     ...(json ? [] : done).map(({ object }) =>
       paint("dim", `${losses.length > 0 ? "Written" : "Done"}: ${describeRef(object)}`),
     ),
     ...(json ? [] : left).map((object) => paint("yellow", `Not done: ${describeRef(object)}`)),
+    ...files.flatMap(({ text, command, backups }) => [
+      ...backups.map((backup) => paint("dim", `Backup: ${backup}`)),
+      ...formatSteps([{ text, command }], ""),
+    ]),
     ...report,
   ];
   if (json) printJson({ preview, applied });
@@ -103,11 +110,12 @@ function printResult(preview: Preview, applied: Applied, { report }: Aftermath, 
 
 /** Previews, and with --yes applies and tells what came of it. */
 export async function previewThenApply(base: ChangeContext, intent: Intent, options: WriteOptions): Promise<Written> {
-  const { saferPolicy, forceConflicts, interrupt, overrideOwner, allowUninstall, mustPass } = options;
-  const request = { intent, saferPolicy, forceConflicts, interrupt, ...(await rehearsalRequestOf(options)) };
+  const { saferPolicy, forceConflicts, interrupt, overrideOwner, allowUninstall, mustPass, liveOnly } = options;
+  const consent = { overrideOwner, allowUninstall, mustPass, allowMissingServers: options.force };
+  const request = { intent, saferPolicy, forceConflicts, interrupt, liveOnly, ...(await rehearsalRequestOf(options)) };
   if (options.snapshot) return previewForCarrying(base, request, options);
   const preview = await previewWithProgress(base, request);
-  const refusal = refusalOf(preview, options);
+  const refusal = refusalOf(preview, consent);
   const isToApply = options.yes && !options.dryRun && !refusal && preview.writes.length > 0;
   if (!options.json) print(...formatPreview(preview));
   const more = options.onPreview?.(preview);
@@ -124,16 +132,14 @@ export async function previewThenApply(base: ChangeContext, intent: Intent, opti
   const written = await applyChange(context, {
     ...request,
     fingerprint: preview.fingerprint,
-    overrideOwner,
-    allowUninstall,
-    mustPass,
+    ...consent,
   }).catch((error: unknown) => {
     throw context.signal.aborted
       ? new Failure("unavailable", "Interrupted before the first write. Nothing was changed.")
       : error;
   });
   const aftermath = await follow(written);
-  const applied = { ...written, undo: undefined, losses: aftermath.losses };
+  const applied = { ...written, undo: undefined, losses: aftermath.losses, files: aftermath.files ?? written.files };
   printResult(preview, applied, aftermath, options.json);
   return { exitCode: aftermath.exitCode, preview, applied };
 }

@@ -41,9 +41,12 @@ export function pathOf({ namespace, name }: NamespacedName): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
+/** A server's file stands among objects with its server for a namespace, and its path for a name. */
+export const FILE_KIND = "ServerFile";
+
 /** For people: `Service apps/web`. */
 export function describeRef(ref: ObjectRef): string {
-  return `${ref.kind} ${pathOf(ref)}`;
+  return ref.kind === FILE_KIND ? `${ref.name} on ${ref.namespace}` : `${ref.kind} ${pathOf(ref)}`;
 }
 
 /** A DNS subdomain, which most kinds require of a name. */

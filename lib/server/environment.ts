@@ -10,6 +10,8 @@ export interface Environment {
   mode: Settings["source"]["type"];
   /** Why nothing can be written, if that is so. */
   readOnly?: string;
+  /** Changes can go to the servers' own files. */
+  canWriteFiles: boolean;
   /** Empty unless the source is a readable kubeconfig. */
   contexts: string[];
   /** The default context, or the snapshot's name. */
@@ -46,6 +48,7 @@ export async function environment(): Promise<Environment> {
   return {
     mode: source.type,
     readOnly: readOnlyReason(),
+    canWriteFiles: !readOnlyReason() && Boolean(settings().servers?.length),
     contexts: contexts?.names ?? [],
     name,
     namespace,

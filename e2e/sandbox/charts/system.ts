@@ -14,6 +14,8 @@ spec:
         k8s-app: canal
     spec:
       hostNetwork: true
+      nodeSelector:
+        kubernetes.io/os: linux
       tolerations:
         - operator: Exists
       containers:

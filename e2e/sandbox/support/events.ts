@@ -12,7 +12,7 @@ export type Recorder = (
 ) => Promise<void>;
 
 /** Records Events as client-go does: a repeat raises the count, and a failure to record stops nothing. */
-export function createRecorder(api: Api, component: string): Recorder {
+export function createRecorder(api: Api, component: string, host = NODE_NAME): Recorder {
   const seen = new Map<string, { name: string; count: number }>();
 
   const record: Recorder = async ({ apiVersion, kind, metadata }, type, reason, message) => {
@@ -34,9 +34,9 @@ export function createRecorder(api: Api, component: string): Recorder {
       count: 1,
       firstTimestamp: now,
       lastTimestamp: now,
-      source: { component, host: NODE_NAME },
+      source: { component, host },
       reportingComponent: component,
-      reportingInstance: NODE_NAME,
+      reportingInstance: host,
     });
     seen.set(key, { name: eventName, count: 1 });
   };

@@ -15,15 +15,13 @@ import { listOf } from "@/lib/kube/text";
 import type { HelmChart, JsonMap } from "@/lib/kube/types";
 import { lintManifest } from "@/lib/manifest/lint";
 import { parseYaml } from "@/lib/yaml/parse";
+import { saveAsFile, TEXT_FAULTS } from "./file";
 import { belongInConfig, ownValuesOf, redirectValues } from "./redirect";
 
 interface Edited {
   ref: SubjectRef & { kind: "HelmChart" | "HelmChartConfig" };
   object: JsonMap;
 }
-
-/** Faults that the later checks, which see the object and not the text, would miss. */
-export const TEXT_FAULTS = ["manifest-unparsable", "placeholder-left", "field-unknown", "field-invalid"];
 
 export function readEdited(text: string, defaultNamespace = ADDON_NAMESPACE): Edited {
   const { documents, problem } = parseYaml(text);
@@ -74,7 +72,7 @@ function valueChangesOf(live: HelmChart, edited: HelmChart): ValueChange[] {
   return changesBetween(ownValuesOf(live), ownValuesOf(edited));
 }
 
-export async function planEdit(draft: Draft, { text, base, keepOnChart }: IntentOf<"edit">): Promise<void> {
+export async function planEdit(draft: Draft, { text, base, keepOnChart, asFile }: IntentOf<"edit">): Promise<void> {
   const { ref, object } = readEdited(text);
   await refuseTextFaults(draft, ref, text, base);
   const live = await draft.original(ref.kind, ref);
@@ -87,7 +85,9 @@ export async function planEdit(draft: Draft, { text, base, keepOnChart }: Intent
       });
     // A pasted copy can carry the label of the tool that made the original.
     const fields = applyMergePatch(object, labelled("refloat"));
-    return ref.kind === "HelmChart" ? draft.create(ref.kind, ref, fields) : createConfig(draft, ref, fields);
+    await (ref.kind === "HelmChart" ? draft.create(ref.kind, ref, fields) : createConfig(draft, ref, fields));
+    const [write] = draft.writes;
+    return asFile && write ? saveAsFile(draft, write, text, object) : undefined;
   }
 
   const opened = readEdited(base);

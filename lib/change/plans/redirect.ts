@@ -1,5 +1,6 @@
 import type { Draft } from "@/lib/change/draft";
 import { isSetByFile } from "@/lib/change/durability";
+import { goesToFile } from "@/lib/change/files/route";
 import { setInConfig, type ValueChange } from "@/lib/change/values-edit";
 import { SOURCE_FIELDS } from "@/lib/helm/fetchable";
 import { layersOf, mergeLayers } from "@/lib/helm/layers";
@@ -31,6 +32,7 @@ export async function belongInConfig(
     fields.map((field) => ["spec", field]).filter((path) => getIn(patch, path) !== undefined);
   // Values that are meant for another chart or version must arrive in the same write as it.
   if (!addonOf(live) || changes.length === 0 || touched([...SOURCE_FIELDS, "chartContent"]).length > 0) return false;
+  if (await goesToFile(draft, live)) return false;
   const config = await draft.read("HelmChartConfig", refOf(live));
   if (!config || !isSetByFile(config, ["spec", "valuesContent"])) return true;
   const isShadowed = changes.some(({ path }) => getIn(ownValuesOf(config), path) !== undefined);

@@ -65,9 +65,9 @@ export class Servers {
     await Promise.race([this.firstRead, ...left]);
   }
 
-  /** Reads every server anew. It never rejects: one that cannot be read has a `failure`. */
-  async refresh(): Promise<void> {
-    await Promise.all(this.readers.map((read) => read()));
+  /** Reads that server anew, or all. It never rejects: one that cannot be read has a `failure`. */
+  async refresh(name?: string): Promise<void> {
+    await Promise.all(this.readers.map((read, i) => (name === undefined || name === this.given[i]?.name) && read()));
   }
 
   close(): void {

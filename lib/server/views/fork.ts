@@ -1,21 +1,17 @@
-import { prepare } from "@/lib/change/change";
+import { chartChangeOf } from "@/lib/change/change";
 import { displayOf } from "@/lib/change/diff";
 import { editableOf } from "@/lib/change/editable";
-import { chartsInPackagedFile, type Fork, forkOf } from "@/lib/change/fork";
-import { changeRequestSchema, type Intent } from "@/lib/change/intent";
-import { takenFileNamesOf } from "@/lib/change/manifest-file";
-import { releaseFactsOf } from "@/lib/helm/release-facts";
-import { revisionsOf } from "@/lib/helm/revisions";
-import { unreadable } from "@/lib/inspect/chart-values";
+import { type Fork, forkFor, WAITING_ENDING } from "@/lib/change/fork";
+import { changeRequestSchema } from "@/lib/change/intent";
 import { secretHoldersOf } from "@/lib/inspect/secrets";
-import { isPresent, unique } from "@/lib/kube/collections";
+import { unique } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
 import { addonOf } from "@/lib/kube/marks";
 import { disabledComponentsOf, type Distribution, distributionOf, manifestsDirOf } from "@/lib/kube/nodes";
 import { isPackagedName } from "@/lib/kube/packaged";
-import { keyOf, refOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
-import { INDEX } from "@/lib/kube/state";
+import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import type { HelmChart } from "@/lib/kube/types";
+import { baseNameOf } from "@/lib/manifest/file-name";
 import { subjectMasker } from "@/lib/redact/subject";
 import type { Call } from "@/lib/server/guard";
 import { toYaml } from "@/lib/yaml/write";
@@ -30,6 +26,8 @@ export interface ForkChoices {
   disabled: string[];
   /** Where a disabled chart's packaged file can still be had. */
   whereToFind: string;
+  /** The names of forks that are on the servers, and not yet in force. */
+  waiting: string[];
 }
 
 /** `manifest` is masked unless the download was asked for. */
@@ -45,25 +43,14 @@ export async function forkChoices(call: Call): Promise<ForkChoices> {
       .filter(isPackaged)
       .sort(),
     disabled: unique(state.list("Node").flatMap(disabledComponentsOf)).filter(isPackaged).sort(),
+    waiting: unique(state.list("Server").flatMap(({ manifests = [] }) => manifests.map(({ path }) => baseNameOf(path))))
+      .filter((name) => name.endsWith(`.yaml${WAITING_ENDING}`))
+      .map((name) => name.slice(0, -WAITING_ENDING.length)),
     whereToFind:
       distribution === "rke2"
         ? "RKE2 keeps each packaged file on every server, in /var/lib/rancher/rke2/data/*/charts/."
         : `k3s deletes a disabled file. Take it from ${manifestsDirOf("k3s")} on a server of the same version where it is not disabled.`,
   };
-}
-
-/** The charts as they would be after a change that cannot last on the packaged ones. Nothing is written. */
-async function withChange(call: Call, charts: HelmChart[], intent: Intent | undefined): Promise<HelmChart[]> {
-  if (!intent) return charts;
-  const { plan } = await prepare(changeContextOf(call), {
-    intent: intent.type === "edit" ? { ...intent, keepOnChart: true } : intent,
-    saferPolicy: false,
-    rehearsal: false,
-  });
-  return charts.map(
-    (chart) =>
-      plan.writes.findLast(({ ref }) => keyOf(ref) === keyOf(subjectRef("HelmChart", chart.metadata)))?.after ?? chart,
-  );
 }
 
 export async function forkView(call: Call): Promise<ForkView> {
@@ -76,9 +63,7 @@ export async function forkView(call: Call): Promise<ForkView> {
     }),
   );
   const inspector = await inspectorOf(call);
-  const { source, evidence } = inspector;
-  const { state } = source;
-  if (forDownload && !pasted && !source.client) {
+  if (forDownload && !pasted && !inspector.source.client) {
     throw new Failure(
       "refused",
       "A snapshot's charts are masked, so a file made from one would not be the real chart.",
@@ -87,26 +72,11 @@ export async function forkView(call: Call): Promise<ForkView> {
       },
     );
   }
-  const live = pasted
-    ? []
-    : await Promise.all(
-        state.find("HelmChart", INDEX.addon(name ?? "")).map((chart) => source.get("HelmChart", refOf(chart))),
-      );
-  const charts = pasted ? chartsInPackagedFile(pasted) : await withChange(call, live.filter(isPresent), change);
-  const [first] = charts.toSorted((a, b) => a.metadata.name.length - b.metadata.name.length);
-  if (!first) throw new Failure("not-found", `No packaged file named ${name} holds a chart here.`);
-
-  const newest = charts.flatMap((chart) => revisionsOf(state, chart).slice(0, 1));
-  const releases = await Promise.all(newest.map((revision) => evidence.releases.read(revision).catch(unreadable)));
-  const fork = forkOf({
-    distribution: distributionOf(state.list("Node"), state.list("Addon")) ?? "k3s",
-    packagedName: pasted ? first.metadata.name : (name ?? ""),
-    charts,
-    installed: releases.filter(isPresent).map((release) => releaseFactsOf(release).contents),
-    // Where the records are hidden, a live chart must be taken for installed.
-    isInstalled: newest.length > 0 || (!pasted && state.gapOf("Secret", refOf(first).namespace) !== undefined),
-    takenNames: takenFileNamesOf(state),
-  });
+  const { fork, charts, first } = await forkFor(
+    inspector,
+    { name, pasted },
+    change ? await chartChangeOf(changeContextOf(call), change) : (chart) => chart,
+  );
   const show = async (chart: HelmChart): Promise<string> => {
     const holders = await secretHoldersOf(inspector, subjectRef("HelmChart", chart.metadata), {
       versions: [{ chart }],
