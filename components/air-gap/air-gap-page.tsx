@@ -2,6 +2,7 @@
 
 import { POLL, useView } from "@/components/data/queries";
 import { useUrlState } from "@/components/data/url-state";
+import { Button } from "@/components/ui/button";
 import { Page } from "@/components/ui/layout";
 import { Loaded } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
@@ -34,7 +35,12 @@ export function AirGapPage(): ReactNode {
   const [wanted, setTab] = useUrlState("tab");
   const tab = wanted === "charts" || wanted === "build" || wanted === "check" ? wanted : "images";
   // The builder merges into the same file that the checker checks.
-  const [pasted, setPasted] = useState("");
+  const [typed, setPasted] = useState<string>();
+  const files = useView("/air-gap/registries").data?.files ?? [];
+  const pasted = typed ?? files[0]?.text ?? "";
+  const [wantedServer, setServer] = useState<string>();
+  const same = files.filter(({ text }) => text === pasted);
+  const origin = same.find(({ server }) => server === wantedServer) ?? same[0];
   const query = useView("/air-gap", POLL);
   const view = query.data ?? NO_CLUSTER;
   return (
@@ -57,10 +63,31 @@ export function AirGapPage(): ReactNode {
           </Notice>
         )
       )}
+      {(tab === "check" || tab === "build") && files.length > 0 && (
+        <Notice
+          action={files
+            .filter((file) => file !== origin)
+            .map(({ server, text }) => (
+              <Button key={server} onClick={() => (setServer(server), setPasted(text))}>
+                Take the file of {server}
+              </Button>
+            ))}
+        >
+          {origin
+            ? `This starts from ${origin.path} on ${origin.server}. Its passwords are masked here, and a download has the real ones.`
+            : "This is no longer a server's own file."}
+        </Notice>
+      )}
       {tab === "check" && <Checker view={view} text={pasted} onChange={setPasted} />}
       {/* Keeps the form while another view is open. */}
       <Activity mode={tab === "build" ? "visible" : "hidden"}>
-        <Builder view={view} original={pasted} onOriginal={setPasted} isLoading={query.isPending} />
+        <Builder
+          view={view}
+          original={pasted}
+          server={origin?.server}
+          onOriginal={setPasted}
+          isLoading={query.isPending}
+        />
       </Activity>
     </Page>
   );

@@ -1,4 +1,5 @@
 import { saveFile } from "@/components/data/api";
+import { useCluster } from "@/components/data/cluster";
 import { useUrlState } from "@/components/data/url-state";
 import { PasteField } from "@/components/ui/paste-field";
 import { Button } from "@/components/ui/button";
@@ -7,15 +8,18 @@ import { Empty, Loading } from "@/components/ui/loaded";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Snippet } from "@/components/ui/snippet";
 import { StateBadge } from "@/components/ui/state";
+import { Failure } from "@/lib/kube/failure";
 import { jsonEqual } from "@/lib/kube/json";
 import { keyOf } from "@/lib/kube/refs";
 import { hasError } from "@/lib/manifest/problem";
+import { MASK } from "@/lib/redact/mask";
 import type { AirGap, SharedPull } from "@/lib/server/views/air-gap";
 import { buildRegistries } from "@/lib/site/registries/build";
 import { formFromPulls, formGaps, mergeForms, movedTo } from "@/lib/site/registries/form";
 import { lintRegistries } from "@/lib/site/registries/lint";
 import type { Registries } from "@/lib/site/registries/model";
 import type { RegistriesSite } from "@/lib/site/registries/placement";
+import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Attempts } from "./attempts";
@@ -30,6 +34,8 @@ interface Props {
   view: AirGap;
   /** The node's present file. */
   original: string;
+  /** The server whose file that is, masked. */
+  server?: string;
   onOriginal(text: string): void;
   /** The failing pulls are not known yet. */
   isLoading: boolean;
@@ -43,7 +49,28 @@ function merge(form: Registries, original: string): { text: string; error?: unkn
   }
 }
 
-function File({ text, gaps, view }: { text: string; gaps: string[]; view: AirGap }): ReactNode {
+function File({
+  text,
+  gaps,
+  view,
+  whole,
+}: {
+  text: string;
+  gaps: string[];
+  view: AirGap;
+  whole(): Promise<string>;
+}): ReactNode {
+  const download = useMutation({
+    async mutationFn() {
+      const content = await whole();
+      if (content.includes(MASK))
+        throw new Failure(
+          "invalid",
+          `The file holds ${MASK}, which stands for a masked password. Put the real one there.`,
+        );
+      saveFile("registries.yaml", content);
+    },
+  });
   if (!text.trim()) return <Empty title="The file is empty">Add a mirror, a CA or a login.</Empty>;
   const problems = lintRegistries(
     text,
@@ -57,15 +84,17 @@ function File({ text, gaps, view }: { text: string; gaps: string[]; view: AirGap
         <Snippet text={text} />
       </div>
       <Problems problems={problems} gaps={gaps} />
-      <Button look="primary" icon={Download} disabled={!isReady} onClick={() => saveFile("registries.yaml", text)}>
+      <Button look="primary" icon={Download} disabled={!isReady} onClick={() => download.mutate()}>
         Download registries.yaml
       </Button>
+      {download.error && <FailureNotice error={download.error} />}
     </>
   );
 }
 
 /** All of it runs in the browser, and nothing is stored, because the form and the pasted file hold passwords. */
-export function Builder({ view, original, onOriginal, isLoading }: Props): ReactNode {
+export function Builder({ view, original, server, onOriginal, isLoading }: Props): ReactNode {
+  const cluster = useCluster();
   const [subject] = useUrlState("subject");
   const [edited, setEdited] = useState<Registries>();
   const [chosen, setChosen] = useState<Partial<RegistriesSite>>({});
@@ -77,8 +106,12 @@ export function Builder({ view, original, onOriginal, isLoading }: Props): React
   const formOf = (pulls: SharedPull[]): Registries => formFromPulls(pulls, site.distribution);
   const pulls = view.pulls.filter(({ cause }) => cause !== "invalid-name");
   const own = pulls.filter(({ subjects }) => !subject || subjects.some((one) => keyOf(one) === subject));
-  const form = edited ?? (own.length > 0 ? formOf(own) : FIRST_MIRROR);
+  const form = edited ?? (own.length > 0 ? formOf(own) : server ? { mirrors: [], configs: [] } : FIRST_MIRROR);
   const { text, error } = merge(form, original);
+  const whole = async (): Promise<string> =>
+    server && original.includes(MASK)
+      ? buildRegistries(form, (await cluster.post("/air-gap/registries", { server })).text)
+      : text;
   if (subject && isLoading) return <Loading what="Reading the failing pulls" />;
   return (
     <>
@@ -129,7 +162,7 @@ export function Builder({ view, original, onOriginal, isLoading }: Props): React
         <div className="min-w-0 space-y-5">
           <Section title="registries.yaml">
             {error === undefined ? (
-              <File text={text} gaps={formGaps(form, original, view)} view={view} />
+              <File text={text} gaps={formGaps(form, original, view)} view={view} whole={whole} />
             ) : (
               <FailureNotice error={error} />
             )}

@@ -2,6 +2,7 @@
 
 import { ReviewButton } from "@/components/change/review-button";
 import { subjectPath } from "@/components/data/api";
+import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
 import { POLL, useView } from "@/components/data/queries";
 import { Select, TextField } from "@/components/ui/field";
@@ -25,6 +26,7 @@ function WholeCluster({
   registry: string;
   onRegistry(registry: string): void;
 }): ReactNode {
+  const { canWriteFiles } = useCluster();
   const host = registry.trim().replace(/^https?:\/\/|\/+$/g, "") || "registry.example.com:5000";
   const image = `${host}/${expected?.split("/").slice(-2).join("/") ?? "rancher/klipper-helm:TAG"}`;
   const steps = [
@@ -44,10 +46,29 @@ function WholeCluster({
   return (
     <Section
       title="For the whole cluster"
-      intro="The lasting way. Refloat cannot write files on nodes, so these are for you to apply."
+      intro={
+        canWriteFiles
+          ? "The lasting way. Refloat writes the setting to a drop-in on every server, and you restart them."
+          : "The lasting way. These are for you to apply, unless you start Refloat with --server-files."
+      }
     >
       <div className="space-y-4 card p-4">
         <TextField label="Your mirror" placeholder="registry.example.com:5000" value={registry} onChange={onRegistry} />
+        {canWriteFiles && (
+          <div className="flex flex-wrap gap-2">
+            <ReviewButton
+              look="primary"
+              disabled={!registry.trim()}
+              intent={{ type: "cluster-job-image", registry: registry.trim() }}
+            >
+              Set it for every packaged image
+            </ReviewButton>
+            <ReviewButton disabled={!registry.trim() || !expected} intent={{ type: "cluster-job-image", image }}>
+              Set it for the job image only
+            </ReviewButton>
+          </div>
+        )}
+        {canWriteFiles && <p className="font-medium">Or by hand:</p>}
         <Steps steps={steps} />
       </div>
     </Section>

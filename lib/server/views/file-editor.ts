@@ -16,6 +16,8 @@ export interface FileEditorView {
   unlike: string[];
 }
 
+const BARE_MASK = /(?<=[:,[-] *)\*{8}(?= *(?:[,}\]#]|$))/gm;
+
 async function readingsOf(call: Call, name: string | null): Promise<[Reading, Map<string, Reading>]> {
   const { servers } = (await inspectorOf(call)).source;
   if (!servers)
@@ -38,7 +40,25 @@ export async function fileEditorView(call: Call): Promise<FileEditorView> {
   return { text: textOf(bytes), checksum, unlike: [...all].flatMap(([name, one]) => (isAlike(one) ? [] : name)) };
 }
 
-/** The Air gap page shows it masked, and merges its form into this for the download. */
+export interface RegistriesFile {
+  server: string;
+  path: string;
+  /** Masked. */
+  text: string;
+}
+
+export async function registriesFilesView(call: Call): Promise<{ files: RegistriesFile[] }> {
+  const { state } = (await inspectorOf(call)).source;
+  const files = state.list("Server").flatMap(({ metadata, registries }) =>
+    // Bare, a mask would be read as an alias.
+    registries?.text
+      ? { server: metadata.name, path: registries.path, text: registries.text.replace(BARE_MASK, '"$&"') }
+      : [],
+  );
+  return { files: files.sort((a, b) => a.server.localeCompare(b.server)) };
+}
+
+/** The Air gap page merges its form into this for the download. */
 export async function registriesFileView(call: Call): Promise<{ text: string }> {
   const [{ registries }] = await readingsOf(call, (await call.body(z.object({ server: z.string() }))).server);
   if (!registries?.bytes) throw new Failure("not-found", "The server's registries.yaml can no longer be read.");

@@ -1,4 +1,5 @@
 import { guarded } from "@/lib/server/guard";
-import { registriesFileView } from "@/lib/server/views/file-editor";
+import { registriesFilesView, registriesFileView } from "@/lib/server/views/file-editor";
 
+export const GET = guarded(registriesFilesView);
 export const POST = guarded(registriesFileView);
