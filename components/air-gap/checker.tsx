@@ -40,8 +40,7 @@ export function Checker({
         <div className="min-w-0 lg:pt-6">
           {isEmpty ? (
             <Empty title="Paste a file to check it">
-              Refloat cannot read files on nodes. It shows this one&apos;s faults, and where each image would be pulled
-              from.
+              Refloat shows its faults, and where each image would be pulled from.
             </Empty>
           ) : (
             <Problems problems={problems} />

@@ -1,7 +1,9 @@
 "use client";
 
-import { subjectPath } from "@/components/data/api";
+import { subjectPath, withQuery } from "@/components/data/api";
+import { useCluster } from "@/components/data/cluster";
 import { useSubjectView } from "@/components/data/queries";
+import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/layout";
 import { Link } from "@/components/ui/link";
 import { Empty, Loaded } from "@/components/ui/loaded";
@@ -87,8 +89,23 @@ function File({ name, path, line }: { name: string; path: string; line?: number 
   const server = subjectRef("Server", { name });
   const query = useSubjectView(server, "files", { query: { path } });
   const shown = query.error ? undefined : query.data?.file;
+  // For a packaged file or a link, the editor names the way that lasts.
+  const isEditable = useCluster().canWriteFiles && shown?.text !== undefined && path.includes("/server/manifests/");
   return (
-    <Page title={path.split("/").at(-1)} intro={shown && <Facts server={server} file={shown} />}>
+    <Page
+      title={path.split("/").at(-1)}
+      intro={shown && <Facts server={server} file={shown} />}
+      actions={
+        isEditable && (
+          <ButtonLink
+            look="primary"
+            href={withQuery("/files/edit", { server: name, path, line: line ?? shown.problems?.[0]?.line })}
+          >
+            Edit
+          </ButtonLink>
+        )
+      }
+    >
       <Loaded query={query}>
         {({ file }) =>
           file?.text ? (

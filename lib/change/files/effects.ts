@@ -48,7 +48,9 @@ async function storedFormOf(draft: Draft, { status: _, stringData, ...object }: 
   const stored = { ...object, metadata: { ...(labels && { labels }), ...(annotations && { annotations }) } };
   const { apiVersion, kind, spec } = object;
   if (isMap(stringData))
-    return applyMergePatch(stored, { data: mapValues(stringData, (one) => Buffer.from(String(one)).toString("base64")) });
+    return applyMergePatch(stored, {
+      data: mapValues(stringData, (one) => Buffer.from(String(one)).toString("base64")),
+    });
   if (apiVersion !== HELM_API_VERSION || (kind !== "HelmChart" && kind !== "HelmChartConfig")) return stored;
   const { properties = {} } = (await draft.schema(kind)) ?? BUILTIN_SCHEMAS[kind];
   const known = Object.entries(isMap(spec) ? spec : {}).filter(([key]) => Object.hasOwn(properties, key));

@@ -56,7 +56,12 @@ export function fileResultsOf(writes: readonly Write[], since: number): FileResu
       const text = `${name} takes effect when ${listOf(servers)} restart${servers.length > 1 ? ", one at a time" : "s"}.`;
       return { ...shared, state: "restart", text, command: onEach(copies, "restart") };
     }
-    if (!after) return { ...shared, state: "written", text: `${name} is removed.${addon ? " Its objects stay in the cluster." : ""}` };
+    if (!after)
+      return {
+        ...shared,
+        state: "written",
+        text: `${name} is removed.${addon ? " Its objects stay in the cluster." : ""}`,
+      };
     if (!addon || !objectsIn(textOf(after)))
       return { ...shared, state: "written", text: `${name} is written. No server applies it as it is.` };
     const last = [...groupBy(copies, (copy) => copy.server).values()].map((steps) => steps.at(-1)?.after);
@@ -95,7 +100,8 @@ export async function followFiles(
 ): Promise<FileResult[]> {
   for (let current = results; ; await delay(POLL)) {
     current = await Promise.all(current.map((result) => fileResultNow(context, result)));
-    if (current.every(({ state }) => state !== "waiting") || context.signal?.aborted || (await isEnough())) return current;
+    if (current.every(({ state }) => state !== "waiting") || context.signal?.aborted || (await isEnough()))
+      return current;
   }
 }
 
@@ -107,7 +113,8 @@ export async function awaitServer(context: ChangeContext, written: Write[], writ
     const path = apiPath(write.resource, write.ref.namespace, write.ref.name);
     return isCarriedOut(write, await context.client.json<KubeObject>({ path }).catch(ignoring("not-found")));
   };
-  const areDone = async (): Promise<boolean> => meant.length > 0 && (await Promise.all(meant.map(isDone))).every(Boolean);
+  const areDone = async (): Promise<boolean> =>
+    meant.length > 0 && (await Promise.all(meant.map(isDone))).every(Boolean);
   const results = await followFiles(context, fileResultsOf(written, (await context.inspector()).source.now()), areDone);
   context.signal?.throwIfAborted();
   const unapplied = results.find(({ state }) => state === "failed" || state === "late");

@@ -70,14 +70,20 @@ async function copiesOf(draft: Draft, object: KubeObject): Promise<Copy[]> {
 /** Whether a change of this object would go to its file, and so last. */
 export async function goesToFile(draft: Draft, object: KubeObject): Promise<boolean> {
   const copies = await copiesOf(draft, object);
-  return copies.length > 0 && copies.every(({ entry: { type, bytes } }) => type === "file" && bytes && objectsIn(textOf(bytes)));
+  return (
+    copies.length > 0 &&
+    copies.every(({ entry: { type, bytes } }) => type === "file" && bytes && objectsIn(textOf(bytes)))
+  );
 }
 
 /** The file with these edits. */
 function edited({ server, path, before, after = before }: FileChange, edits: ObjectEdit[]): Uint8Array | undefined {
   if (!after || edits.length === 0) return after;
   const name = `${baseNameOf(path)} on ${server.name}`;
-  return withText(after, edits.reduce((text, edit) => withObjectEdit(text, edit, name), textOf(after)));
+  return withText(
+    after,
+    edits.reduce((text, edit) => withObjectEdit(text, edit, name), textOf(after)),
+  );
 }
 
 /** Why the edit cannot go into this copy. */
@@ -96,7 +102,8 @@ async function claim(draft: Draft, write: Write): Promise<void> {
   const addon = addonOf(before);
   if (!addon || jsonEqual(edit.from, edit.to)) return;
   const copies = await copiesOf(draft, before);
-  const fallBack = (reason: string): void => draft.warn(`${reason} So this changes ${describeRef(ref)} in the cluster only.`);
+  const fallBack = (reason: string): void =>
+    draft.warn(`${reason} So this changes ${describeRef(ref)} in the cluster only.`);
   const obstacle = copies.map(obstacleOf).find(isPresent);
   if (obstacle) return fallBack(obstacle);
   const changes = copies.map(({ server, entry: { path, bytes } }) => ({ server, path, before: bytes, after: bytes }));
@@ -149,7 +156,9 @@ function fileWritesOf(draft: Draft, addon: string | undefined, files: FileChange
 function leftOverBy(edits: ObjectEdit[], after: KubeObject, wanted: KubeObject): JsonMap[] {
   return edits
     .flatMap(({ from, to = {} }) => leavesOf(createMergePatch(from, to)))
-    .filter(({ path, value }) => value === null && getIn(after, path) !== undefined && getIn(wanted, path) === undefined)
+    .filter(
+      ({ path, value }) => value === null && getIn(after, path) !== undefined && getIn(wanted, path) === undefined,
+    )
     .map(({ path }) => path.reduceRight<JsonMap | null>((child, key) => ({ [key]: child }), null) ?? {});
 }
 
@@ -169,9 +178,16 @@ function addEffect(draft: Draft, addon: string, { isSideEffect, ...effect }: Eff
 
 /** Each server applies its own copy, and the last to do so wins. The plan follows one, and names the others that differ. */
 async function addEffects(draft: Draft, addon: string, made: Write[]): Promise<void> {
-  const copies = [...groupBy(made.flatMap(({ file }) => file ?? []), ({ server }) => server).values()].flatMap((steps) => {
+  const copies = [
+    ...groupBy(
+      made.flatMap(({ file }) => file ?? []),
+      ({ server }) => server,
+    ).values(),
+  ].flatMap((steps) => {
     const [{ server, path, before = new Uint8Array() }, after] = [steps[0], steps.at(-1)?.after];
-    return after ? { server: server.name, path, was: checksumOf(before), before: textOf(before), after: textOf(after) } : [];
+    return after
+      ? { server: server.name, path, was: checksumOf(before), before: textOf(before), after: textOf(after) }
+      : [];
   });
   const live = await draft.original("Addon", { namespace: ADDON_NAMESPACE, name: addon }).catch(unreadable);
   const lead =
@@ -179,7 +195,9 @@ async function addEffects(draft: Draft, addon: string, made: Write[]): Promise<v
     copies.find(({ was }) => was === live?.spec?.checksum) ??
     copies[0];
   if (!lead) return;
-  const others = copies.filter(({ after }) => after !== lead.after && !jsonEqual(objectsIn(after), objectsIn(lead.after)));
+  const others = copies.filter(
+    ({ after }) => after !== lead.after && !jsonEqual(objectsIn(after), objectsIn(lead.after)),
+  );
   if (others.length > 0) {
     const names = others.map(({ server }) => server);
     draft.otherServers = unique([...draft.otherServers, ...names]);
