@@ -60,7 +60,7 @@ function Cautions({
   draft: Draft;
   isVolatile: boolean;
 }): ReactNode {
-  const { mode } = useCluster();
+  const { mode, canWriteFiles } = useCluster();
   const isMasked = subject && (mode === "snapshot" || mode === "demo");
   return (
     <>
@@ -77,7 +77,10 @@ function Cautions({
       )}
       {addon && !cannotWrite && (
         <Notice>
-          The file of the Addon {addon} defines this object. The review says which changes a restart would revert.
+          The file of the Addon {addon} defines this object.{" "}
+          {canWriteFiles
+            ? "The review shows whether a change goes to that file."
+            : "The review says which changes a restart would revert."}
         </Notice>
       )}
       {subject && overridden && overridden.length > 0 && (

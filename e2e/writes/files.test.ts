@@ -152,6 +152,17 @@ describe("writes to the files of two servers", () => {
     expect(await workshop.specOf("left")).not.toHaveProperty("timeout");
   });
 
+  it("foresees the run that a Secret of values starts, and shows none of its data", async () => {
+    const secret = (text) =>
+      `apiVersion: v1\nkind: Secret\nmetadata: {name: own, namespace: kube-system}\nstringData:\n  v: "a: ${text}"\n`;
+    await place("reader.yaml", idle("reader", { valuesSecrets: [{ name: "own", keys: ["v"] }] }));
+    await place("own.yaml", secret("hidden-one"));
+    await workshop.verdict(chartRef("reader"), () => true);
+    const preview = await workshop.preview(fileEdit("own.yaml", secret("hidden-two")));
+    expect(preview.outcomes.map(({ chart }) => chart.name)).toEqual(["reader"]);
+    expect(JSON.stringify(preview)).not.toContain("hidden-");
+  });
+
   it("refuses a file that changed since the preview, and a server that was not given", async () => {
     await place("solo.yaml", idle("solo"));
     const intent = await workshop.edit("solo", { spec: { version: "2.0.0" } });

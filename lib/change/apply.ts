@@ -1,5 +1,6 @@
 import { clusterIdOf, whoAmI } from "@/lib/cluster/identity";
 import { checksumOf } from "@/lib/cluster/server-files/files";
+import { unique } from "@/lib/kube/collections";
 import type { FailureInfo } from "@/lib/kube/failure";
 import { describeRef, type ObjectRef, type SubjectRef } from "@/lib/kube/refs";
 import { safeFailureOf } from "@/lib/redact/text";
@@ -100,7 +101,12 @@ export async function carryOut(draft: Draft, plan: Plan, gate: Gate): Promise<Ap
     failure = info;
   }
   const source = done.some(({ file }) => file) ? (await context.inspector()).source : undefined;
-  void source?.servers?.refresh();
+  const since = source?.now() ?? 0;
+  const written = unique(done.flatMap(({ file }) => file?.server.name ?? []));
+  await Promise.all(written.map((name) => source?.servers?.refresh(name)));
+  const [last, next] = [done.at(-1)?.file, plan.writes.filter(isSent)[done.length]?.file];
+  if (failure && last?.addon && last.addon === next?.addon)
+    failure.message += " The servers' copies now differ, and a restart can bring the old one back.";
   return {
     done: done.map((write) => ({ operation: operationOf(write), object: write.ref })),
     left: plan.writes
@@ -108,7 +114,7 @@ export async function carryOut(draft: Draft, plan: Plan, gate: Gate): Promise<Ap
       .slice(done.length)
       .map(({ ref }) => ref),
     failure,
-    files: source && fileResultsOf(done, source.now()),
+    files: source && fileResultsOf(done, since),
     subject: plan.subject,
     watchFirst: plan.watchFirst,
     undo: plan.isFinal ? undefined : sealUndo({ ...plan, writes: done }, context, clusterId),

@@ -145,7 +145,7 @@ export function durabilityOf(
       },
     };
   }
-  const addonName = before && addonOf(before);
+  const addonName = before && !write.isAsFiled && addonOf(before);
   const reverter = addonName
     ? fileReverter(before, addonName, addon, after)
     : before && owner?.reverts

@@ -5,9 +5,9 @@ import { schemaAt } from "@/lib/manifest/schema-at";
 import { createHash } from "node:crypto";
 import { fileNameOf } from "@/lib/diagnose/subjects/addon";
 import { Failure } from "@/lib/kube/failure";
-import { getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
+import { getIn, isMap, jsonEqual } from "@/lib/kube/json";
 import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
-import { applyMergePatch, createMergePatch } from "@/lib/kube/merge-patch";
+import { applyMergePatch } from "@/lib/kube/merge-patch";
 import { disabledComponentsOf, distributionOf, isRancherFile, manifestsDirOf } from "@/lib/kube/nodes";
 import { isPackagedName } from "@/lib/kube/packaged";
 import type { ClusterView } from "@/lib/kube/state";
@@ -17,6 +17,7 @@ import { MASK } from "@/lib/redact/text";
 import { normalizeText } from "@/lib/yaml/decode";
 import { parseYaml } from "@/lib/yaml/parse";
 import { setInYaml } from "@/lib/yaml/write";
+import { entriesFor, withObjectEdit } from "./files/edit-object";
 
 /** The editor's text as a file to download, under a name that can do no harm on a server. */
 export interface ManifestFile {
@@ -111,24 +112,13 @@ function asFiled(opened: JsonMap, filed: unknown, schema: Schema | undefined): J
   return { ...opened, spec: Object.fromEntries([...defaults, ...stored]) };
 }
 
-function withChange(original: string, opened: JsonMap, after: JsonMap, schema: Schema | undefined): string {
-  const identityOf = (value: unknown): string[] => [
-    textAt(value, "kind"),
-    textAt(value, ...NAMESPACE) || "default",
-    textAt(value, "metadata", "name"),
-  ];
-  const isSame = (value: unknown): boolean => jsonEqual(identityOf(value), identityOf(after));
-  const parts = partsOf(original);
-  const values = parts.map(valueOfPart);
-  if (values.filter(isSame).length > 1)
-    throw new Failure("invalid", "That file defines the object more than once, so change its lines by hand.");
-  const at = values.findIndex(isSame);
-  let part = parts[at];
-  for (const { path, value } of leavesOf(createMergePatch(asFiled(opened, values[at], schema), after)))
-    part = part && setInYaml(part, path, value ?? undefined);
-  if (!part)
-    throw new Failure("invalid", "The object is not a document of its own in that file, so change its lines by hand.");
-  return parts.with(at, part).join("");
+function withChange(original: string, opened: JsonMap, to: JsonMap, schema: Schema | undefined): string {
+  const [apiVersion, kind, name] = [textAt(to, "apiVersion"), textAt(to, "kind"), textAt(to, "metadata", "name")];
+  const ref = { apiVersion, kind, name, namespace: textAt(to, ...NAMESPACE) };
+  const parsed = parseYaml(original);
+  const [entry] = entriesFor(parsed, ref);
+  if (!entry && !parsed.problem) throw new Failure("invalid", "That file does not define the object.");
+  return withObjectEdit(parsed.text, { ref, from: asFiled(opened, entry?.value, schema), to }, "That file");
 }
 
 export function manifestFileOf(view: ClusterView, { text, base, original, schemas }: Input): ManifestFile {

@@ -77,6 +77,8 @@ export interface Write {
   /** It writes this file, and no object. */
   file?: FileChange;
   byFile?: ByFile;
+  /** It brings the object in line with its file, which needs no change. */
+  isAsFiled?: boolean;
 }
 
 export interface Note extends Step {

@@ -67,8 +67,8 @@ export async function changeValue(draft: Draft, name: NamespacedName, change: Va
     await editIn(draft, "HelmChart", name, change);
     if (config) await editIn(draft, "HelmChartConfig", name, change);
   } else {
-    const wouldRevert = addonOf(chart) && !(await goesToFile(draft, chart));
-    await editIn(draft, isInConfig || wouldRevert ? "HelmChartConfig" : "HelmChart", name, change);
+    const isForConfig = isInConfig || (addonOf(chart) && !(await goesToFile(draft, chart)));
+    await editIn(draft, isForConfig ? "HelmChartConfig" : "HelmChart", name, change);
   }
   // `set` beats every file of values, so it must give way; last, or a run in between would get the chart's default.
   const shadowing = setKeysAt(chart, change.path);

@@ -11,7 +11,7 @@ import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
 import { applyMergePatch, createMergePatch } from "@/lib/kube/merge-patch";
 import { distributionOf, isRancherFile } from "@/lib/kube/nodes";
 import { isPackagedName } from "@/lib/kube/packaged";
-import { describeRef, keyOf, refOf } from "@/lib/kube/refs";
+import { describeRef, keyOf, type ObjectRef, refOf } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import { baseNameOf } from "@/lib/manifest/file-name";
@@ -109,7 +109,9 @@ async function claim(draft: Draft, write: Write): Promise<void> {
   const changes = copies.map(({ server, entry: { path, bytes } }) => ({ server, path, before: bytes, after: bytes }));
   try {
     // A file that says so already would not be read again.
-    if (changes.every((change) => isSame(change.before, edited(change, [edit])))) return;
+    const isSettled = changes.every((change) => isSame(change.before, edited(change, [edit])));
+    write.isAsFiled = isSettled && changes.length > 0;
+    if (isSettled) return;
   } catch (error) {
     if (!isFailure(error, "invalid")) throw error;
     return fallBack(error.message);
@@ -176,6 +178,21 @@ function addEffect(draft: Draft, addon: string, { isSideEffect, ...effect }: Eff
   own.byFile = { ...byFile, foreseen: own.after, isSideEffect, isAlsoSent: byFile.isAlsoSent || removals.length > 0 };
 }
 
+/** The controller runs a chart again when a Secret of its values changes. */
+async function addReadersOf(draft: Draft, { namespace, name }: ObjectRef): Promise<void> {
+  const { state } = (await draft.context.inspector()).source;
+  const readers = [...state.list("HelmChart"), ...state.list("HelmChartConfig")].filter(
+    ({ metadata, spec }) =>
+      metadata.namespace === namespace && spec?.valuesSecrets?.some((one) => one.name === name && !one.ignoreUpdates),
+  );
+  for (const { metadata } of readers) {
+    draft.unblocked.push({ namespace, name: metadata.name });
+    draft.warn(
+      `Not checked: ${metadata.name} takes values from the Secret ${name}, and is rehearsed with the old ones.`,
+    );
+  }
+}
+
 /** Each server applies its own copy, and the last to do so wins. The plan follows one, and names the others that differ. */
 async function addEffects(draft: Draft, addon: string, made: Write[]): Promise<void> {
   const copies = [
@@ -202,14 +219,17 @@ async function addEffects(draft: Draft, addon: string, made: Write[]): Promise<v
     const names = others.map(({ server }) => server);
     draft.otherServers = unique([...draft.otherServers, ...names]);
     draft.warn(
-      `${baseNameOf(lead.path)} on ${listOf(names)} defines something else than on ${lead.server}. Each server applies its own copy, and the last one wins. Make them the same.`,
+      `${baseNameOf(lead.path)} on ${listOf(names)} does not say the same as on ${lead.server}. Each server applies its own copy, and the last one wins. Make them the same.`,
     );
   }
   const effects = await effectsOf(draft, addon, lead, (resource, ref) => {
     const own = draft.writes.findLast((write) => write.byFile && keyOf(write.ref) === keyOf(ref));
     return own ? Promise.resolve(own.before) : draft.read(resource, ref);
   });
-  for (const effect of effects) addEffect(draft, addon, effect);
+  for (const effect of effects) {
+    addEffect(draft, addon, effect);
+    if (effect.ref.kind === "Secret" && !jsonEqual(effect.before, effect.after)) await addReadersOf(draft, effect.ref);
+  }
 }
 
 /** Call it after the planner, and again after whatever else adds to the draft. */

@@ -1,6 +1,7 @@
 import { MASK_PROBLEM } from "@/lib/change/checks";
 import type { Draft } from "@/lib/change/draft";
 import { editableOf } from "@/lib/change/editable";
+import { objectsIn } from "@/lib/change/files/effects";
 import { carriedTo, textOf, withText } from "@/lib/change/files/lines";
 import { addonAt, entryAt, keeperOf, type OpenServer, requireServers } from "@/lib/change/files/servers";
 import type { IntentOf } from "@/lib/change/intent";
@@ -51,7 +52,7 @@ export function editableFileOf(
 }
 
 /** A fault that the file had already stops no other repair, unless it keeps the server from reading the file. */
-async function checkText(draft: Draft, text: string, base: string, where: string): Promise<void> {
+async function checkText(draft: Draft, text: string, base: string): Promise<void> {
   if (text.split(MASK).length > base.split(MASK).length) throw new Failure("invalid", MASK_PROBLEM);
   const schemas = {
     HelmChart: await draft.schema("HelmChart"),
@@ -62,7 +63,7 @@ async function checkText(draft: Draft, text: string, base: string, where: string
   );
   for (const { code, line, message, suggestion } of errors) {
     const isKnown = code !== "manifest-unparsable" && known.some((one) => one.message === message);
-    const sentence = `Line ${line}${where}: ${message}`;
+    const sentence = `Line ${line}: ${message}`;
     if (TEXT_FAULTS.includes(code) && !isKnown) throw new Failure("invalid", sentence, { cure: suggestion });
     draft.warn([sentence, suggestion].join(" ").trim());
   }
@@ -79,7 +80,7 @@ export async function planFileEdit(draft: Draft, intent: IntentOf<"file">): Prom
     throw new Failure("conflict", `${name} on ${opened.name} has changed since you opened it.`, {
       cure: "Copy your text, and open the file again.",
     });
-  await checkText(draft, text, base, "");
+  await checkText(draft, text, base);
   const addon = addonAt(opened, path);
   draft.title = `Edit ${name}`;
   draft.subject = addon ? subjectRef("Addon", { namespace: ADDON_NAMESPACE, name: addon }) : undefined;
@@ -93,17 +94,13 @@ export async function planFileEdit(draft: Draft, intent: IntentOf<"file">): Prom
     const carried = before && !isForEveryServer ? carriedTo(textOf(before), base, text) : undefined;
     if (isForEveryServer && (before || !entry)) draft.files.push({ server, path: twin, before, after });
     else if (before && carried !== undefined) {
-      if (carried !== text) await checkText(draft, carried, carried, ` on ${server.name}`).catch(warnOf(draft));
+      if (!objectsIn(carried)) draft.warn(`${name} on ${server.name} has another fault too, and still does not parse.`);
       draft.files.push({ server, path: twin, before, after: withText(before, carried) });
     } else if (entry)
       draft.warn(
         `${name} on ${server.name} ${before ? "differs where you changed it" : "is no plain file"}. Edit it by itself.`,
       );
   }
-}
-
-function warnOf(draft: Draft): (error: Error) => void {
-  return (error) => draft.warn(error.message);
 }
 
 /** A file of one of these names would share an Addon with another, or be deleted as disabled. */

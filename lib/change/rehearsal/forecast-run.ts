@@ -51,7 +51,9 @@ async function runOf(draft: Draft, coming: Coming): Promise<Omit<Run, "values">>
     isServerSide: applyMethod === "server-side" || applyMethod === "forced",
     forcesConflicts: applyMethod === "forced" || applyMethod === "forced-on-client",
     planned: new Map(
-      draft.writes.map(({ resource, ref, after }) => [apiPath(resource, ref.namespace, ref.name), after]),
+      draft.writes
+        .filter(({ file }) => !file)
+        .map(({ resource, ref, after }) => [apiPath(resource, ref.namespace, ref.name), after]),
     ),
   };
 }
