@@ -103,6 +103,7 @@ export function ReviewDialog({
   const isBack = isServerDown(apply.error) && query.isSuccess && query.dataUpdatedAt > apply.submittedAt;
   const error = query.error ?? (!isBack && (refused || apply.error));
   const applying = apply.isPending ? apply.variables.fingerprint : undefined;
+  const waitsForHelm = preview?.outcomes.some(({ running }) => running?.isAwaited);
   const run = useRun(applying);
   const keepForFork = (): void =>
     store(
@@ -134,10 +135,13 @@ export function ReviewDialog({
           <Button onClick={rehearsing.skip}>Skip the rehearsal</Button>
         </>
       )}
-      {applying ? (
+      {/* A quick apply gets no Stop: a double click could leave it half made. */}
+      {applying && (waitsForHelm || run?.charts[0]) ? (
         <StopButton fingerprint={applying} />
       ) : (
-        <Button onClick={onBack ?? onClose}>{onBack ? "Back" : "Cancel"}</Button>
+        <Button disabled={apply.isPending} onClick={onBack ?? onClose}>
+          {onBack ? "Back" : "Cancel"}
+        </Button>
       )}
       <Button
         look={endangered.length > 0 ? "danger" : "primary"}
@@ -156,7 +160,7 @@ export function ReviewDialog({
         }
       >
         {apply.isPending
-          ? preview?.outcomes.some(({ running }) => running?.isAwaited)
+          ? waitsForHelm
             ? "Waiting for Helm…"
             : "Applying…"
           : `${endangered.length > 0 ? `${loss} and apply` : "Apply"}${preview ? ` to ${preview.cluster}` : ""}`}
