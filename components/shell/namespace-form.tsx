@@ -1,6 +1,6 @@
 import { Button } from "@/components/ui/button";
 import { TextField } from "@/components/ui/field";
-import { cookieWith, NAMESPACE_PATTERN } from "@/lib/server/own-namespaces";
+import { cookieWith, NAMESPACE_PATTERN } from "@/lib/kube/own-namespaces";
 import { type ReactNode, useState } from "react";
 
 /** Kubernetes does not tell a user in which namespaces they have rights. */

@@ -1,6 +1,5 @@
 import { addCoreDns, COREFILE, UNKNOWN_HOST as NAME } from "@/e2e/sandbox/scenario";
 import type { Page } from "@playwright/test";
-import { stringify } from "yaml";
 import {
   type Distribution,
   type HelmChartConfig,

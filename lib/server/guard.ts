@@ -1,10 +1,10 @@
 import { Failure, isFailure } from "@/lib/kube/failure";
+import { namespacesIn } from "@/lib/kube/own-namespaces";
 import { formatBytes } from "@/lib/kube/text";
 import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import type { z } from "zod/mini";
 import { assertAllowedHost, assertSameOriginJson, identify } from "./access";
-import { namespacesIn } from "./own-namespaces";
 import { failureResponse, jsonResponse } from "./respond";
 import { admit, type Session, sessionFor } from "./sessions";
 import { settings } from "./settings";
