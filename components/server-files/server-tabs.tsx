@@ -21,7 +21,7 @@ function shortPathOf(path: string): string {
 function Files({ server, view: { files } }: Props): ReactNode {
   if (files.length === 0) return <Empty title="No file was read." />;
   return (
-    <Table label="Files" columns={["File", "State", "Addon"]}>
+    <Table label="Files" columns={["File", "State"]}>
       {files.map(({ path, status, isFaulty, addon }) => (
         <tr key={path}>
           <th scope="row" className="wrap-anywhere">
@@ -30,10 +30,9 @@ function Files({ server, view: { files } }: Props): ReactNode {
           <td>
             <span className={`flex items-center gap-1.5 ${isFaulty ? "font-medium" : "text-soft"}`}>
               {isFaulty && <StateIcon state="warning" />}
-              {status}
+              {addon ? <Link href={subjectPath(addon)}>{status}</Link> : status}
             </span>
           </td>
-          <td className="wrap-anywhere">{addon && <Link href={subjectPath(addon)}>{addon.name}</Link>}</td>
         </tr>
       ))}
     </Table>

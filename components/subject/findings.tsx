@@ -2,7 +2,7 @@ import { type ChosenFix, FixDialog } from "@/components/change/fix-dialog";
 import { subjectPath, withQuery } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useUrlState } from "@/components/data/url-state";
-import { filePath } from "@/components/server-files/file-link";
+import { EditFileButton, filePath } from "@/components/server-files/file-link";
 import { Button } from "@/components/ui/button";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
@@ -100,6 +100,7 @@ function Finding({
         </Part>
         {fixes.length + steps.length > 0 && (
           <Part title="What to do">
+            <EditFileButton finding={finding} isFirst={isFirst && fixes.length === 0} />
             {areStepsFirst && stepList}
             {fixes.length > 0 && (
               <div className="flex flex-wrap gap-2">

@@ -71,7 +71,12 @@ async function checkOne(options: CheckOptions, label = ""): Promise<Result> {
       // A server's own files may say why its API is down.
       subjects: failure ? subjects.filter(({ kind }) => kind === "Server") : subjects,
       leftovers: failure ? [] : opened.leftovers(),
-      hidden: skipped ? [...hidden, `${skipped} damaged objects could not be read.`] : hidden,
+      hidden:
+        failure && options.serverFiles
+          ? []
+          : skipped
+            ? [...hidden, `${skipped} damaged objects could not be read.`]
+            : hidden,
       failure,
       isUnfinished: isUnfinished || opened.isBlind(),
     };

@@ -1,14 +1,14 @@
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { addon, filesOf, node, outcomeOf, reportsOf, sourceOf } from "@/fixtures";
 import { appliedAddon, CONFIG_MAP, logLine, MANIFESTS } from "@/fixtures/servers";
 import { snapshotOf } from "@/fixtures/judging";
 import { Inspector } from "@/lib/inspect/inspector";
 import { reportOf } from "@/lib/inspect/report";
 import { parseServerAddress } from "./address";
-import { withServers } from "./servers";
+import { Servers, withServers } from "./servers";
 
 /** Real folders, read by the real script, beside a snapshot. */
 
@@ -18,6 +18,7 @@ let home, inspector;
 beforeEach(() => void (home = fs.mkdtempSync(join(tmpdir(), "refloat-servers-"))));
 afterEach(() => {
   inspector?.close();
+  vi.unstubAllEnvs();
   fs.rmSync(home, { recursive: true });
 });
 
@@ -67,16 +68,11 @@ test("the configuration says where the manifests are, and which node this is", a
 
 test.each([
   ["a short name", "server-1.corp.example", "server-1", ""],
-  ["a node id", "Server-1", "server-1-0a1b2c3d", "with-node-id: true"],
+  ["a node id", "Two", "two-0a1b2c3d", "with-node-id: true"],
   ["no name at all, and one server", undefined, "server-1", ""],
 ])("finds its node by %s", async (_, hostname, name, config) => {
   const root = rootWith("one", { [CONFIG]: config, ...(hostname && { "/etc/hostname": hostname }) });
-  const agent = node("server-1", [], { metadata: { name: "agent", labels: null } });
-  inspector = new Inspector(
-    withServers(sourceOf(filesOf(name === "server-1" ? agent : [agent, node(name)], [])), [parseServerAddress(root)]),
-  );
-  if (name !== "server-1") inspector.source.state.remove({ kind: "Node", namespace: "", name: "server-1" }, 0);
-  await inspector.settled();
+  await open(name === "server-1" ? [] : node(name), root);
   expect(serverNamed(name)).toBeDefined();
 });
 
@@ -85,6 +81,16 @@ test("a server that cannot be read is named, with the cure, and the others are j
   const found = await open([], rootWith("server-1", {}), rootWith("one", files));
   expect(found).toEqual({ "server-1": "file-name-invalid", "server-1-1": "unknown" });
   expect(inspector.get("Server//server-1-1").verdict.activity).toMatch(/holds no files of k3s or RKE2.*etc\/rancher/);
+});
+
+test("a login that hangs is named, and waited for no longer", async () => {
+  fs.writeFileSync(join(home, "ssh"), "#!/bin/sh\nexec sleep 600\n", { mode: 0o755 });
+  vi.stubEnv("PATH", `${home}:${process.env.PATH}`);
+  const source = sourceOf(filesOf(appliedAddon("app")));
+  const servers = new Servers(source, [parseServerAddress("ssh://server-1")], false, 50);
+  inspector = new Inspector(Object.assign(source, { servers }));
+  expect(await outcomes()).toEqual({ app: "healthy", "server-1": "unknown" });
+  expect(inspector.get("Server//server-1").verdict.activity).toMatch(/has not answered.*ssh server-1 true/);
 });
 
 test("a server that is given twice counts once", async () => {

@@ -14,6 +14,7 @@ import type { ServerAddress } from "./address";
 import { evidenceOf, nodeNameOf } from "./evidence";
 import { ServerFiles } from "./files";
 import { type Reading, readServer } from "./read";
+import { commandOn } from "./shell";
 
 /** One value of `--server-files`. Until its first read has ended, it has neither a reading nor a failure. */
 export interface GivenServer {
@@ -35,14 +36,17 @@ function hostOf(address: ServerAddress): string {
 export class Servers {
   readonly given: GivenServer[] = [];
   private readonly readers: (() => Promise<void>)[] = [];
+  /** The checking of what each server last sent, which takes as long as it takes. */
+  private readonly answered = new Map<GivenServer, Promise<unknown>>();
   private readonly firstRead: Promise<void>;
   private readonly startedAt = Date.now();
   private readonly closing = new AbortController();
 
   constructor(
-    private readonly source: Pick<Source, "state" | "ready" | "now">,
+    private readonly source: Pick<Source, "state" | "ready">,
     addresses: readonly ServerAddress[],
     watch: boolean,
+    private readonly patience = 20 * SECOND,
   ) {
     // Files as they are now take the place of those that a snapshot saved.
     for (const saved of source.state.list("Server")) source.state.remove(refOf(saved), 0);
@@ -56,7 +60,7 @@ export class Servers {
       this.readers.push(reader);
       if (watch) void this.poll(reader, PERIOD[address.form]);
     }
-    this.firstRead = this.refresh();
+    this.firstRead = Promise.race([this.refresh(), this.giveUpWaiting()]);
   }
 
   /** Resolves once each server has been read or has failed, or when they have had `patience` since the start. */
@@ -72,6 +76,21 @@ export class Servers {
 
   close(): void {
     this.closing.abort();
+  }
+
+  /** A login that hangs must not hold up a command. Its read goes on, and still counts if it ends. */
+  private async giveUpWaiting(): Promise<void> {
+    await this.source.ready();
+    await delay(this.patience, undefined, { ref: false });
+    for (const server of this.given.filter((one) => !one.reading && !one.failure && !this.answered.has(one))) {
+      const { address } = server.files;
+      const message = `${address.label} has not answered in ${this.patience / SECOND} seconds.`;
+      const advice = { cure: "Check that a login works, and asks nothing.", command: commandOn(address, "true") };
+      this.publish(server, server.name, {
+        failure: { code: "unreachable", message, ...(address.form === "ssh" && advice) },
+      });
+    }
+    await Promise.all(this.answered.values());
   }
 
   private async poll(read: () => Promise<void>, period: number): Promise<void> {
@@ -90,7 +109,12 @@ export class Servers {
       signal.throwIfAborted();
       const reading = await readServer(server.files, distributionOf(state.list("Node"), state.list("Addon")), signal);
       if (address.form === "local") reading.hostname ??= hostname();
-      const evidence = await evidenceOf(reading, known);
+      const checking = evidenceOf(reading, known);
+      this.answered.set(
+        server,
+        checking.catch(() => undefined),
+      );
+      const evidence = await checking;
       const name = nodeNameOf(reading, state.list("Node"), hostOf(address)) ?? hostOf(address);
       const twin = this.given.find((other) => other !== server && other.reading && other.name === name);
       if (twin)

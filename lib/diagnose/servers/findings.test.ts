@@ -22,6 +22,13 @@ const syncError = (error, minutes?) =>
 const JOB = "kube-system/helm-install-web batch/v1, Kind=Job for helm-controller-chart-registration kube-system/web";
 
 test.each([
+  [
+    "a name that would be a packaged one",
+    holding({ "Traefik.yaml": CONFIG_MAP }),
+    SERVER,
+    "file-name-invalid",
+    "/traefik-config.yaml",
+  ],
   ["capitals in a name", holding({ "My App.yaml": CONFIG_MAP }), SERVER, "file-name-invalid", "/my-app.yaml"],
   [
     "the same, in the log alone",

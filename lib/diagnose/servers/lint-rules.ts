@@ -4,8 +4,8 @@ import type { Rule } from "@/lib/diagnose/rule";
 import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
 import type { ServerSubject } from "@/lib/diagnose/subjects/server";
 import { isObjectName } from "@/lib/kube/refs";
-import { isPackagedName } from "@/lib/kube/packaged";
-import type { FileProblem } from "@/lib/kube/server";
+import { disableNamesOf, isPackagedName } from "@/lib/kube/packaged";
+import type { FileProblem, ServerFile } from "@/lib/kube/server";
 import { countOf, listOf, sh } from "@/lib/kube/text";
 import { unique } from "@/lib/kube/collections";
 import type { Code } from "@/lib/manifest/code";
@@ -53,7 +53,9 @@ function problemRule(code: Code): Rule {
       summary: `${describeCopy(first.copy)}, line ${first.problem.line}: ${first.problem.message.replace(/\.$/, "")}${more}`,
       evidence: shown.map(({ copy, problem }) => problemEvidence(copy, problem)),
       steps: unique(
-        shown.flatMap(({ problem: { line, suggestion } }) => (suggestion ? `Line ${line}: ${suggestion}` : [])),
+        shown.flatMap(({ copy, problem: { line, suggestion } }) =>
+          suggestion ? `${baseNameOf(copy.file.path)}, line ${line}: ${suggestion}` : [],
+        ),
       ).map((text) => ({ text })),
     };
   };
@@ -64,8 +66,19 @@ function problemRule(code: Code): Rule {
   });
 }
 
+function holdsChart({ objects = [] }: ServerFile): boolean {
+  return objects.some(({ kind }) => kind === "HelmChart");
+}
+
 export function renameCommand({ file }: Copy, name: string): string {
   return sh`mv -n ${file.path} ${file.path.replace(/[^/]*$/, () => name)}`;
+}
+
+/** `Traefik.yaml` must not become a file that the server overwrites or deletes. */
+function betterNameOf({ server, file }: Copy): string {
+  const name = validNameOf(baseNameOf(file.path));
+  const isClaimed = disableNamesOf(server.distribution).includes(addonNameOf(name)) || addonNameOf(name) === "coredns";
+  return isClaimed ? `${freeNameOf(addonNameOf(name), holdsChart(file))}.yaml` : name;
 }
 
 const fileNameInvalid = lintRule("file-name-invalid", "error", {
@@ -87,7 +100,7 @@ const fileNameInvalid = lintRule("file-name-invalid", "error", {
       steps: [
         {
           text: `Rename ${copies.length === 1 ? "it" : `the ${countOf(copies.length, "file")}`} on ${ref.name}. The server then applies ${copies.length === 1 ? "it" : "them"} within 15 seconds.`,
-          command: copies.map((copy) => renameCommand(copy, validNameOf(baseNameOf(copy.file.path)))).join("\n"),
+          command: copies.map((copy) => renameCommand(copy, betterNameOf(copy))).join("\n"),
         },
       ],
     };
@@ -103,8 +116,7 @@ function reservationOf({ world }: Holder, copy: Copy): string | undefined {
   if (disabling) return `The server disables ${disabling}, so it deletes this file and its objects.`;
   if (isPackagedName(name, server.distribution))
     return `It shares the Addon ${name} with a packaged file, and each removes the other's objects.`;
-  const holdsChart = file.objects?.some(({ kind }) => kind === "HelmChart") ?? false;
-  const isPrefixed = server.distribution === "rke2" && holdsChart && name.startsWith("rke2-");
+  const isPrefixed = server.distribution === "rke2" && holdsChart(file) && name.startsWith("rke2-");
   return isPrefixed ? fileNameRemark(file.path, true)?.message : undefined;
 }
 
@@ -115,8 +127,7 @@ function detectReserved(subject: Holder): Detection | undefined {
   });
   const [first] = found;
   if (!first) return undefined;
-  const holdsChart = first.copy.file.objects?.some(({ kind }) => kind === "HelmChart") ?? false;
-  const free = `${freeNameOf(addonNameOf(first.copy.file.path), holdsChart)}.yaml`;
+  const free = `${freeNameOf(addonNameOf(first.copy.file.path), holdsChart(first.copy.file))}.yaml`;
   return {
     summary: `${describeCopy(first.copy)} has a name that the server claims`,
     evidence: found.slice(0, MAX_QUOTED).map(({ copy, reason }) => fileEvidence(copy, reason)),

@@ -1,5 +1,4 @@
 import { type Copy, disablingNameOf, isScanned } from "@/lib/diagnose/servers/copies";
-import { isShipped } from "@/lib/diagnose/servers/packaged";
 import { Failure } from "@/lib/kube/failure";
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
 import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
@@ -22,7 +21,6 @@ export interface FileRow {
 
 export interface FileView
   extends FileRow, Pick<ServerFile, "text" | "unread" | "link" | "mode" | "modifiedAt" | "problems"> {
-  isEditable: boolean;
   /** The other servers that have a file at this path. */
   copies: { server: string; isSame: boolean }[];
 }
@@ -64,7 +62,7 @@ function rowOf(view: ClusterView, copy: Copy): FileRow {
 }
 
 function fileViewOf(inspector: Inspector, copy: Copy): FileView {
-  const { state, servers } = inspector.source;
+  const { state } = inspector.source;
   const { server, file } = copy;
   const { text, unread, link, mode, modifiedAt, problems } = file;
   const row = rowOf(state, copy);
@@ -73,7 +71,6 @@ function fileViewOf(inspector: Inspector, copy: Copy): FileView {
     const isSame = (twin?.digest ?? twin?.checksum) === (file.digest ?? file.checksum);
     return twin ? { server: other.metadata.name, isSame } : [];
   });
-  const isOthers = isShipped(server, file) || /\/manifests\/rancher\/|\/50-rancher\.yaml$/.test(file.path);
   return {
     ...row,
     // The cluster may know more of a chart's values to be secret than the file shows.
@@ -83,7 +80,6 @@ function fileViewOf(inspector: Inspector, copy: Copy): FileView {
     mode,
     modifiedAt,
     problems,
-    isEditable: Boolean(servers) && text !== undefined && !link && !isOthers,
     copies,
   };
 }

@@ -47,7 +47,7 @@ export function isServerConfig(path: string, parsed: ParsedYaml, isFound: boolea
   const isNamedSo = /(?:^|\/)config\.yaml(?:\.d\/[^/]+)?$/.test(path) && (!isFound || path.includes("config.yaml.d/"));
   const isMeant = (key: string): boolean => isConfigKey(key) || (key.length > 5 && meantKeyOf(key) !== undefined);
   const isTelling = (key: string): boolean => /^(disable|cni)$|-/.test(key) && isConfigKey(key);
-  if (keys.length === 0) return isNamedSo && !isFound && parsed.documents.length === 0;
+  if (keys.length === 0) return isNamedSo && !isFound && parsed.documents.every(({ value }) => value === null);
   return keys.filter(isMeant).length * 2 >= keys.length && (isNamedSo || keys.some(isTelling));
 }
 

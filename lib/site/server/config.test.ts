@@ -92,7 +92,7 @@ describe("lint", () => {
     [DROP_IN, "disable: []", "", ""],
     [DROP_IN, "kubelet-arg: [v=4]\ncluster-cidr: b", "", ""],
     [K3S, '\uFEFF---\r\ndisable: "traefik, servicelb"\r\nwrite-kubeconfig-mode: 644\r\n---\r\n', "", ""],
-    [K3S, "", "", ""],
+    ["config.yaml", "# nothing yet", "", ""],
   ])("%s with %j", (fileName, text, found, mention) => {
     const problems = lint(fileName, text);
     expect(problems.map(({ severity, code, line }) => `${severity} ${code}:${line}`).join()).toBe(found);

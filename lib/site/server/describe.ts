@@ -26,7 +26,7 @@ import { isPackagedFile } from "./scan";
 export type RawFile = ServerFile & { bytes?: Uint8Array };
 export type Contents = Pick<ServerFile, "text" | "unread" | "isUnparsable" | "digest" | "objects" | "problems">;
 
-/** Checking takes about a second for this many, during which nothing else is answered. */
+/** While a file is checked, nothing else is answered. */
 export const MAX_LINES = 20_000;
 const MAX_PROBLEMS = 50;
 const PUBLIC_IN_REGISTRIES = /^(?:endpoint|\w+_file|insecure_skip_verify)$|[\^$(]/;
