@@ -23,6 +23,13 @@ const JOB = "kube-system/helm-install-web batch/v1, Kind=Job for helm-controller
 
 test.each([
   [
+    "a file of values",
+    [fresh, holding({ "app.yaml": "replicas: 2" })],
+    "Addon/app",
+    "manifest-unparsable",
+    "no Kubernetes object at line 1",
+  ],
+  [
     "a name that would be a packaged one",
     holding({ "Traefik.yaml": CONFIG_MAP }),
     SERVER,

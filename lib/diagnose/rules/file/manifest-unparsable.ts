@@ -21,8 +21,9 @@ function detectInFile(subject: AddonSubject | ServerSubject, applied?: string): 
   const [first] = broken;
   if (!first) return undefined;
   const { copy, problem } = first;
+  const fault = copy.file.objects?.some(({ kind }) => !kind) ? "holds no Kubernetes object" : "does not parse";
   return {
-    summary: `${describeCopy(copy)} does not parse${problem ? ` at line ${problem.line}` : ""}`,
+    summary: `${describeCopy(copy)} ${fault}${problem ? ` at line ${problem.line}` : ""}`,
     evidence: broken.map((one) =>
       one.problem ? problemEvidence(one.copy, one.problem) : fileEvidence(one.copy, "It holds no Kubernetes object."),
     ),
