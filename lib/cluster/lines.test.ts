@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { logEndOf } from "./lines";
+import { logEndOf, logStartOf } from "./lines";
 
 it("keeps the last whole lines of a log, however it arrives", async () => {
   const line = fc.stringMatching(/^[a-zé ]{1,12}$/);
@@ -17,4 +17,24 @@ it("keeps the last whole lines of a log, however it arrives", async () => {
     expect(Buffer.byteLength(kept.join("\n"))).toBeLessThan(40);
   });
   await fc.assert(property, { seed: 1 });
+});
+
+async function linesOf(batches: AsyncIterable<string[]>) {
+  const lines = [];
+  for await (const batch of batches) lines.push(...batch);
+  return lines;
+}
+
+it.each([
+  ["a\nb\n", ["a", "b"]],
+  ["a\nb", ["a", "b"]],
+  ["a\nb\nc", [expect.stringContaining("only the last 2 lines"), "b", "c"]],
+  ["\n\n\n\nError\n", [expect.stringContaining("only the last 2 lines"), "", "Error"]],
+])("keeps only so many lines of %j", async (log, lines) => {
+  expect(await linesOf(logEndOf([Buffer.from(log)], 100, 2))).toEqual(lines);
+});
+
+it("follows only so many lines, and says so", async () => {
+  const chunks = ["a\n", "b\nc\n", "d\n"].map((text) => Buffer.from(text));
+  expect(await linesOf(logStartOf(chunks, 2))).toEqual(["a", "b", expect.stringContaining("only the first 2 lines")]);
 });

@@ -13,7 +13,7 @@ import { apiPath, KubeClient } from "./client";
 import type { Access } from "./connection";
 import { resourcesIn } from "./discovery";
 import { DEFAULT_TIMING, type Timing } from "./feed";
-import { lineBatches, logEndOf } from "./lines";
+import { logEndOf, logStartOf } from "./lines";
 import { listPages, type Selection } from "./list";
 import { type LogRequest, MAX_LOG_BYTES, type Source, type SourceStatus } from "./source";
 import { WatchCache } from "./watch-cache";
@@ -177,7 +177,7 @@ export class LiveSource implements Source {
         { path, query, signal, timeoutMs, isEndless: follow },
         () => (hasAnswered = true),
       );
-      yield* follow ? lineBatches(chunks) : logEndOf(chunks);
+      yield* follow ? logStartOf(chunks) : logEndOf(chunks);
     } catch (error) {
       if (!isFailure(error, "unreachable") || this.isDown || signal?.aborted) throw error;
       if (!hasAnswered) this.silentKubelets.set(node, Date.now());

@@ -33,6 +33,8 @@ export interface LogRequest {
 
 /** The kubelet rotates a log at 10 MiB by default. Of a longer one, the end is kept. */
 export const MAX_LOG_BYTES = 16 * 2 ** 20;
+/** A line costs memory however short it is. */
+export const MAX_LOG_LINES = 250_000;
 
 /** How much of an application's log a verdict reads, and a snapshot keeps. */
 export const APP_LOG_LINES = 200;

@@ -50,7 +50,13 @@ function outlineOf(lines: string[]): Entry[] {
 }
 
 function plainValueOf({ value, children }: Entry): JsonMap[string] {
-  if (!BLOCK.test(value)) return /^[[{]/.test(value) ? [] : value.replace(/\s+#.*/, "").replace(/^["']|["'],?$/g, "");
+  if (!BLOCK.test(value))
+    return /^[[{]/.test(value)
+      ? []
+      : value
+          .replace(/\s#.*/, "")
+          .trimEnd()
+          .replace(/^["']|["'],?$/g, "");
   return /^[|>]/.test(value) ? "a block of text" : children.length > 0 ? {} : "";
 }
 

@@ -186,3 +186,9 @@ describe("Refloat's own words", () => {
     expect(safeFailureOf(quoted).message).toBe(`bad password: ${MASK}`);
   });
 });
+
+it("hides a line that is too long to search, and keeps the others", () => {
+  const word = "a".repeat(12_000_000);
+  expect(maskText(`first\npassword: "${word}"\nlast`)).toBe("first\n********\nlast");
+  expect(maskText(`${word} -----BEGIN RSA PRIVATE KEY-----\nplanted\n-----END`)).not.toContain("planted");
+});

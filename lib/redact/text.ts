@@ -1,7 +1,7 @@
 import { type FailureInfo, failureInfoOf, isFailure } from "@/lib/kube/failure";
 import { plainText } from "@/lib/kube/text";
 import { maskAroundActions } from "./actions";
-import { type Hide, hideAll } from "./mask";
+import { type Hide, hideAll, MASK } from "./mask";
 import { maskOutline } from "./outline";
 import { hideValue, maskSettings } from "./settings";
 import { maskShapes } from "./shapes";
@@ -14,6 +14,18 @@ type HideKnown = (text: string) => string;
 /** Most values of a chart are one short word, which no pattern matches. */
 const ONE_WORD = /^[\w./-]{0,15}$/;
 
+/** The API server stores nothing longer. A pattern could run out of stack on such a line, so it is hidden whole. */
+export const MAX_LINE_LENGTH = 1.5 * 2 ** 20;
+
+function withoutEndlessLines(text: string): string {
+  if (text.length <= MAX_LINE_LENGTH) return text;
+  const lines = text.split("\n");
+  // The lines of a private key are known only by its first.
+  const hidden = (line: string): string =>
+    `${MASK}${line.includes("PRIVATE KEY") && line.lastIndexOf("-----BEGIN") > line.lastIndexOf("-----END") ? " -----BEGIN PRIVATE KEY-----" : ""}`;
+  return lines.map((line) => (line.length > MAX_LINE_LENGTH ? hidden(line) : line)).join("\n");
+}
+
 function mask(text: string, hide: Hide, hideKnown: HideKnown, isSentence: boolean): string {
   if (ONE_WORD.test(text)) return hideKnown(text);
   const maskPlain = (plain: string, hideIn: Hide): string => {
@@ -23,7 +35,9 @@ function mask(text: string, hide: Hide, hideKnown: HideKnown, isSentence: boolea
       : maskOutline(shaped, (value, isCertain) => hideValue(value, hideIn, isCertain));
     return maskSettings(outlined, hideIn, isSentence);
   };
-  return maskAroundActions(text, hide, maskPlain, (literal) => maskShapes(hideKnown(literal), hide));
+  return maskAroundActions(withoutEndlessLines(text), hide, maskPlain, (literal) =>
+    maskShapes(hideKnown(literal), hide),
+  );
 }
 
 /** Masks what looks like a secret in text from the cluster or the user. Line numbers stay as they were. */
