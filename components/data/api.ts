@@ -64,6 +64,22 @@ export async function* readJsonLines<Line>(url: string, options?: Parameters<typ
   }
 }
 
+/** Reads a download, and tells how many bytes have come. */
+export async function readBlob({ body }: Response, onProgress: (bytes: number) => void): Promise<Blob> {
+  let bytes = 0;
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, next) {
+      onProgress((bytes += chunk.length));
+      next.enqueue(chunk);
+    },
+  });
+  return new Response(body?.pipeThrough(counter)).blob().catch(() => {
+    throw new Failure("unavailable", "The download broke off. Nothing was saved.", {
+      cure: "The command tells why: refloat snapshot FILE.tar.gz",
+    });
+  });
+}
+
 export function saveFile(fileName: string, content: string | Blob): void {
   const url = URL.createObjectURL(new Blob([content]));
   Object.assign(document.createElement("a"), { href: url, download: fileName }).click();

@@ -1,6 +1,6 @@
 "use client";
 
-import { isServerDown, request, saveFile } from "@/components/data/api";
+import { isServerDown, readBlob, request, saveFile } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
 import { setUrlParameters, useTypedUrlValue } from "@/components/data/url-state";
@@ -12,6 +12,7 @@ import { Link } from "@/components/ui/link";
 import { Empty, Loading } from "@/components/ui/loaded";
 import { FailureNotice } from "@/components/ui/notice";
 import { failureFrom, isFailure } from "@/lib/kube/failure";
+import { formatBytes } from "@/lib/kube/text";
 import type { Overview } from "@/lib/server/overview-cache";
 import { useMutation } from "@tanstack/react-query";
 import { Download, Plus, X } from "lucide-react";
@@ -67,12 +68,14 @@ export function OverviewPage(): ReactNode {
   const { url, namespace } = useCluster();
   const { data, error } = useOverview();
   const [appLogs, setAppLogs] = useState(false);
+  const [savedBytes, setSavedBytes] = useState(0);
   const snapshot = useMutation({
     async mutationFn() {
+      setSavedBytes(0);
       const response = await request(url("/api/snapshot", { appLogs: appLogs || undefined }));
       saveFile(
         /"(.*)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1] ?? "refloat.tar.gz",
-        await response.blob(),
+        await readBlob(response, setSavedBytes),
       );
     },
   });
@@ -118,7 +121,7 @@ export function OverviewPage(): ReactNode {
           title="All that a helper needs, with secrets masked"
           onClick={() => snapshot.mutate()}
         >
-          {snapshot.isPending ? "Saving…" : "Save a snapshot"}
+          {snapshot.isPending ? `Saving…${savedBytes > 0 ? ` ${formatBytes(savedBytes)}` : ""}` : "Save a snapshot"}
         </Button>
         <div title="The last lines of containers that are not ready. They may hold your users' data.">
           <Checkbox label="With application logs" checked={appLogs} onChange={setAppLogs} />
