@@ -1,10 +1,11 @@
 import type { KubeClient } from "@/lib/cluster/client";
 import { listPages } from "@/lib/cluster/list";
-import { decodeRelease, type Release } from "@/lib/helm/record";
+import type { Release } from "@/lib/helm/record";
 import { type RenderedObject, renderedObjectsOf } from "@/lib/helm/rendered";
 import { type RecordKind, recordKindOf, type Revision, toRevisions } from "@/lib/helm/revisions";
 import { releaseNameOf } from "@/lib/helm/source";
 import { unreadable } from "@/lib/inspect/chart-values";
+import { decodeWhole } from "@/lib/inspect/releases";
 import { ignoring } from "@/lib/kube/failure";
 import { type ApiResource, groupOf, knownKindOf, resourceOf } from "@/lib/kube/kinds";
 import { releaseOf } from "@/lib/kube/marks";
@@ -50,7 +51,7 @@ export function readRelease(draft: Draft, { record }: Revision): Promise<Release
   return draft.once(`body of ${keyOf(record)}`, () =>
     draft
       .original(record.kind, record)
-      .then((stored) => stored && decodeRelease(stored))
+      .then((stored) => stored && decodeWhole(stored))
       .catch(unreadable),
   );
 }

@@ -14,7 +14,7 @@ export type Reply = { result: unknown } | { failure: FailureInfo; isQuoted: bool
 
 /** With two, one long task holds up no other. Each costs memory. */
 const THREADS = 2;
-const IDLE_LIFETIME = 5 * SECOND;
+const IDLE_LIFETIME = 30 * SECOND;
 const HEAP = { maxOldGenerationSizeMb: 900, maxYoungGenerationSizeMb: 16 };
 
 /** Threads start when there is work, and end soon after it. `entry` is `worker.ts`, built. */

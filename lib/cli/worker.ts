@@ -1,9 +1,15 @@
 // The entry of a worker thread. Importing a module registers its threaded work.
+import "@/lib/change/rehearsal/object-diff";
 import "@/lib/cluster/snapshot/masking";
 import "@/lib/cluster/snapshot/revisions";
+import "@/lib/helm/drift";
+import "@/lib/inspect/chart-values";
+import "@/lib/inspect/lint-values";
 import "@/lib/inspect/members";
 import "@/lib/inspect/releases";
+import "@/lib/rehearsal/schemas";
 import "@/lib/server/views/comparison";
+import "@/lib/site/lint-file";
 import { parentPort } from "node:worker_threads";
 import { failureInfoOf, isFailure } from "@/lib/kube/failure";
 import { THREADED } from "@/lib/kube/threaded";

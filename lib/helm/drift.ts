@@ -1,3 +1,5 @@
+import { threaded } from "@/lib/kube/threaded";
+import { identify, isShortLived, parseDocument, type RenderedObject, splitDocuments } from "./rendered";
 import { getIn, isMap, mapValues, type Path } from "@/lib/kube/json";
 import { MARKS } from "@/lib/kube/marks";
 import { parseQuantity } from "@/lib/kube/quantity";
@@ -62,3 +64,16 @@ export function storedFormOf({ status: _, stringData, metadata, ...body }: JsonM
     metadata: { labels: isMap(labels) ? { ...labels, [MARKS.managedBy]: null } : null, annotations },
   };
 }
+
+export interface WantedObject {
+  object: RenderedObject;
+  wanted: JsonMap;
+}
+
+/** The objects of a manifest that should last, as the API server would store them. */
+export const wantedObjectsOf = threaded("Reading the manifest", (manifest: string): WantedObject[] =>
+  splitDocuments(manifest).flatMap((document) => {
+    const [object, parsed] = [identify(document), parseDocument(document)];
+    return object && parsed && !isShortLived(object) ? { object, wanted: storedFormOf(parsed) } : [];
+  }),
+);

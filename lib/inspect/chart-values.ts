@@ -7,6 +7,7 @@ import { valueUseOf, valueUseOfArchive } from "@/lib/helm/value-use";
 import { parseValues } from "@/lib/helm/values";
 import { isPresent } from "@/lib/kube/collections";
 import { ignoring, isFailure } from "@/lib/kube/failure";
+import { threaded } from "@/lib/kube/threaded";
 import type { HelmChart, HelmChartConfig } from "@/lib/kube/types";
 import type { KnownChart } from "@/lib/manifest/values-check";
 import type { Inspector } from "./inspector";
@@ -19,7 +20,7 @@ export interface ChartDefaults extends KnownChart {
 
 export const unreadable = ignoring("forbidden", "unavailable", "not-found", "invalid");
 
-export function defaultsInArchive(content: string): ChartDefaults | undefined {
+export const defaultsInArchive = threaded("Reading the chart", (content: string): ChartDefaults | undefined => {
   try {
     const { name, version, files } = readChartContent(content);
     const values = parseValues(files.get("values.yaml")?.toString() ?? "").values ?? {};
@@ -33,7 +34,9 @@ export function defaultsInArchive(content: string): ChartDefaults | undefined {
     if (isFailure(error, "invalid")) return undefined;
     throw error;
   }
-}
+});
+
+const valueUseOnThread = threaded("Reading the templates", valueUseOf);
 
 /** From the newest release, or else the inline archive. `chart` must be whole. */
 export async function chartDefaultsOf(
@@ -51,17 +54,32 @@ export async function chartDefaultsOf(
     version: metadata?.version ?? undefined,
     values: values ?? {},
     schema: schema ? fromBase64(schema) : undefined,
-    use: valueUseOf(release),
+    use: await valueUseOnThread(release),
     applied: release.config ?? {},
   };
 }
 
-/** Every layer, those in Secrets included. `unread` names the Secrets that could not be read. */
+export interface SecretValues {
+  bySecret: Map<HelmChart | HelmChartConfig, Layer[]>;
+  /** The Secrets that could not be read. */
+  unread: string[];
+}
+
+/** Every layer, those in Secrets included. */
 export async function allLayersOf(
-  { source }: Inspector,
+  inspector: Inspector,
   chart: HelmChart,
   config?: HelmChartConfig,
 ): Promise<{ layers: Layer[]; unread: string[] }> {
+  const { bySecret, unread } = await secretValuesOf(inspector, chart, config);
+  return { layers: layersOf(chart, config, (owner) => bySecret.get(owner) ?? []), unread };
+}
+
+export async function secretValuesOf(
+  { source }: Inspector,
+  chart: HelmChart,
+  config?: HelmChartConfig,
+): Promise<SecretValues> {
   const unread: string[] = [];
   const bySecret = new Map<HelmChart | HelmChartConfig, Layer[]>();
   for (const owner of [chart, config].filter(isPresent)) {
@@ -77,5 +95,5 @@ export async function allLayersOf(
     });
     bySecret.set(owner, (await Promise.all(layers)).flat());
   }
-  return { layers: layersOf(chart, config, (owner) => bySecret.get(owner) ?? []), unread };
+  return { bySecret, unread };
 }

@@ -25,7 +25,7 @@ function decoder<Result>(name: string, reduce: (release: Release) => Result): (r
   return (record) => (sizeOf(record) > HEAVY_BYTES ? onThread(record) : inTurn(() => nextTurn(record).then(work)));
 }
 
-const decodeWhole = decoder("Decoding the release", (release) => release);
+export const decodeWhole = decoder("Decoding the release", (release) => release);
 const decodeFacts = decoder("Reading the release", releaseFactsOf);
 const decodeRevision = decoder("Reading the revision", revisionFactsOf);
 const withManifest = threaded("Restoring the manifest", (release: Release, base: DataObject) =>

@@ -14,7 +14,7 @@ import { withIntegers } from "./integers";
 import { type Regenerated, withoutNoise } from "./noise";
 import { render } from "./render";
 import type { HelmError, ObjectChange, Run } from "./run";
-import { checkSchemas } from "./schemas";
+import { checkSchemasOnThread } from "./schemas";
 import { type Fate, tryRendering } from "./trial";
 import { otherHelmOf, uncheckedOf } from "./unchecked";
 
@@ -91,7 +91,7 @@ async function rehearseWith(helm: Helm, run: Run, options: RehearsalOptions): Pr
       await Promise.all(objects.map(({ path }) => path && reader.read(path).catch(() => undefined)));
       return objects;
     }),
-    pause().then(() => checkSchemas(file.files, givenValuesOf(run))),
+    pause().then(() => checkSchemasOnThread(file.files, givenValuesOf(run))),
   ]);
   const { release } = rendering;
   if (

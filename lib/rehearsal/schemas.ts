@@ -1,5 +1,6 @@
 import { type Files, isGzip, readTarGz } from "@/lib/helm/tar";
 import { coalesceValues, mergeValues, parseValues } from "@/lib/helm/values";
+import { threaded } from "@/lib/kube/threaded";
 import { bounded } from "@/lib/kube/bounded";
 import { groupBy } from "@/lib/kube/collections";
 import { isFailure } from "@/lib/kube/failure";
@@ -119,3 +120,10 @@ export function checkSchemas(files: Files, values: JsonMap): Checked {
     return { errors: [], unchecked: [`The values were not held to the chart's schema. ${error.message}`] };
   }
 }
+
+/** A Buffer reaches another thread as plain bytes. */
+export const checkSchemasOnThread = threaded(
+  "Checking the schemas",
+  (files: Map<string, Uint8Array>, values: JsonMap) =>
+    checkSchemas(new Map([...files].map(([path, bytes]) => [path, Buffer.from(bytes)])), values),
+);

@@ -4,7 +4,7 @@ import type { JsonMap } from "@/lib/kube/types";
 import { formatVersion, type Version } from "@/lib/kube/version";
 import { toYaml } from "@/lib/yaml/write";
 import type { Helm } from "./helm";
-import { checkSchemas } from "./schemas";
+import { checkSchemasOnThread } from "./schemas";
 
 /** Renders a chart with no cluster: `lookup` finds nothing, and no object is tried. */
 
@@ -28,7 +28,7 @@ export async function rendererOf(helm: Helm, chart: ChartArchive, around: Surrou
     ...[`--namespace=${around.release.namespace}`, "--", around.release.name, archive],
   ];
   const render = async (values: JsonMap, stdin: string): Promise<Rendered> => {
-    const [violation] = checkSchemas(chart.files, values).errors;
+    const [violation] = (await checkSchemasOnThread(chart.files, values)).errors;
     if (violation) return { error: violation.message };
     const { stdout, error } = await helm.run(args, { stdin });
     return error ? { error: error.replace(/\s+Use --debug flag .*$/, "") } : { manifest: stdout };

@@ -1,5 +1,6 @@
 import { getIn, isMap } from "@/lib/kube/json";
 import { nearest } from "@/lib/kube/nearest";
+import { threaded } from "@/lib/kube/threaded";
 import { baseNameOf } from "@/lib/manifest/file-name";
 import { lintParsedManifest, type LintOptions } from "@/lib/manifest/lint";
 import { type Problem, problemsOf } from "@/lib/manifest/problem";
@@ -13,6 +14,8 @@ import { type ConfigContext, isServerConfig, lintConfig } from "./server/config-
 export function lintFile(text: string, options: LintOptions = {}): Problem[] {
   return lintUnlessForeign(text, options) ?? [];
 }
+
+export const lintOnThread = threaded("Linting the text", lintFile);
 
 /** The same, but undefined for a file of a repository that is none of those. */
 export function lintUnlessForeign(text: string, options: LintOptions & ConfigContext): Problem[] | undefined {

@@ -1,6 +1,8 @@
 import { type DiffLine, diffLines, displayOf, maskBoth } from "@/lib/change/diff";
+import { bounded } from "@/lib/kube/bounded";
 import { asJson, getIn, isMap, jsonEqual, keysOfBoth } from "@/lib/kube/json";
 import { truncate } from "@/lib/kube/text";
+import { threaded } from "@/lib/kube/threaded";
 import type { Json, JsonMap, KubeObject } from "@/lib/kube/types";
 import { type SecretHolders, subjectMasker } from "@/lib/redact/subject";
 import { toYaml } from "@/lib/yaml/write";
@@ -74,3 +76,9 @@ export function objectDiffOf(
   const isCut = lines.length > MAX_LINES || budgets.some(({ left }) => left <= 0);
   return isCut ? [...shown, { type: "gap", text: "The rest is too long to show." }] : shown;
 }
+
+export const objectDiffsOf = threaded(
+  "Comparing objects",
+  (pairs: { before?: KubeObject; after?: KubeObject }[], holders: SecretHolders): DiffLine[][] =>
+    pairs.map(({ before, after }) => bounded("Comparing objects", () => objectDiffOf(before, after, holders))),
+);

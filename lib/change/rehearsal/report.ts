@@ -15,8 +15,7 @@ import { culpritOf } from "@/lib/rehearsal/culprit";
 import type { Rehearsed } from "@/lib/rehearsal/rehearse";
 import type { ObjectChange, Run } from "@/lib/rehearsal/run";
 import type { Step } from "@/lib/site/step";
-import { setImmediate as pause } from "node:timers/promises";
-import { objectDiffOf } from "./object-diff";
+import { objectDiffsOf } from "./object-diff";
 
 /** Only a deletion is vital. */
 export interface RehearsedChange extends Doomed {
@@ -166,19 +165,17 @@ export async function reportOf(rehearsed: Rehearsed, context: ReportContext): Pr
       .map((one) => ({ ...one, kind: one.object.kind }));
     return action === "delete" ? vitalFirst(some) : some;
   });
-  const changes: RehearsedChange[] = [];
-  for (const change of ordered) {
-    const { action, object, before, after } = change;
-    const diff = bounded("Comparing objects", () => objectDiffOf(before, after, holders));
-    changes.push({
-      action,
-      ...named(object),
-      apiVersion: plainText((before ?? after)?.apiVersion ?? ""),
-      isVital: action === "delete" && isVitalKind(object.kind),
-      diff,
-    });
-    await pause();
-  }
+  const diffs = await objectDiffsOf(
+    ordered.map(({ before, after }) => ({ before, after })),
+    holders,
+  );
+  const changes = ordered.map(({ action, object, before, after }, i): RehearsedChange => ({
+    action,
+    ...named(object),
+    apiVersion: plainText((before ?? after)?.apiVersion ?? ""),
+    isVital: action === "delete" && isVitalKind(object.kind),
+    diff: diffs[i] ?? [],
+  }));
   const regenerated = rehearsed.regenerated.map(({ object, fields }) => ({
     ...named(object),
     fields: fields.map(clean),

@@ -1,5 +1,4 @@
-import { driftOf, storedFormOf } from "@/lib/helm/drift";
-import { identify, isShortLived, parseDocument, splitDocuments } from "@/lib/helm/rendered";
+import { driftOf, type WantedObject, wantedObjectsOf } from "@/lib/helm/drift";
 import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { isFailure } from "@/lib/kube/failure";
 import { asJson, formatPath, getIn } from "@/lib/kube/json";
@@ -38,16 +37,13 @@ export async function driftView(call: Call): Promise<DriftView> {
   const masker = subjectMasker(await secretHoldersOf(inspector, chart.ref));
 
   const unread: ObjectRef[] = [];
-  const compare = async (document: string): Promise<ObjectDrift[]> => {
-    const [object, parsed] = [identify(document), parseDocument(document)];
-    if (!object || !parsed || isShortLived(object)) return [];
+  const compare = async ({ object, wanted }: WantedObject): Promise<ObjectDrift[]> => {
     const ref = { kind: object.kind, namespace: object.namespace ?? chart.release.namespace, name: object.name };
     const live = await inspector.source.getObject({ ...ref, apiVersion: object.apiVersion }).catch((error: unknown) => {
       if (!isFailure(error, "forbidden", "unavailable", "not-found")) throw error;
       return null;
     });
     if (live === null) return (unread.push(ref), []);
-    const wanted = storedFormOf(parsed);
     const drift = live ? driftOf(wanted, asJson(live)) : [];
     // Compared in the clear, and shown masked.
     const [shownWanted, shownLive] =
@@ -59,7 +55,7 @@ export async function driftView(call: Call): Promise<DriftView> {
     }));
     return [{ ...ref, isMissing: !live, fields }];
   };
-  const objects = (await pLimit(READS_AT_ONCE).map(splitDocuments(release.manifest ?? ""), compare)).flat();
+  const objects = (await pLimit(READS_AT_ONCE).map(await wantedObjectsOf(release.manifest ?? ""), compare)).flat();
   return {
     revision: revision.number,
     workloads: objects.filter(({ kind }) => isWorkloadKind(kind)),

@@ -23,7 +23,7 @@ import { maskMap, patternMasker } from "@/lib/redact/tree";
 import { readOnlyReason } from "@/lib/server/environment";
 import type { Call } from "@/lib/server/guard";
 import { settings } from "@/lib/server/settings";
-import { lintFile } from "@/lib/site/lint-file";
+import { lintOnThread } from "@/lib/site/lint-file";
 import { toYaml } from "@/lib/yaml/write";
 import * as z from "zod/mini";
 import { changeContextOf } from "./changes";
@@ -123,8 +123,9 @@ export async function editorView(call: Call): Promise<EditorView> {
 export async function lintView(call: Call): Promise<{ problems: Problem[] }> {
   const { text } = await call.body(textBody);
   const inspector = await inspectorOf(call);
-  const [schemas, ofValues] = await Promise.all([schemasOf(inspector), valuesProblemsIn([text], inspector)]);
-  const problems = [...lintFile(text, { schemas, target: "api" }), ...ofValues.flat()];
+  // In turn, since each may take most of a thread's memory.
+  const ofFile = await lintOnThread(text, { schemas: await schemasOf(inspector), target: "api" });
+  const problems = [...ofFile, ...(await valuesProblemsIn([text], inspector)).flat()];
   return { problems: problems.sort((a, b) => a.from - b.from) };
 }
 
