@@ -26,10 +26,16 @@ const TRACE = `${"+ [[ -n '' ]]\n".repeat(200)}+ helm upgrade --namespace apps -
 const ERROR = `Error: UPGRADE FAILED: chart "web" matching 1.0.0 not found in web index. (try 'helm repo update'): no chart version found for web-1.0.0
 `;
 
+export const VALUES_CONTENT = `replicaCount: ${VALUES.replicaCount}\nimage:\n  tag: ${VALUES.image.tag}\nservice:\n  port: ${VALUES.service.port}\n`;
+
 /** The pods whose logs end in an error. */
 const crashingPods = new Set<string>();
 
 const podNameOf = (chart: string): string => `helm-install-${chart}-x7k2p`;
+
+export function namesOf(count: number): string[] {
+  return Array.from({ length: count }, (_, index) => `chart-${String(index).padStart(5, "0")}`);
+}
 
 export async function forEach<Item>(items: Iterable<Item>, act: (item: Item) => Promise<unknown>): Promise<void> {
   await pLimit(WRITES_AT_ONCE).map(items, act);
@@ -100,8 +106,7 @@ export function setReady(api: Api, chart: string, isReady: boolean, namespace = 
 
 /** The values that the chart's release was made with, or none. */
 export function setValues(api: Api, chart: string, hasValues: boolean): Promise<unknown> {
-  const valuesContent = `replicaCount: ${VALUES.replicaCount}\nimage:\n  tag: ${VALUES.image.tag}\nservice:\n  port: ${VALUES.service.port}\n`;
-  return api.patch(paths.helmCharts(HOME, chart), { spec: { valuesContent: hasValues ? valuesContent : null } });
+  return api.patch(paths.helmCharts(HOME, chart), { spec: { valuesContent: hasValues ? VALUES_CONTENT : null } });
 }
 
 export function completeJob(api: Api, chart: string, namespace = HOME): Promise<unknown> {
@@ -183,9 +188,10 @@ export async function addChart(
   name: string,
   condition: Condition = "healthy",
   namespace = HOME,
+  valuesContent?: string,
 ): Promise<void> {
   const targetNamespace = namespace === HOME ? TARGET : namespace;
-  await addHelmChart(api, name, { targetNamespace }, condition, namespace);
+  await addHelmChart(api, name, { targetNamespace, valuesContent }, condition, namespace);
   if (targetNamespace !== TARGET) await addConfigMaps(api, targetNamespace);
   await addRelease(api, name, targetNamespace);
 }

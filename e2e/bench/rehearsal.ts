@@ -1,16 +1,17 @@
 import { chartOf } from "@/e2e/rehearsal/charts";
 import { Rig } from "@/e2e/rehearsal/rig";
-import type { ControlPlane } from "@/e2e/sandbox";
-import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
+import { type ControlPlane, startControlPlane } from "@/e2e/sandbox";
+import { startDashboard } from "@/e2e/support/dashboard";
 import type { Preview } from "@/lib/change/preview";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
+import { stallDuring } from "./cost";
+import { targetTable } from "./table";
 import { percentile, timed } from "./timing";
 
 /** Times a rehearsal of a 100-object chart beside Helm's own dry run of it. */
 
-export type RehearsalFigures = Record<"helm" | "helmDryRun" | "unchanged" | "changed" | "stall", number>;
+type RehearsalFigures = Record<"helm" | "helmDryRun" | "unchanged" | "changed" | "stall", number>;
 
 const RUNS = 5;
 /** It could generate a password, as most charts can, and so is rendered twice where something changes. */
@@ -56,17 +57,7 @@ spec:
 {{- end }}
 `;
 
-/** The longest that the server takes over a request which needs no work, while `act` runs. */
-async function stallDuring(dashboard: Dashboard, act: () => Promise<unknown>): Promise<number> {
-  let [isDone, longest] = [false, 0];
-  const acting = act().finally(() => (isDone = true));
-  for (; !isDone; await delay(5))
-    longest = Math.max(longest, await timed(async () => (await dashboard.fetch("/healthz")).text()));
-  await acting;
-  return longest;
-}
-
-export async function measureRehearsal(plane: ControlPlane, major: 3 | 4): Promise<RehearsalFigures> {
+async function measureRehearsal(plane: ControlPlane, major: 3 | 4): Promise<RehearsalFigures> {
   const rig = new Rig(plane);
   const archive = chartOf({ "parts.yaml": PARTS, "values.yaml": "tag: 1\npassword: for-the-benchmark" });
   const chart = await rig.add(`rehearsed-${major}`, archive, major);
@@ -115,5 +106,23 @@ export async function measureRehearsal(plane: ControlPlane, major: 3 | 4): Promi
   } finally {
     rig.inspector.close();
     await dashboard.stop();
+  }
+}
+
+export async function benchRehearsal(): Promise<string> {
+  const plane = await startControlPlane({ controllers: false });
+  try {
+    const tables = [await measureRehearsal(plane, 3), await measureRehearsal(plane, 4)].map((one) =>
+      targetTable(`A chart of 100 objects, with Helm ${one.helm}`, [
+        ["`helm upgrade --dry-run=server`, ms", one.helmDryRun],
+        ["Preview with rehearsal, no object changes, ms", one.unchanged],
+        ["Preview with rehearsal, 20 objects change, ms", one.changed],
+        ["… ÷ Helm's dry run", one.changed / one.helmDryRun, 2],
+        ["Longest stall of the server, ms", one.stall, 100],
+      ]),
+    );
+    return tables.join("\n\n");
+  } finally {
+    await plane.stop();
   }
 }
