@@ -1,7 +1,7 @@
-import { addChart, completeJob, HOME, setPod, setReady, TARGET } from "@/e2e/bench/charts";
+import { addChart, completeJob, forEach, HOME, namesOf, setPod, setReady, TARGET } from "@/e2e/bench/charts";
 import { writeFleet } from "@/e2e/bench/fleet-kubeconfig";
 import { followEvents } from "@/e2e/bench/stream";
-import { SHARED_CONFIG_MAPS } from "@/e2e/bench/release";
+import { releaseRecord, SHARED_CONFIG_MAPS } from "@/e2e/bench/release";
 import { type HelmChartConfig, paths, type PolicyRule, waitFor } from "@/e2e/sandbox";
 import { ignoreStatus } from "@/e2e/sandbox/api";
 import { runRefloat } from "@/e2e/support/cli";
@@ -13,6 +13,7 @@ import { editableOf } from "@/lib/change/editable";
 import type { Intent } from "@/lib/change/intent";
 import { KubeClient } from "@/lib/cluster/client";
 import { WATCHED } from "@/lib/cluster/watched";
+import { toRevisions } from "@/lib/helm/revisions";
 import type { Inspector } from "@/lib/inspect/inspector";
 import type { Report } from "@/lib/inspect/report";
 import type { KubeObject } from "@/lib/kube/types";
@@ -350,4 +351,25 @@ describe("a verdict", () => {
     const byName = proxy.seen.map(({ url }) => url.pathname).filter((path) => path.includes("/configmaps/"));
     expect(byName).toEqual([configMaps("verdicts", name)]);
   });
+});
+
+it("reads many releases in lists, and by name what those lack", async () => {
+  const { api } = rig.plane;
+  const names = namesOf(60);
+  await api.create(paths.namespaces, { metadata: { name: "many" } });
+  await forEach(names, (name) => api.create(paths.secrets("many"), releaseRecord("many", name, 1, "deployed")));
+  await api.create(paths.secrets("many"), releaseRecord("many", "last-failed", 1, "failed"));
+  const proxy = await rig.proxy();
+  const { source, evidence } = await rig.watch(proxy.kubeconfig);
+  const held = () => source.state.list("Secret").filter(({ metadata }) => metadata.namespace === "many");
+  await vi.waitFor(() => expect(held()).toHaveLength(61), PATIENCE);
+
+  const revisions = toRevisions(held(), "Secret");
+  const facts = await Promise.all(revisions.map((revision) => evidence.releases.facts(revision)));
+  expect(facts.map(({ objects }) => `sh.helm.release.v1.${objects[0]?.name}.v1`)).toEqual(
+    revisions.map(({ record }) => record.name),
+  );
+  const byName = proxy.seen.map(({ url }) => url.pathname).filter((path) => path.includes("/many/secrets/"));
+  expect(byName).toContainEqual(expect.stringContaining("last-failed"));
+  expect(byName.length).toBeLessThan(5);
 });
