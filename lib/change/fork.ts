@@ -1,6 +1,5 @@
 import { readChartContent } from "@/lib/helm/archive";
 import { archiveContentsOf, wellKnownRolesOf } from "@/lib/helm/contents";
-import { releaseFactsOf } from "@/lib/helm/release-facts";
 import { revisionsOf } from "@/lib/helm/revisions";
 import { unreadable } from "@/lib/inspect/chart-values";
 import type { Inspector } from "@/lib/inspect/inspector";
@@ -153,13 +152,13 @@ export async function forkFor(
   if (!first) throw new Failure("not-found", `No packaged file named ${name} holds a chart here.`);
 
   const newest = charts.flatMap((chart) => revisionsOf(state, chart).slice(0, 1));
-  const releases = await Promise.all(newest.map((revision) => evidence.releases.read(revision).catch(unreadable)));
+  const releases = await Promise.all(newest.map((revision) => evidence.releases.facts(revision).catch(unreadable)));
   const packagedName = pasted ? first.metadata.name : (name ?? "");
   const fork = forkOf({
     distribution: distributionOf(state.list("Node"), state.list("Addon")) ?? "k3s",
     packagedName,
     charts,
-    installed: releases.filter(isPresent).map((release) => releaseFactsOf(release).contents),
+    installed: releases.filter(isPresent).map(({ contents }) => contents),
     // Where the records are hidden, a live chart must be taken for installed.
     isInstalled: newest.length > 0 || (!pasted && state.gapOf("Secret", refOf(first).namespace) !== undefined),
     takenNames: takenNames ?? takenFileNamesOf(state),
