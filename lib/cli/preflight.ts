@@ -134,7 +134,7 @@ export async function runPreflight(options: PreflightOptions): Promise<number> {
   if (options.fix) return runFix(options, charts);
   if (options.yes) throw new Failure("invalid", "--yes goes with --fix.");
   const result = await withProgress((show) => checkContext(options, charts, show));
-  if (options.json) printJson({ ...result.preflight, leftovers: [], hidden: [] });
+  if (options.json) printJson({ ...result.preflight, leftovers: [] });
   else print(textOf(result, options));
   return exitCodeOf([result]);
 }

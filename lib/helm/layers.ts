@@ -59,6 +59,10 @@ export function layersOf(chart: HelmChart, config: HelmChartConfig | undefined, 
   return [...files, { name: SET_LAYER, values: setValues }].filter(({ values }) => Object.keys(values).length > 0);
 }
 
+export function isOfConfig({ name }: Layer): boolean {
+  return name.startsWith("HelmChartConfig");
+}
+
 /** What Helm receives from the user. */
 export function mergeLayers(layers: readonly Layer[]): JsonMap {
   return layers.reduce((merged, { values }) => mergeValues(merged, values), {} as JsonMap);

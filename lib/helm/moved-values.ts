@@ -1,5 +1,5 @@
 import { uniqueBy } from "@/lib/kube/collections";
-import { formatPath, getIn, isMap, type Path, startsWithPath } from "@/lib/kube/json";
+import { formatPath, getIn, isMap, jsonEqual, type Path, startsWithPath } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { ANY, type Place, placesAt } from "./template/value";
 import { typeOf, type ValueUse } from "./value-use";
@@ -149,7 +149,7 @@ export function likelySuccessorOf(from: string[], value: Json, charts: ChartVers
 
 /** What a key holds once a value is copied to it. Undefined if it is taken. Lists are joined. */
 export function copiedOver(present: Json | undefined, value: Json): Json | undefined {
-  if (present === undefined) return value;
+  if (present === undefined || jsonEqual(present, value)) return value;
   if (!Array.isArray(present) || !Array.isArray(value)) return undefined;
   return uniqueBy([...present, ...value], (item) => JSON.stringify(item));
 }

@@ -1,3 +1,4 @@
+import { vitalFirst } from "@/lib/change/stakes";
 import { fieldEvidence } from "@/lib/diagnose/evidence";
 import type { Finding, Verdict } from "@/lib/diagnose/finding";
 import { overridesOf } from "@/lib/diagnose/overrides";
@@ -12,6 +13,7 @@ import { AFTERWARDS, upgradeWouldConflict } from "@/lib/diagnose/rules/release/u
 import { UPGRADE_CODES } from "@/lib/diagnose/upgrade-codes";
 import type { Run } from "@/lib/helm/controller";
 import { meetsKubeVersion } from "@/lib/helm/kube-version";
+import { isOfConfig } from "@/lib/helm/layers";
 import { fromBase64, type Release } from "@/lib/helm/record";
 import { identify, splitDocuments } from "@/lib/helm/rendered";
 import { isPresent, unique } from "@/lib/kube/collections";
@@ -76,7 +78,10 @@ const unsettledRelease: Check = (chart) => {
     severity: run.action === "upgrade" || isUnderWay ? "warning" : "error",
     summary: `The release is ${newest.status}, and the upgrade's run will ${RUN_ON_UNSETTLED[run.action]}`,
     why: "An upgrade of the cluster runs every chart's Job again. What that does to a release which is not deployed depends on its failure policy.",
-    evidence: [{ source: `Release record ${newest.record.name}`, text: `status: ${newest.status}` }],
+    evidence: [
+      { source: `Release record ${newest.record.name}`, text: `status: ${newest.status}` },
+      ...(cause?.evidence ?? []),
+    ],
     steps: [first],
     fixes: cause ? fixesOf(chart, cause) : [],
   });
@@ -130,7 +135,10 @@ function pinsImage(path: string[], value: Json): boolean {
 }
 
 const pinnedTags: Check = ({ now, isReplaced }) => {
-  const pins = isReplaced && now.config ? overridesOf(now).filter(({ path, value }) => pinsImage(path, value)) : [];
+  const pins =
+    isReplaced && now.config
+      ? overridesOf(now).filter(({ path, value, layer }) => isOfConfig(layer) && pinsImage(path, value))
+      : [];
   if (!now.config || pins.length === 0) return undefined;
   const keys = listOf(
     pins.map(({ path }) => formatPath(path)),
@@ -142,7 +150,7 @@ const pinnedTags: Check = ({ now, isReplaced }) => {
     summary: `Your values fix ${keys}, so the new chart will run the image that you have now`,
     evidence: [fieldEvidence(now.config, ["spec"], lines.join("\n"))],
     steps: [
-      { text: "Until the upgrade, the image is then the one that is packaged today, which may be older than yours." },
+      { text: "Without your tag, today's chart runs its own image until the upgrade. That may be older than yours." },
     ],
     fixes: [
       {
@@ -236,7 +244,13 @@ const unprotected: Check = (chart) => {
   if (!today) return undefined;
   const text = "The new release gives this chart a safer policy, but the policy of your HelmChartConfig wins over it.";
   const steps = config && (chart.chart.spec?.failurePolicy ?? "reinstall") !== "reinstall" ? [{ text }] : [];
-  return upgradeFindingOf(reinstallRisk, { summary: today.summary, evidence: today.evidence, steps, fixes });
+  const doomed = vitalFirst((now.releaseFacts()?.objects ?? []).filter(({ isKept }) => !isKept));
+  const names = doomed.map(({ kind, name }) => `${kind} ${name}`);
+  const evidence = [
+    ...today.evidence,
+    ...(names.length > 0 ? [{ source: "An uninstall deletes", text: listOf(names, 8) }] : []),
+  ];
+  return upgradeFindingOf(reinstallRisk, { summary: today.summary, evidence, steps, fixes });
 };
 
 export function chartFindingsOf(chart: ChartCase): UpgradeFinding[] {

@@ -87,7 +87,8 @@ export async function deletionFindingsOf(
   );
   const evidence = [{ source: "In today's release, and not in the new one", text: listed(lines) }];
   if (vital.length === 0) {
-    const summary = `${title} deletes ${countOf(deleted.length, "object")}, with no data in ${deleted.length === 1 ? "it" : "them"}`;
+    const names = deleted.map(({ object }) => describeRef(object));
+    const summary = `${title} deletes ${listOf(names, 2)}. No stored data goes with that`;
     return [upgradeFindingOf(UPGRADE_CODES.objectsDeleted, { severity: "info", summary, evidence })];
   }
   const objects = vital.map(({ object }) => object);

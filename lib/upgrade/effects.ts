@@ -32,8 +32,10 @@ export function linesOf(manifest: string): Lines {
       const place = [kind, ...parents.map(({ key }) => key)].join(" ");
       const key = listDepth === Infinity && /^\S+:(?= )/.exec(text)?.[0];
       if (/:( [|>][-+]?)?$/.test(text)) parents.push({ depth: indent.length, key: text.replace(/ [|>].?$/, "") });
-      else if (!/: (\[\]|\{\}|null)$/.test(text)) byKey.set(`${place} ${key || text}`, [`${place} ${text}`, text]);
+      else if (!/: (\[\]|\{\}|null)$/.test(text))
+        byKey.set(`${place} ${key || text}`, [`${place} ${text}`, rest.trim()]);
     }
+    // What is shown is as it was rendered, so that a secret in it is still recognised.
     for (const [id, text] of byKey.values())
       lines.set(id.toLowerCase(), `${kind}: ${kind === "Secret" ? text.replace(/:.*|^[^:]*$/, ": …") : text}`);
   }

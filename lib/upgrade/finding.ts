@@ -47,6 +47,8 @@ export interface Preflight {
   /** Where the target came from, and what else is worth knowing. */
   notes: string[];
   unchecked: string[];
+  /** The part of that which this user may not read. */
+  hidden: string[];
   /** Something that was asked for could not be checked, so an empty list proves little. */
   isIncomplete: boolean;
 }

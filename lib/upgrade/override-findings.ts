@@ -73,17 +73,20 @@ function evidenceOf(key: BrokenKey, { isSecret }: OverridesCase): Evidence {
 
 /** What no fix of Refloat's brings back. */
 function stepsFor(keys: readonly BrokenKey[], { isSecret }: OverridesCase): Step[] {
-  return keys.flatMap(({ path, moves, hint, loss, lossAfterMoves: left }): Step[] => {
+  return keys.flatMap(({ path, error, moves, hint, loss, lossAfterMoves: left }): Step[] => {
     const name = formatPath(path);
     if (isSecret(path)) return [{ text: `${name} is in a Secret. Change it there.` }];
     if (moves.length === 0 && (!loss || sizeOf(loss) > 0)) {
       const text = hint
         ? `Rewrite ${name} as ${formatPath(hint)}, in the form that the new chart's values.yaml shows.`
-        : `No key of the new chart was found that does what ${name} does. See the chart's release notes.`;
+        : error
+          ? `Change ${name} as the chart's message says, or remove it.`
+          : `No key of the new chart was found that does what ${name} does. See the chart's release notes.`;
       return [{ text, tool: "editor" }];
     }
     if (!left || sizeOf(left) === 0) return [];
-    const text = `The new keys bring back only a part of ${name}. This still differs: ${listOf(describeLoss(left), 3)}.`;
+    const [missing, extra] = [left.added, left.removed].map((lines) => listOf([...lines.values()], 3));
+    const text = `The new keys bring back only a part of ${name}.${missing && ` Still missing: ${missing}.`}${extra && ` Not there today: ${extra}.`}`;
     return [{ text, tool: "editor" }];
   });
 }
@@ -111,7 +114,8 @@ async function refusedFinding(keys: BrokenKey[], about: OverridesCase): Promise<
     keys.flatMap(({ moves }) => moves),
     values,
   );
-  const isBefore = await isHarmlessNow(changed, about);
+  const hasNewForm = keys.some(({ moves, hint }) => moves.length > 0 || hint);
+  const isBefore = !hasNewForm || (await isHarmlessNow(changed, about));
   const timing = isBefore
     ? []
     : [
@@ -167,7 +171,7 @@ async function ignoredFinding(keys: BrokenKey[], about: OverridesCase): Promise<
     : [{ text: "Today's chart would read the new keys too, and differently, so move them right after the upgrade." }];
   return upgradeFindingOf(valuesIgnored, {
     summary: `${title} ignores your ${keysOf(keys)}${successorsOf(keys)}`,
-    why: "Today's chart reads these keys, and the new one does not. Helm accepts any key, so the upgrade succeeds and the settings are gone.",
+    why: "Today's chart reads these keys, and the new one does not. Helm accepts any key, so the upgrade succeeds and the settings are gone: the objects lose the lines with -, and get those with +.",
     when: canStandBeside ? "before" : "after",
     evidence: keys.map((key) => evidenceOf(key, about)),
     steps: [...timing, ...stepsFor(keys, about)],

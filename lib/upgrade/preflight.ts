@@ -233,6 +233,7 @@ export async function preflightOf(inspector: Inspector, request: PreflightReques
     ]
       .filter(isPresent)
       .map(plainText),
+    hidden: source.status().hidden,
     isIncomplete:
       inspector.isBlind() ||
       unknown.length > 0 ||

@@ -5,7 +5,7 @@ import { helmFailed } from "@/lib/diagnose/rules/release/helm-failed";
 import { AFTERWARDS } from "@/lib/diagnose/rules/release/upgrade-would-conflict";
 import { type ChartArchive, readChartArchive, readChartContent } from "@/lib/helm/archive";
 import { inferredImagesIn } from "@/lib/helm/inferred-images";
-import { type Layer, layerOf, mergeLayers, SET_LAYER, valuesContentOf } from "@/lib/helm/layers";
+import { isOfConfig, type Layer, layerOf, mergeLayers, SET_LAYER, valuesContentOf } from "@/lib/helm/layers";
 import type { Release } from "@/lib/helm/record";
 import { imagesIn, renderedObjectsOf } from "@/lib/helm/rendered";
 import { valueUseOf, valueUseOfArchive } from "@/lib/helm/value-use";
@@ -65,20 +65,16 @@ export interface ChartRehearsal {
   failsRelease: boolean;
 }
 
-function isOfUser({ name }: Layer): boolean {
-  return name.startsWith("HelmChartConfig");
-}
-
 /** The packaged values lie under the user's, and `set` over them. */
 function around(layers: readonly Layer[], values: JsonMap): JsonMap {
-  const packaged = layers.filter((layer) => !isOfUser(layer) && layer.name !== SET_LAYER);
+  const packaged = layers.filter((layer) => !isOfConfig(layer) && layer.name !== SET_LAYER);
   return mergeLayers([...packaged, { name: "", values }, ...layers.filter(({ name }) => name === SET_LAYER)]);
 }
 
 /** Today's tags are today's. With no new manifest to give others, the chart's own are the better guess. */
 function withoutTags(layer: Layer): Layer {
   const tags = leavesOf(layer.values).flatMap(({ path }) => (path.at(-1) === "tag" ? [path] : []));
-  return isOfUser(layer) ? layer : { ...layer, values: omit(layer.values, tags) };
+  return isOfConfig(layer) ? layer : { ...layer, values: omit(layer.values, tags) };
 }
 
 /** A record lacks the subcharts, and `chartContent` may be the new chart already. */
@@ -183,7 +179,7 @@ export async function rehearseChart(stage: Stage, chart: ChartCase, archive: Buf
   const { layers: coming, unread } = await allLayersOf(inspector, chart.chart, chart.config);
   const isGuess = !given?.spec && Boolean(now.spec.valuesContent);
   const layers = isGuess ? coming.map(withoutTags) : coming;
-  const values = mergeLayers(layers.filter(isOfUser));
+  const values = mergeLayers(layers.filter(isOfConfig));
 
   // What its release holds was served, whatever else is known of the cluster.
   const held = renderedObjectsOf(release?.manifest ?? "");
