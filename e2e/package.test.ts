@@ -1,56 +1,135 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { execFile, execFileSync } from "node:child_process";
+import * as fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { findPrograms } from "./sandbox";
 import { type Dashboard, startDashboard } from "./support/dashboard";
 import { appEntries, fillPath } from "./support/routes";
 
-let folder: string;
-let command: string;
-let dashboard: Dashboard;
+const run = promisify(execFile);
+const ROOT = join(import.meta.dirname, "..");
+const folder = fs.mkdtempSync(join(tmpdir(), "refloat-package-"));
+const installed = join(folder, "bin", "refloat");
+const executable = join(folder, "plugins", "kubectl-refloat");
+// A server's own kubeconfig is found whatever HOME says, and must be left alone.
+const DEMO = fs.existsSync("/etc/rancher") ? ["--demo"] : [];
+const dashboards: Dashboard[] = [];
 
-beforeAll(async () => {
-  folder = mkdtempSync(join(tmpdir(), "refloat-package-"));
-  execFileSync("npm", ["pack", "--silent", "--pack-destination", folder], { cwd: join(import.meta.dirname, "..") });
-  const [tarball] = readdirSync(folder);
+async function install(): Promise<void> {
+  await run("npm", ["pack", "--silent", "--pack-destination", folder], { cwd: ROOT });
+  const tarball = fs.readdirSync(folder).find((name) => name.endsWith(".tgz"));
   // An empty cache and --offline show that it needs no network.
-  execFileSync(
-    "npm",
-    ["install", "--global", "--offline", "--prefix", folder, "--cache", join(folder, "cache"), `./${tarball}`],
-    { cwd: folder },
-  );
-  command = join(folder, "bin", "refloat");
-  // A server's own kubeconfig is found whatever HOME says, and must be left alone.
-  const args = existsSync("/etc/rancher") ? ["--demo"] : [];
-  dashboard = await startDashboard(args, { entry: command, env: { HOME: folder, KUBECONFIG: undefined } });
-});
+  const flags = ["--global", "--offline", "--prefix", folder, "--cache", join(folder, "cache")];
+  await run("npm", ["install", ...flags, `./${tarball}`], { cwd: folder });
+}
+
+/** A stand-in for Helm, which would take seconds to pack. It is too old to rehearse with, and Refloat says so. */
+async function makeExecutable(): Promise<void> {
+  fs.writeFileSync(join(folder, "helm"), "#!/bin/sh\necho v3.0.1\n", { mode: 0o755 });
+  await run(process.execPath, ["scripts/executable.js", "--out", executable, "--helm", join(folder, "helm")], {
+    cwd: ROOT,
+  });
+}
+
+beforeAll(() => Promise.all([install(), makeExecutable()]));
 
 afterAll(async () => {
-  await dashboard?.stop();
-  rmSync(folder, { recursive: true, force: true });
+  await Promise.all(dashboards.map((dashboard) => dashboard.stop()));
+  fs.rmSync(folder, { recursive: true, force: true });
 });
 
-test("with no kubeconfig, the installed command serves the demo", async () => {
+async function serveDemo(program: string, env: Record<string, string>): Promise<Dashboard> {
+  const dashboard = await startDashboard(DEMO, {
+    program,
+    env: { KUBECONFIG: undefined, XDG_CACHE_HOME: undefined, ...env },
+  });
+  dashboards.push(dashboard);
   expect(await (await dashboard.fetch("/")).text()).toContain("This is a demo, not your cluster.");
   const { subjects } = await (await dashboard.fetch("/api/subjects")).json();
   expect(subjects).toContainEqual(expect.objectContaining({ kind: "HelmChart", name: "metrics", state: "stuck" }));
+  return dashboard;
+}
+
+describe("the installed package", () => {
+  test("serves the demo when there is no kubeconfig, and every page with its scripts and styles", async () => {
+    const dashboard = await serveDemo(installed, { HOME: folder });
+    const assets = new Set<string>();
+    for (const { path } of appEntries().filter(({ isPage }) => isPage)) {
+      const response = await dashboard.fetch(fillPath(path, "HelmChart", "shop"));
+      const named = (await response.text()).match(/\/_next\/static\/[\w/.~-]+\.(js|css)/g) ?? [];
+      expect([response.status, named.length > 0], path).toEqual([200, true]);
+      for (const asset of named) assets.add(asset);
+    }
+    for (const asset of assets) expect((await dashboard.fetch(asset, { method: "HEAD" })).status, asset).toBe(200);
+  });
+
+  test("has the other commands too", () => {
+    const input = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: apps\n";
+    expect(execFileSync(installed, ["lint", "-"], { input, cwd: folder }).toString()).toBe("No problems in 1 file.\n");
+  });
+
+  test("carries the licences of the command's, the pages' and Next's own packages, and none of the tools'", async () => {
+    const { stdout } = await run(installed, ["licenses"]);
+    for (const name of ["commander", "@codemirror/view", "react-dom", "@fontsource-variable/inter", "cookie (in next)"])
+      expect(stdout).toContain(`\n${name}${name.endsWith(")") ? "\n" : " "}`);
+    expect(stdout).toContain("SIL OPEN FONT LICENSE");
+    expect(stdout).not.toMatch(/^(vitest|eslint) \d/m);
+  });
 });
 
-test.each(appEntries().filter(({ isPage }) => isPage))(
-  "it serves $path with its scripts and styles",
-  async ({ path }) => {
-    const response = await dashboard.fetch(fillPath(path, "HelmChart", "shop"));
-    const assets = new Set((await response.text()).match(/\/_next\/static\/[\w/.~-]+\.(js|css)/g));
-    expect([response.status, assets.size > 0]).toEqual([200, true]);
-    for (const asset of assets) expect((await dashboard.fetch(asset, { method: "HEAD" })).status).toBe(200);
-  },
-);
+describe("the executable", () => {
+  const newHome = () => fs.mkdtempSync(join(folder, "home-"));
+  const runAt = (HOME: string, ...args: string[]) => run(executable, args, { env: { HOME, PATH: "", TMPDIR: HOME } });
+  const cacheIn = (home: string) => join(home, ".cache", "refloat-executable");
+  const home = newHome();
 
-test("its other commands work too", () => {
-  const output = execFileSync(command, ["lint", "-"], {
-    input: "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: apps\n",
-    cwd: folder,
+  test("serves and checks with nothing on PATH, started twice at once, and says how to reach it over ssh", async () => {
+    const [dashboard, { stdout }] = await Promise.all([
+      serveDemo(executable, {
+        HOME: home,
+        PATH: "",
+        USER: "ops",
+        SUDO_USER: undefined,
+        SSH_CONNECTION: "192.0.2.9 51234 192.0.2.1 22",
+      }),
+      runAt(home, "check", "--snapshot", join(ROOT, "demo")).catch((stuck) => stuck),
+    ]);
+    expect(stdout).toContain("STUCK HelmChart kube-system/metrics");
+    const { port } = new URL(dashboard.origin);
+    await expect.poll(dashboard.log).toContain(`ssh -N -L ${port}:127.0.0.1:${port} ops@192.0.2.1`);
+    expect(fs.statSync(cacheIn(home)).mode & 0o777).toBe(0o700);
+    expect(fs.readdirSync(cacheIn(home), { recursive: true }).filter((name) => name.endsWith(".part"))).toEqual([]);
   });
-  expect(output.toString()).toBe("No problems in 1 file.\n");
+
+  test("puts back what its cache has lost, and carries Node's and Helm's licences too", async () => {
+    await runAt(home, "--version");
+    const [id] = fs.readdirSync(cacheIn(home));
+    fs.rmSync(join(cacheIn(home), id, "bin"), { recursive: true });
+    fs.truncateSync(join(cacheIn(home), id, "dist", "THIRD-PARTY-LICENSES"));
+    expect((await runAt(home, "licenses")).stdout).toMatch(/^commander [^]*^Node\.js is licensed[^]*^Helm v3\.0\.1$/m);
+  });
+
+  test("passes over a cache that others can write to", async () => {
+    const shared = newHome();
+    fs.mkdirSync(cacheIn(shared), { recursive: true });
+    fs.chmodSync(cacheIn(shared), 0o777);
+    await runAt(shared, "--version");
+    expect(fs.readdirSync(cacheIn(shared))).toEqual([]);
+    expect(fs.readdirSync(shared)).toContain(`refloat-executable-${process.geteuid()}`);
+  });
+
+  test("rehearses with the Helm inside it", async () => {
+    const { stdout } = await runAt(home, "rerun", "kube-system/shop", "--snapshot", join(ROOT, "demo")).catch(
+      (one) => one,
+    );
+    expect(stdout).toContain("3.0.1");
+  });
+
+  test("is a plugin of kubectl's", async () => {
+    const env = { HOME: home, PATH: dirname(executable) };
+    const { stdout } = await run(findPrograms().kubectl, ["refloat", "check", "--help"], { env });
+    expect(stdout).toMatch(/^Usage: kubectl refloat check /);
+  });
 });

@@ -22,13 +22,13 @@ export interface Dashboard {
 
 interface Options {
   env?: Record<string, string | undefined>;
-  /** Another copy of the command, such as an installed one. */
-  entry?: string;
+  /** Another copy of the command, such as an installed one or the executable. */
+  program?: string;
 }
 
 /** Runs the built `refloat serve` on a free port. It never sees the user's own kubeconfig. */
-export async function startDashboard(args: string[], { env, entry = ENTRY }: Options = {}): Promise<Dashboard> {
-  const child = spawn(process.execPath, [entry, "serve", "--port", "0", ...args], {
+export async function startDashboard(args: string[], { env, program }: Options = {}): Promise<Dashboard> {
+  const child = spawn(program ?? process.execPath, [...(program ? [] : [ENTRY]), "serve", "--port", "0", ...args], {
     env: environmentWith(env),
     stdio: ["ignore", "pipe", "pipe"],
   });

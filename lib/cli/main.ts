@@ -1,6 +1,7 @@
 import { parseDuration } from "@/lib/kube/time";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { printFailure, tell } from "./output";
 import type { StartServer } from "./serve";
 
@@ -39,10 +40,9 @@ function withSource(command: Command): Command {
         .conflicts(["inCluster", "demo", "allContexts"]),
     )
     .addOption(
-      new Option("--snapshot <path>", "read a saved cluster: a folder, a .tar.gz or a kubectl dump").conflicts([
-        "kubeconfig",
-        "context",
-      ]),
+      new Option("--snapshot <path>", "read a saved cluster: a snapshot, a support bundle or a kubectl dump").conflicts(
+        ["kubeconfig", "context"],
+      ),
     );
 }
 
@@ -82,7 +82,7 @@ function withRun(command: Command): Command {
 
 function programOf(root: URL, finish: (exitCode: number) => void, startServer?: StartServer): Command {
   const { version } = JSON.parse(readFileSync(new URL("package.json", root), "utf8")) as { version: string };
-  const program = new Command("refloat")
+  const program = new Command(/^kubectl-/.test(basename(process.argv[1] ?? "")) ? "kubectl refloat" : "refloat")
     .description("Tells you why a k3s or RKE2 addon is stuck, and writes the fix.")
     .version(version)
     .exitOverride()
@@ -213,6 +213,14 @@ function programOf(root: URL, finish: (exitCode: number) => void, startServer?: 
     .option("--wait <duration>", "follow the release's chart afterwards, for at most this long", duration)
     .option("--undo", "take this release's marks off them again")
     .action(async (objects: string[], options) => finish(await (await import("./adopt")).runAdopt(objects, options)));
+
+  program
+    .command("licenses")
+    .description("print the licences of the software that Refloat bundles")
+    .action(() => {
+      process.stdout.write(readFileSync(new URL("dist/THIRD-PARTY-LICENSES", root)));
+      finish(0);
+    });
   return program;
 }
 
