@@ -11,23 +11,24 @@ import { appEntries, fillPath } from "./support/routes";
 const run = promisify(execFile);
 const ROOT = join(import.meta.dirname, "..");
 const folder = fs.mkdtempSync(join(tmpdir(), "refloat-package-"));
-const installed = join(folder, "bin", "refloat");
+const installed = join(folder, "package", "bin", "refloat.js");
 const executable = join(folder, "plugins", "kubectl-refloat");
 // A server's own kubeconfig is found whatever HOME says, and must be left alone.
 const DEMO = fs.existsSync("/etc/rancher") ? ["--demo"] : [];
 const dashboards: Dashboard[] = [];
 
+/** All that npm does with a package that needs nothing else, in a tenth of its time. */
 async function install(): Promise<void> {
   await run("npm", ["pack", "--silent", "--pack-destination", folder], { cwd: ROOT });
   const tarball = fs.readdirSync(folder).find((name) => name.endsWith(".tgz"));
-  // An empty cache and --offline show that it needs no network.
-  const flags = ["--global", "--offline", "--prefix", folder, "--cache", join(folder, "cache")];
-  await run("npm", ["install", ...flags, `./${tarball}`], { cwd: folder });
+  await run("tar", ["-xzf", tarball], { cwd: folder });
 }
 
-/** A stand-in for Helm, which would take seconds to pack. It is too old to rehearse with, and Refloat says so. */
+/** A stand-in for Helm, which would take seconds to pack. */
 async function makeExecutable(): Promise<void> {
-  fs.writeFileSync(join(folder, "helm"), "#!/bin/sh\necho v3.0.1\n", { mode: 0o755 });
+  fs.writeFileSync(join(folder, "helm"), '#!/bin/sh\necho v3.0.1\n[ "$1" != mark ] || : > "$HOME/marked"\n', {
+    mode: 0o755,
+  });
   await run(process.execPath, ["scripts/executable.js", "--out", executable, "--helm", join(folder, "helm")], {
     cwd: ROOT,
   });
@@ -63,6 +64,13 @@ describe("the installed package", () => {
       for (const asset of named) assets.add(asset);
     }
     for (const asset of assets) expect((await dashboard.fetch(asset, { method: "HEAD" })).status, asset).toBe(200);
+  });
+
+  test("needs no network and no script to install", () => {
+    const manifest = JSON.parse(fs.readFileSync(join(folder, "package", "package.json"), "utf8"));
+    expect(manifest.bin).toEqual({ refloat: "bin/refloat.js", "kubectl-refloat": "bin/refloat.js" });
+    expect(Object.keys(manifest).filter((key) => /dependencies$/i.test(key))).toEqual(["devDependencies"]);
+    expect(Object.keys(manifest.scripts).filter((name) => name.endsWith("install"))).toEqual([]);
   });
 
   test("has the other commands too", () => {
@@ -120,11 +128,18 @@ describe("the executable", () => {
     expect(fs.readdirSync(shared)).toContain(`refloat-executable-${process.geteuid()}`);
   });
 
-  test("rehearses with the Helm inside it", async () => {
-    const { stdout } = await runAt(home, "rerun", "kube-system/shop", "--snapshot", join(ROOT, "demo")).catch(
-      (one) => one,
-    );
-    expect(stdout).toContain("3.0.1");
+  test("puts the Helm inside it on PATH", async () => {
+    // A credential plugin is the one program that is looked for with no cluster to ask.
+    const exec = { apiVersion: "client.authentication.k8s.io/v1", command: "helm", args: ["mark"] };
+    const kubeconfig = {
+      "current-context": "a",
+      contexts: [{ name: "a", context: { cluster: "a", user: "a" } }],
+      clusters: [{ name: "a", cluster: { server: "https://cluster.invalid" } }],
+      users: [{ name: "a", user: { exec } }],
+    };
+    fs.writeFileSync(join(home, "kubeconfig"), JSON.stringify(kubeconfig));
+    await expect(runAt(home, "check", "--kubeconfig", join(home, "kubeconfig"))).rejects.toMatchObject({ code: 2 });
+    expect(fs.readdirSync(home)).toContain("marked");
   });
 
   test("is a plugin of kubectl's", async () => {
