@@ -54,3 +54,31 @@ test("a write is noted, and never sent", async () => {
   expect(gate.writes.map(({ method, path }) => `${method} ${path.split("/").at(-1)}`)).toEqual(["POST a", "PATCH b"]);
   expect(sent.filter((request) => !request.startsWith("GET "))).toEqual([]);
 });
+
+test("for a later version, it gives that version and hides the APIs that are gone by then", async () => {
+  const [beta, storage] = ["batch/v1beta1", "storage.k8s.io/v1beta1"];
+  const answers = {
+    "/apis": {
+      groups: [["batch/v1", beta], [storage]].map((some) => ({
+        versions: some.map((groupVersion) => ({ groupVersion })),
+      })),
+    },
+    [`/apis/${storage}`]: { resources: [{ kind: "StorageClass" }, { kind: "CSIStorageCapacity" }] },
+  };
+  const client = {
+    async *stream({ path }) {
+      yield Buffer.from(JSON.stringify(answers[path]));
+    },
+  } as unknown as KubeClient;
+  const version = { minor: 25, patch: 3, build: 1, distribution: "k3s" } as const;
+  const reader = new ClusterReader(client, new Map());
+  gate = new Gate({ reader, records: { path: "", kind: "Secret" }, extraKinds: [], wantsWholeObjects: false, version });
+  const address = await gate.open();
+  const get = async (path) => (await fetch(address + path, { headers: { Accept: "as=APIGroupDiscoveryList" } })).json();
+  expect(await get("/version")).toMatchObject({ minor: "25", gitVersion: "v1.25.3+k3s1" });
+  expect((await get("/apis")).groups.flatMap(({ versions }) => versions)).toEqual([
+    { groupVersion: "batch/v1" },
+    { groupVersion: storage },
+  ]);
+  expect((await get(`/apis/${storage}`)).resources).toEqual([{ kind: "CSIStorageCapacity" }]);
+});
