@@ -64,7 +64,9 @@ describe("a server's files through a real sshd", () => {
 
   it("leaves the old file whole when the disk takes only a part of the new one", async () => {
     server.beforeSudo("trap '' XFSZ; ulimit -f 8");
-    await expect(write("a.yaml", OLD, LARGE)).rejects.toThrow(/could not be written, and is as it was: .*write error/);
+    await expect(write("a.yaml", OLD, LARGE)).rejects.toThrow(
+      /could not be written, and is as it was: .*File too large/,
+    );
     expectOldAndWhole();
   });
 

@@ -55,9 +55,10 @@ type_of() {
 }
 is_yaml() { case $1 in *.[yY][aA][mM][lL] | *.[yY][mM][lL] | *.[jJ][sS][oO][nN]) ;; *) return 1 ;; esac; }
 
+# content REAL FACTS
 content() {
   [ -r "$root$1" ] || fail denied "$1"
-  set -- "$1" $(facts "$root$1")
+  set -- "$1" $2
   [ "$5" -le ${MAX_FILE_BYTES} ] || { say unread too-large; return; }
   checksum "$root$1"
   case $known in *"$sum"*) say same "$sum" ;; *) say bytes; base64 <"$root$1"; say '' ;; esac
@@ -67,15 +68,16 @@ content() {
 entry() {
   type_of "$2"
   [ $type != none ] || return 0
-  say entry "$1" $type "$(facts "$root$2")"
+  own=$(facts "$root$2") || return 0
+  say entry "$1" $type "$own"
   case $type in
-    file) if [ "$1" = "$place" ] || is_yaml "$1"; then content "$2"; fi ;;
+    file) if [ "$1" = "$place" ] || is_yaml "$1"; then content "$2" "$own"; fi ;;
     link)
       if resolve "$2"; then type_of "$real"; else type=none; fi
       say link "$(readlink "$root$2")" $type
       [ $type != none ] || return 0
       case $real in
-        "$top"/*) if [ $type = file ] && is_yaml "$real"; then content "$real"; else say unread link; fi ;;
+        "$top"/*) if [ $type = file ] && is_yaml "$real"; then content "$real" "$(facts "$root$real")"; else say unread link; fi ;;
         *) say unread link ;;
       esac ;;
     folder)

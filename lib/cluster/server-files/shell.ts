@@ -21,6 +21,9 @@ const SSH_OPTIONS = [
   "RemoteCommand=none",
 ];
 
+/** A tool may follow its reason with a line that gives none. */
+const DISK_FAULT = /^.*(?:No space left|quota exceeded|File too large).*$/m;
+
 export interface Answer {
   fields: string[];
   /** The last line that a tool printed as an error. */
@@ -78,7 +81,7 @@ export function callScript(address: ServerAddress, call: string[], signal?: Abor
       const start = stdout.indexOf(`${START}\0`);
       const fields = start === -1 ? [] : stdout.slice(start).split("\0").slice(1, -1);
       if (code === 0 && (fields.at(-1) === END || fields.at(-3) === "fail")) {
-        resolve({ fields, complaint: lastLineOf(stderr) });
+        resolve({ fields, complaint: lastLineOf(DISK_FAULT.exec(stderr)?.[0] ?? stderr) });
       } else reject(failureOf(address, stderr, start !== -1));
     });
   }).finally(() => clearTimeout(timer));
