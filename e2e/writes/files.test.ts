@@ -152,6 +152,14 @@ describe("writes to the files of two servers", () => {
     expect(await workshop.specOf("left")).not.toHaveProperty("timeout");
   });
 
+  it("sends a safer policy ahead of the file that holds both it and the change", async () => {
+    const text = (version, failurePolicy) =>
+      `${idle("both", { version })}---\n${manifestOf("HelmChartConfig", "both", { failurePolicy })}`;
+    await place("both.yaml", text("1.0.0", "reinstall"));
+    const { done } = await workshop.apply(fileEdit("both.yaml", text("2.0.0", "retry")));
+    expect(done.map(({ object }) => object.kind)).toEqual(["HelmChartConfig", "ServerFile", "ServerFile"]);
+  });
+
   it("foresees the run that a Secret of values starts, and shows none of its data", async () => {
     const secret = (text) =>
       `apiVersion: v1\nkind: Secret\nmetadata: {name: own, namespace: kube-system}\nstringData:\n  v: "a: ${text}"\n`;

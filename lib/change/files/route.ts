@@ -1,7 +1,16 @@
 import type { Draft } from "@/lib/change/draft";
 import { editableOf } from "@/lib/change/editable";
 import { phaseOf } from "@/lib/change/phases";
-import { chartOfWrite, type FileChange, fileWriteOf, type Phase, PHASES, type Write } from "@/lib/change/plan";
+import {
+  chartOfWrite,
+  concernsChart,
+  type FileChange,
+  fileWriteOf,
+  isSent,
+  type Phase,
+  PHASES,
+  type Write,
+} from "@/lib/change/plan";
 import { checksumOf, type FileEntry } from "@/lib/cluster/server-files/files";
 import { unreadable } from "@/lib/inspect/chart-values";
 import { groupBy, isPresent, unique } from "@/lib/kube/collections";
@@ -127,17 +136,26 @@ function isSame(a: Uint8Array | undefined, b: Uint8Array | undefined): boolean {
   return a && b ? Buffer.compare(a, b) === 0 : a === b;
 }
 
-/** With the last of its objects. A policy is not to wait for that, so it is sent ahead. */
+/** A server applies a file's objects one by one, so a policy is sent ahead of the change that it is to protect. */
+function sendPoliciesAhead(writes: Write[]): void {
+  for (const write of writes) {
+    const chart = write.phase === "protect" && chartOfWrite(write);
+    if (chart && write.byFile && writes.some((other) => other.phase !== "protect" && concernsChart(other, chart)))
+      write.byFile.isAlsoSent = true;
+  }
+}
+
+/** A file goes with the last of its objects. One that was sent ahead is not the file's concern. */
 function phaseFor(writes: Write[]): Phase | undefined {
-  const phases = writes.map(phaseOf);
-  const last = PHASES.findLast((phase) => phases.includes(phase));
-  for (const { byFile, phase } of writes) if (byFile && phase === "protect" && last !== phase) byFile.isAlsoSent = true;
-  return last;
+  const phases = writes.filter((write) => write.phase !== "protect" || !isSent(write)).map(phaseOf);
+  return PHASES.findLast((phase) => phases.includes(phase));
 }
 
 /** One write for each copy that changes. Where each chart has its own turn, so has its part of the file. */
 function fileWritesOf(draft: Draft, addon: string | undefined, files: FileChange[]): Write[] {
-  const writes = draft.writes.filter(({ byFile }) => byFile && byFile.addon === addon && byFile.edits.length > 0);
+  const all = draft.writes.filter(({ byFile }) => byFile && byFile.addon === addon);
+  sendPoliciesAhead(all);
+  const writes = all.filter(({ byFile }) => byFile?.edits.length);
   const turns = draft.isOneAtATime && writes.length > 0 ? writes.map((write) => [write]) : [writes];
   let current = files;
   return turns.flatMap((turn) => {
