@@ -2,6 +2,7 @@ import { clusterIdOf } from "@/lib/cluster/identity";
 import { isPresent } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
 import { keyOf, type NamespacedName, subjectRef } from "@/lib/kube/refs";
+import { baseNameOf } from "@/lib/manifest/file-name";
 import { type Applied, carryOut } from "./apply";
 import { runToEnd } from "./bulk";
 import { refusalOf } from "./consent";
@@ -160,7 +161,9 @@ async function check(context: ChangeContext, request: ApplyRequest, earlier?: Dr
   const { plan, preview } = prepared;
   if (plan.writes.length === 0) return prepared;
   if (preview.fingerprint !== request.fingerprint) {
-    throw new Failure("conflict", "The cluster has changed since this preview was made, so nothing was written.", {
+    const [file] = plan.writes.flatMap((write) => write.file ?? []);
+    const what = file ? `The cluster, or a server's ${baseNameOf(file.path)},` : "The cluster";
+    throw new Failure("conflict", `${what} has changed since this preview was made, so nothing was written.`, {
       cure: "Review the change again.",
     });
   }

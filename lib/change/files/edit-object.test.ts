@@ -90,6 +90,20 @@ describe("an edit of one object", () => {
     );
   });
 
+  test.each([
+    [
+      "- name: TZ # zone\n  value: a\n- name: DNS\n  value: own\n",
+      "[{name: TZ, value: a}, {name: DNS, value: x}]",
+      "[{name: TZ, value: b}, {name: DNS, value: x}]",
+      "- name: TZ # zone\n  value: b\n- name: DNS\n  value: own\n",
+    ],
+    ["  - own\n  - old\n", "[theirs, old]", "[theirs, new]", "  - own\n  - new\n"],
+  ])("leaves a copy's own items in the list %j", (own, seen, wanted, result) => {
+    const fileOf = (items) => `${HEAD}spec:\n  valuesContent: |\n${`env:\n${items}`.replace(/^(?=.)/gm, "    ")}`;
+    const [from, patch] = [seen, wanted].map((list) => ({ spec: { valuesContent: `env: ${list}\n` } }));
+    expect(edited(fileOf(own), patch, from)).toBe(fileOf(result));
+  });
+
   test("writes a Secret's key where the file has it", () => {
     const secret = { apiVersion: "v1", kind: "Secret", namespace: "default", name: "a" };
     const text = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  password: old\n";

@@ -1,7 +1,7 @@
 import { Failure } from "@/lib/kube/failure";
-import { formatPath, getIn, isMap, leavesOf } from "@/lib/kube/json";
+import { formatPath, getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
 import { groupOf } from "@/lib/kube/kinds";
-import { createMergePatch } from "@/lib/kube/merge-patch";
+import { applyMergePatch, createMergePatch } from "@/lib/kube/merge-patch";
 import { type ApiRef, describeRef } from "@/lib/kube/refs";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { changesBetween, editValuesText } from "@/lib/change/values-text";
@@ -34,7 +34,39 @@ export function entriesFor({ documents }: ParsedYaml, ref: ApiRef): Entry[] {
 function valuesFor(own: string, from: string, to: string): string {
   const [mine, before, after] = [own, from, to].map((text) => parseValues(text).values);
   if (own === from || !mine || !before || !after) return to;
-  return changesBetween(before, after).reduce((text, change) => editValuesText(text, change) ?? text, own);
+  return changesBetween(before, after).reduce((text, { path, value }) => {
+    const [held, seen] = [getIn(mine, path), getIn(before, path)];
+    if (!Array.isArray(held) || !Array.isArray(seen) || !Array.isArray(value))
+      return editValuesText(text, { path, value }) ?? text;
+    const list = jsonEqual(held, seen) ? value : mergedList(held, seen, value);
+    return withItemsChanged(text, path, held, list) ?? editValuesText(text, { path, value: list }) ?? text;
+  }, own);
+}
+
+/** The copy's list with what the user did to theirs. Items are told apart by their `name`, or else whole. */
+function mergedList(held: Json[], seen: Json[], wanted: Json[]): Json[] {
+  const idOf = (item: Json): Json => getIn(item, ["name"]) ?? item;
+  const twinOf = (item: Json, list: Json[]): Json | undefined => list.find((one) => jsonEqual(idOf(one), idOf(item)));
+  const kept = held.flatMap((item): Json[] => {
+    const [was, now] = [twinOf(item, seen), twinOf(item, wanted)];
+    if (now === undefined) return was === undefined ? [item] : [];
+    return [isMap(item) && isMap(now) ? applyMergePatch(item, createMergePatch(isMap(was) ? was : {}, now)) : item];
+  });
+  const isNew = (item: Json): boolean => twinOf(item, held) === undefined && !jsonEqual(twinOf(item, seen), item);
+  return [...kept, ...wanted.filter(isNew)];
+}
+
+/** Where only the keys of some items change, the list's other lines stay. */
+function withItemsChanged(text: string, path: string[], held: Json[], list: Json[]): string | undefined {
+  let parsed: ParsedYaml | undefined = held.length === list.length ? parseYaml(text) : undefined;
+  for (const [i, now] of list.entries()) {
+    const was = held[i];
+    if (jsonEqual(was, now)) continue;
+    if (!isMap(was) || !isMap(now)) return undefined;
+    for (const change of changesBetween(was, now))
+      parsed = parsed && spliceYaml(parsed, 0, [...path, i, ...change.path], change.value);
+  }
+  return parsed?.text;
 }
 
 function changesOf({ from, to = {} }: ObjectEdit, defined: unknown): { path: string[]; value?: Json }[] {
