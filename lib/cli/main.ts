@@ -119,7 +119,11 @@ function programOf(root: URL, finish: (exitCode: number) => void, startServer?: 
     .option("--wait <duration>", "wait until nothing is working or stuck, as in 5m", duration)
     .addOption(new Option("--all-contexts", "check every context of the kubeconfig").conflicts(["context", "snapshot"]))
     .option("--reinstall-risk", "also list the charts that a failed upgrade would uninstall")
-    .action(async (options) => finish(await (await import("./check")).runCheck(options)));
+    .action(async (options) => {
+      // Heavy releases are then decoded side by side.
+      (await import("./threads")).startThreads(root);
+      finish(await (await import("./check")).runCheck(options));
+    });
 
   withCluster(
     program

@@ -4,7 +4,6 @@ import { parseServerAddress } from "@/lib/cluster/server-files/address";
 import { SnapshotSource } from "@/lib/cluster/snapshot/source";
 import type { Target } from "@/lib/inspect/open";
 import { Failure } from "@/lib/kube/failure";
-import { setRunner } from "@/lib/kube/threaded";
 import { programAt } from "@/lib/rehearsal/helm";
 import { publishSettings, type Settings } from "@/lib/server/settings";
 import { randomBytes } from "node:crypto";
@@ -17,7 +16,7 @@ import { setFlagsFromString } from "node:v8";
 import { print, tell } from "./output";
 import { hintAtServerFiles, isOnServer } from "./server-hint";
 import { tunnelCommandOf } from "./tunnel";
-import { threadPool } from "./threads";
+import { startThreads } from "./threads";
 
 export interface ServeOptions extends Target {
   port?: number;
@@ -123,7 +122,7 @@ export async function runServe(options: ServeOptions, root: URL, startServer = s
     port,
     allowedHosts: [bracketed(localHost), ...(options.allowHost ?? [])],
   });
-  setRunner(threadPool(new URL("dist/cli/worker.js", root)));
+  startThreads(root);
   // Credential plugins inherit the environment.
   delete process.env.REFLOAT_TOKEN;
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { Failure, failureFrom, type FailureInfo } from "@/lib/kube/failure";
-import type { Runner } from "@/lib/kube/threaded";
+import { type Runner, setRunner } from "@/lib/kube/threaded";
 import { SECOND } from "@/lib/kube/time";
 import pLimit from "p-limit";
 
@@ -49,4 +49,9 @@ export function threadPool(entry: URL): Runner {
     if ("result" in reply) return reply.result;
     throw "error" in reply ? reply.error : Object.assign(failureFrom(reply.failure), { isQuoted: reply.isQuoted });
   };
+}
+
+/** From now on, threaded work leaves the main thread. `root` is the package's folder. */
+export function startThreads(root: URL): void {
+  setRunner(threadPool(new URL("dist/cli/worker.js", root)));
 }

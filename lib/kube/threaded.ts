@@ -9,7 +9,7 @@ const shared = globalThis as { refloatRunner?: Runner };
 /** By name, all the work of the modules that are loaded. */
 export const THREADED = new Map<string, Work>();
 
-/** Without one, work is done where it is asked for. That suits a command, which has nobody else to answer. */
+/** Without one, work is done where it is asked for. That takes the least memory and CPU time. */
 export function setRunner(runner: Runner): void {
   shared.refloatRunner = runner;
 }
