@@ -23,7 +23,11 @@ it("gives a released version's snapshot its verdicts, also when it is saved agai
 
 it("opens it whole", async () => {
   const source = open();
-  expect(source.status()).toMatchObject({ hidden: [], skipped: undefined, serverVersion: expect.stringMatching(/^v1/) });
+  expect(source.status()).toMatchObject({
+    hidden: [],
+    skipped: undefined,
+    serverVersion: expect.stringMatching(/^v1/),
+  });
   const revisions = toRevisions(source.state.list("Secret"), "Secret");
   const releases = await Promise.all(revisions.map((revision) => new Releases(source).read(revision)));
   expect(releases.map(({ name }) => name).sort()).toEqual(["blog", "ingress"]);
