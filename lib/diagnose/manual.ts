@@ -46,7 +46,7 @@ export const LINT_CODES: LintCode[] = [
     severity: "error",
     title: "The key does not exist",
     meaning:
-      "The kind has no such field, so the API server drops it without a word. The same goes for an unknown key in config.yaml or registries.yaml, which the server passes over.",
+      "An unknown key has no effect. The API server drops one from an object without a word, and a server passes over one in config.yaml or registries.yaml.",
     remedy: "Use the suggested key, or check the indentation.",
   },
   {

@@ -21,7 +21,25 @@ const syncError = (error, minutes?) =>
   });
 const JOB = "kube-system/helm-install-web batch/v1, Kind=Job for helm-controller-chart-registration kube-system/web";
 
+const RACE = 'failed to create shop /v1, Kind=Namespace for  kube-system/app: namespaces "shop" already exists';
+const lostRace = (text) => [
+  applied,
+  event(applied, "ApplyManifestFailed", RACE),
+  holding(
+    { "app.yaml": text },
+    { log: [logLine(`Failed to process config: failed to process ${MANIFESTS}/app.yaml: ${RACE}`)] },
+  ),
+];
+
 test.each([
+  ["a race that another server won", lostRace(CONFIG_MAP), "Addon/app", "healthy", ""],
+  [
+    "the same error, from a copy that is not applied",
+    lostRace(`${CONFIG_MAP}  a: b\n`),
+    "Addon/app",
+    "manifest-rejected",
+    "",
+  ],
   [
     "a file of values",
     [fresh, holding({ "app.yaml": "replicas: 2" })],

@@ -21,6 +21,11 @@ export function addonApplies(addon: Addon, kind: string): boolean {
   return (annotationOf(addon, MARKS.addonKinds) ?? "").split(";").some((gvk) => gvk.endsWith(`Kind=${kind}`));
 }
 
+/** Two servers applied a file at once. The loser then finds the winner's checksum, and says no more. */
+export function isLostRace(error: string): boolean {
+  return /already exists|the object has been modified/.test(error);
+}
+
 export function fileNameOf(addon: Addon): string {
   return addon.spec?.source?.split("/").at(-1) || `${addon.metadata.name}.yaml`;
 }
@@ -84,10 +89,13 @@ export class AddonSubject extends Subject<"Addon"> {
   }
 
   /** No Event tells that a failing file was removed or skipped, or got its last good content back. */
-  private isOver({ reason, source }: KubeEvent): boolean {
+  private isOver({ reason, source, message = "" }: KubeEvent): boolean {
     const own = this.copies().filter(({ server }) => server.metadata.name === source?.host);
     const isGood = ({ file }: Copy): boolean => Boolean(file.checksum) && file.checksum === this.object.spec?.checksum;
-    return this.isGivenUp() || (reason === "ParseManifestFailed" && own.length > 0 && own.every(isGood));
+    return (
+      this.isGivenUp() ||
+      ((reason === "ParseManifestFailed" || isLostRace(message)) && own.length > 0 && own.every(isGood))
+    );
   }
 
   check(rule: Rule, earlier: readonly Finding[]): Outcome {

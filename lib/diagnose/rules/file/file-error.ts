@@ -2,7 +2,7 @@ import { messageOfEvent } from "@/lib/diagnose/evidence";
 import type { Evidence } from "@/lib/diagnose/finding";
 import { fileEvidence } from "@/lib/diagnose/servers/copies";
 import { type Logged, scanFaultsOf, serversOfCluster } from "@/lib/diagnose/servers/log";
-import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
+import { type AddonSubject, isLostRace } from "@/lib/diagnose/subjects/addon";
 import { eventTime, MINUTE } from "@/lib/kube/time";
 import type { KubeEvent } from "@/lib/kube/types";
 import { addonNameOf } from "@/lib/site/server/scan";
@@ -44,14 +44,14 @@ export function fileSteps(addon: AddonSubject, event: KubeEvent): Step[] {
 export function loggedFaultOf(addon: AddonSubject): (Logged & { path: string }) | undefined {
   const { world, object, ref } = addon;
   const appliedAt = object.spec?.checksum ? (object.facts?.specChangedAt ?? 0) : 0;
-  const isUndone = ({ line, server }: Logged): boolean =>
+  const isUndone = ({ line, server, error }: Logged): boolean =>
     addon
       .copies()
       .some(
         (copy) =>
           copy.server === server &&
           copy.file.checksum === object.spec?.checksum &&
-          (copy.file.modifiedAt ?? 0) > line.time,
+          (isLostRace(error) || (copy.file.modifiedAt ?? 0) > line.time),
       );
   if (addon.isGivenUp()) return undefined;
   return serversOfCluster(world)
