@@ -63,7 +63,11 @@ function WholeCluster({
             >
               Set it for every packaged image
             </ReviewButton>
-            <ReviewButton disabled={!registry.trim() || !expected} intent={{ type: "cluster-job-image", image }}>
+            <ReviewButton
+              disabled={!registry.trim() || !expected}
+              title={expected ? undefined : "No Job shows which tag the controller uses."}
+              intent={{ type: "cluster-job-image", image }}
+            >
               Set it for the job image only
             </ReviewButton>
           </div>
