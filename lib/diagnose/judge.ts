@@ -1,4 +1,5 @@
 import { messageOf } from "@/lib/kube/failure";
+import { inferenceOf } from "@/lib/kube/marks";
 import { describeRef, keyOf, refOf, type SubjectRef } from "@/lib/kube/refs";
 import type { StateTypes } from "@/lib/kube/state";
 import type { SubjectKind } from "@/lib/kube/subject-kinds";
@@ -71,6 +72,8 @@ interface Checked {
 function checkAll(subject: AnySubject, inputs: Inputs): Checked {
   const findings: Finding[] = [];
   const checked: Checked = { findings };
+  // No fix can be planned from a guess.
+  const isInferred = inferenceOf(subject.object) !== undefined;
   for (const rule of ALL_RULES) {
     const { severity, meaning } = rule;
     const code = codeOf(rule);
@@ -87,7 +90,16 @@ function checkAll(subject: AnySubject, inputs: Inputs): Checked {
         ...rest
       } = detection;
       if (severity === "error" && !hasCause && awaits && subject.triesAgain()) checked.awaits = awaits;
-      else findings.push({ code, severity, ...rest, why, steps, fixes, cycle: cycleOf(subject, detection.blockedBy) });
+      else
+        findings.push({
+          code,
+          severity,
+          ...rest,
+          why,
+          steps,
+          fixes: isInferred ? [] : fixes,
+          cycle: cycleOf(subject, detection.blockedBy),
+        });
     } catch (error) {
       inputs.onRuleError?.(code, error);
       checked.ruleError = `The check for ${code} could not be made: ${messageOf(error)}.`;

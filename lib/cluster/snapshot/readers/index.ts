@@ -1,7 +1,8 @@
-import { parseDump } from "@/lib/cluster/snapshot/dump";
-import { type Entry, startOf, type Tree, type Unpacker } from "@/lib/cluster/snapshot/unpack";
+import { parseDump, WHAT_TO_COLLECT } from "@/lib/cluster/snapshot/dump";
+import { SNAPSHOT_LIMITS } from "@/lib/cluster/snapshot/layout";
+import { assertWithin, type Entry, startOf, type Tree, type Unpacker } from "@/lib/cluster/snapshot/unpack";
 import { unique } from "@/lib/kube/collections";
-import { Failure } from "@/lib/kube/failure";
+import { Failure, isFailure } from "@/lib/kube/failure";
 import { listOf } from "@/lib/kube/text";
 import { decodeText } from "@/lib/yaml/decode";
 import { isClusterInfoText, readClusterInfoFolder, readClusterInfoText } from "./cluster-info";
@@ -25,12 +26,18 @@ const LAYOUTS: Layout[] = [
 ];
 
 function readFile(file: Entry): SavedCluster {
+  assertWithin(file, SNAPSHOT_LIMITS.jsonBytes);
   const start = startOf(file);
   assertMayBeDump(file.name, start, decodeText(start));
   const text = textOf(file);
-  return isClusterInfoText(text)
-    ? readClusterInfoText(text, file.name)
-    : { ...parseDump(text, file.name), logOf: () => undefined };
+  if (isClusterInfoText(text)) return readClusterInfoText(text, file.name);
+  try {
+    return { ...parseDump(text, file.name), logOf: () => undefined };
+  } catch (error) {
+    // Any text is bad YAML, so a syntax error alone would not tell that this is the wrong file.
+    if (!isFailure(error) || !error.message.includes("is not valid YAML")) throw error;
+    throw new Failure("invalid", `${error.message} It may be no dump at all.`, { cure: WHAT_TO_COLLECT });
+  }
 }
 
 /** Finds the reader for what was opened. */

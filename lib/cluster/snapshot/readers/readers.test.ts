@@ -235,6 +235,12 @@ describe("a cluster-info dump", () => {
     });
   });
 
+  it("offers no fix for it", async () => {
+    const fixesOf = async (source: SnapshotSource) => (await reportsOf(source))[0].findings[0].fixes.length;
+    expect(await fixesOf(open(text))).toBe(0);
+    expect(await fixesOf(sourceOf(broken))).toBeGreaterThan(0);
+  });
+
   it("says so, and gives nobody the guess to edit, also once it is saved as a snapshot", async () => {
     for (const source of [open(text), sourceOf(await snapshotOf(open(text)))]) {
       await expect(source.get("HelmChart", web)).rejects.toThrow("is inferred from the pod helm-install-web-x1");
@@ -289,6 +295,8 @@ it.each<[string, string | Buffer]>([
   ["a table from kubectl get", "NAMESPACE     NAME\nkube-system   web\n"],
   ["from kubectl describe", "Name:         web\nNamespace:    kube-system\n"],
   ["a log", JOURNAL],
+  ["a binary file", Buffer.from("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "latin1")],
+  ["It may be no dump at all", "Notes: see: below\n"],
   ["packed with xz", Buffer.from("\xFD7zXZ\0\0", "latin1")],
 ])("says of something else: %s", (message, content) => {
   expect(() => open(content)).toThrow(message);

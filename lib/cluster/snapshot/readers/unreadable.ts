@@ -48,7 +48,7 @@ const TEXTS: Guess[] = [
   { sign: /^(if \[\[ \$\{KUBERNETES_SERVICE_HOST|\++ helm)/m, what: "the log of an install pod" },
 ];
 
-function refusalOf(name: string, { what, cure = WHAT_TO_COLLECT }: Guess): Failure {
+function refusalOf(name: string, { what, cure = WHAT_TO_COLLECT }: Omit<Guess, "sign">): Failure {
   return new Failure("invalid", `${name} holds no Kubernetes objects that Refloat can read: it seems to be ${what}.`, {
     cure,
   });
@@ -56,7 +56,9 @@ function refusalOf(name: string, { what, cure = WHAT_TO_COLLECT }: Guess): Failu
 
 export function assertMayBeDump(name: string, start: Buffer, text: string): void {
   const guess =
-    FILES.find(({ sign }) => sign.test(start.toString("latin1"))) ?? TEXTS.find(({ sign }) => sign.test(text));
+    FILES.find(({ sign }) => sign.test(start.toString("latin1"))) ??
+    TEXTS.find(({ sign }) => sign.test(text)) ??
+    (text.slice(2).includes("\0") && !/^[^\0]\0[^\0]\0/.test(text) ? { what: "a binary file" } : undefined);
   if (guess) throw refusalOf(name, guess);
 }
 
