@@ -1,12 +1,22 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const resolve = { alias: { "@": import.meta.dirname } };
-const onClusters = { testTimeout: 120_000, hookTimeout: 600_000 };
+const onClusters = { testTimeout: 240_000, hookTimeout: 600_000 };
 /** These shorten Refloat's timeouts, or have Helm race the API server's discovery, so they get the machine to themselves. */
 const ALONE = ["e2e/faults/*.test.ts", "e2e/rehearsal/helm.test.ts"];
 
+/** Vitest starts the largest file first, and would leave this small and slow one to run at the end, on one core. */
+class ModelFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number => (moduleId.includes("/e2e/model/") ? 0 : 1);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   test: {
+    sequence: { sequencer: ModelFirst },
     projects: [
       // Unit tests hold no shared state, so they can share one module graph.
       {

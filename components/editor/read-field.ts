@@ -1,10 +1,10 @@
 import { isMap } from "@/lib/kube/json";
 import type { Json } from "@/lib/kube/types";
-import { parseYaml, type YamlProblem } from "@/lib/yaml/parse";
+import { parseYaml, type ParseError } from "@/lib/yaml/parse";
 import { isScalar } from "yaml";
 
 /** A field of the form that is typed as YAML. `set` takes integers and text, so `0123`, `1.10` and `true` stay as typed. */
-export function readField(name: string, text: string): { value?: Json; problem?: YamlProblem } {
+export function readField(name: string, text: string): { value?: Json; problem?: ParseError } {
   const { documents, problem } = parseYaml(text);
   const value = (documents[0]?.value ?? undefined) as Json | undefined;
   if (name !== "set" || !isMap(value)) return { value, problem };

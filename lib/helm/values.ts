@@ -1,13 +1,13 @@
 import { getIn, isMap, keysOfBoth } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
-import { parseYaml, positionAt, type YamlProblem } from "@/lib/yaml/parse";
+import { parseYaml, positionAt, type ParseError } from "@/lib/yaml/parse";
 
-export type ParsedValues = { values: JsonMap; problem?: undefined } | { values?: undefined; problem: YamlProblem };
+export type ParsedValues = { values: JsonMap; problem?: undefined } | { values?: undefined; problem: ParseError };
 
 /** A snapshot holds this in place of values that do not parse, since those cannot be masked. It does not parse either. */
 const WITHHELD = /^@withheld line (\d+) column (\d+): (.*)/;
 
-export function withheldValues({ line, column, message }: YamlProblem): string {
+export function withheldValues({ line, column, message }: ParseError): string {
   return `@withheld line ${line} column ${column}: ${message}`;
 }
 

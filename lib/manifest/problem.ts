@@ -1,7 +1,7 @@
 import type { Document } from "yaml";
 import type { Path } from "@/lib/kube/json";
 import { positionInString, type Span, spanOf } from "@/lib/yaml/locate";
-import type { Position, YamlProblem } from "@/lib/yaml/parse";
+import type { Position, ParseError } from "@/lib/yaml/parse";
 import type { Code } from "./code";
 
 /** A fault in a text. It gains a more exact place on its way from a check to the reader. */
@@ -43,7 +43,7 @@ export function placeFault(text: string, document: Document, fault: Problem<AtPa
   return { ...remark, ...(span.to > span.from ? span : spanOf(document, path, "key")) };
 }
 
-export function placeSyntaxProblem(text: string, { offset, message }: YamlProblem): Problem<AtSpan> {
+export function placeSyntaxProblem(text: string, { offset, message }: ParseError): Problem<AtSpan> {
   return { code: "manifest-unparsable", message: `${message}.`, from: offset, to: text.length };
 }
 

@@ -2,7 +2,7 @@ import { isAlias, isCollection, isMap as isYamlMap, isNode, isScalar, isSeq, typ
 import { isWithheld, withheldValues } from "@/lib/helm/values";
 import { getIn, jsonEqual } from "@/lib/kube/json";
 import type { Json } from "@/lib/kube/types";
-import { parseYaml, YAML_LIMITS, type YamlProblem } from "@/lib/yaml/parse";
+import { parseYaml, YAML_LIMITS, type ParseError } from "@/lib/yaml/parse";
 import { readPlainYaml } from "@/lib/yaml/values";
 import { documentToYaml } from "@/lib/yaml/write";
 import { MASK } from "./text";
@@ -50,7 +50,7 @@ function isJson(text: string): boolean {
 }
 
 /** Like `maskYaml`, for a text that must be a mapping. */
-export function maskValuesText(text: string, problem: YamlProblem | undefined, masker: Masker): string {
+export function maskValuesText(text: string, problem: ParseError | undefined, masker: Masker): string {
   return problem ? withheldValues(problem) : maskYaml(text, masker);
 }
 

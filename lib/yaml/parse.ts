@@ -3,7 +3,7 @@ import { normalizeText } from "./decode";
 import { ServerLexer } from "./lexer";
 import { RefusalWatch } from "./refusals";
 import { SERVER_YAML } from "./schema";
-import { type ParseError, parseErrorOf } from "./syntax";
+import { type Refusal, parseErrorOf } from "./syntax";
 
 export const YAML_LIMITS = {
   /** Characters. The API server stores no object over 1.5 MiB, so a file of many objects fits. */
@@ -20,10 +20,7 @@ export interface Position {
   column: number;
 }
 
-/** Its message never quotes the input, which may hold passwords. */
-export interface YamlProblem extends Position {
-  message: string;
-}
+export type ParseError = Refusal & Position;
 
 export interface YamlDocument {
   document: Document.Parsed;
@@ -35,7 +32,7 @@ export interface ParsedYaml {
   text: string;
   /** The documents before the first problem. Empty ones have the value null. */
   documents: YamlDocument[];
-  problem?: YamlProblem;
+  problem?: ParseError;
 }
 
 export function positionAt(text: string, offset: number): Position {
@@ -52,7 +49,7 @@ export function positionAt(text: string, offset: number): Position {
 export function parseYaml(input: string, maxLength: number = YAML_LIMITS.length): ParsedYaml {
   const documents: YamlDocument[] = [];
   const text = input.length > maxLength ? "" : normalizeText(input);
-  const failed = ({ offset, message }: ParseError): ParsedYaml => ({
+  const failed = ({ offset, message }: Refusal): ParsedYaml => ({
     text,
     documents,
     problem: { ...positionAt(text, Math.min(offset, text.trimEnd().length)), message },
@@ -65,7 +62,7 @@ export function parseYaml(input: string, maxLength: number = YAML_LIMITS.length)
       message: "The text has zero bytes, as UTF-16 with no byte order mark does; save it as UTF-8",
     });
 
-  const limit: { fault?: ParseError } = {};
+  const limit: { fault?: Refusal } = {};
   const parser = new Parser();
   const watch = RefusalWatch.isNeededFor(text) ? new RefusalWatch(parser) : undefined;
   for (const document of new Composer(SERVER_YAML).compose(tokensOf(text, parser, limit, watch), true, text.length)) {
@@ -90,7 +87,7 @@ export function parseYaml(input: string, maxLength: number = YAML_LIMITS.length)
 function* tokensOf(
   text: string,
   parser: Parser,
-  limit: { fault?: ParseError },
+  limit: { fault?: Refusal },
   watch?: RefusalWatch,
 ): Generator<CST.Token> {
   for (const lexeme of new ServerLexer().lex(text)) {
@@ -107,8 +104,8 @@ function* tokensOf(
   yield* parser.end();
 }
 
-function structureFaultOf(document: Document.Parsed): ParseError | undefined {
-  let fault: ParseError | undefined;
+function structureFaultOf(document: Document.Parsed): Refusal | undefined {
+  let fault: Refusal | undefined;
   const anchors = new Map<string, unknown>();
   const stop = (offset: number | undefined, message: string): symbol => {
     fault = { offset: offset ?? 0, message };

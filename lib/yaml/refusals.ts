@@ -1,5 +1,5 @@
 import { CST, type Parser } from "yaml";
-import { type ParseError, TAB_MESSAGE } from "./syntax";
+import { type Refusal, TAB_MESSAGE } from "./syntax";
 
 /** Go refuses U+0080 to U+009F too, but a Windows shell can garble a saved dump into those, and it must still open. */
 const CONTROL = /[\0-\x08\v\f\x0e-\x1f\x7f]/;
@@ -9,8 +9,8 @@ const ESCAPE_MESSAGE = "A backslash before a slash is not a known escape; write 
 
 /** Finds the first thing that the standard allows and Go's reader refuses. It is shown each lexeme before the parser. */
 export class RefusalWatch {
-  fault?: ParseError;
-  private pending?: ParseError;
+  fault?: Refusal;
+  private pending?: Refusal;
   /** A server passes over an empty document, and gives one that starts with a brace to its JSON reader. */
   private content?: "yaml" | "json";
   private previous: CST.TokenType | null = "newline";

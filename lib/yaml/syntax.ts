@@ -1,7 +1,8 @@
 import { CST, type Document, visit, type YAMLError } from "yaml";
 import { ServerLexer } from "./lexer";
 
-export interface ParseError {
+/** Why the reader stops. Its message never quotes the input, which may hold passwords. */
+export interface Refusal {
   offset: number;
   message: string;
 }
@@ -29,7 +30,7 @@ const LINE_MESSAGES: [RegExp, string][] = [
 ];
 
 /** The parser's first error, in plain words and at its cause. */
-export function parseErrorOf(document: Document.Parsed, text: string): ParseError | undefined {
+export function parseErrorOf(document: Document.Parsed, text: string): Refusal | undefined {
   // Go accepts a comment that follows a quote or bracket with no space.
   const error = document.errors.find(({ message }) => !message.startsWith("Comments must be separated"));
   if (!error) return undefined;
@@ -43,8 +44,8 @@ export function parseErrorOf(document: Document.Parsed, text: string): ParseErro
 }
 
 /** A wildcard with no quotes reads as an alias, and the parser fails only on the lines below it. */
-function strayStarBefore(document: Document.Parsed, offset: number): ParseError | undefined {
-  let fault: ParseError | undefined;
+function strayStarBefore(document: Document.Parsed, offset: number): Refusal | undefined {
+  let fault: Refusal | undefined;
   visit(document, {
     Alias(_, { source, range }) {
       const from = range?.[0] ?? Infinity;
@@ -60,12 +61,7 @@ function strayStarBefore(document: Document.Parsed, offset: number): ParseError 
 }
 
 /** An open quote or bracket swallows the lines after it, so the parser fails far from the cause. */
-function unclosedAt(
-  document: Document.Parsed,
-  text: string,
-  error: YAMLError,
-  lineStart: number,
-): ParseError | undefined {
+function unclosedAt(document: Document.Parsed, text: string, error: YAMLError, lineStart: number): Refusal | undefined {
   const [offset] = error.pos;
   const open: number[] = [];
   let [to] = document.range;

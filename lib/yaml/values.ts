@@ -1,6 +1,6 @@
 import { DEFAULT_SCHEMA, dump, type EventType, FAILSAFE_SCHEMA, loadAll, type State, Type } from "js-yaml";
 import { normalizeText } from "./decode";
-import { parseYaml, YAML_LIMITS, type YamlProblem } from "./parse";
+import { parseYaml, YAML_LIMITS, type ParseError } from "./parse";
 import { RefusalWatch } from "./refusals";
 import { resolveScalar } from "./schema";
 
@@ -47,7 +47,7 @@ export function readPlainYaml(text: string): unknown[] | undefined {
 export function readYaml(
   text: string,
   maxLength: number = YAML_LIMITS.length,
-): { values: unknown[]; problem?: YamlProblem } {
+): { values: unknown[]; problem?: ParseError } {
   const values = text.length > maxLength ? undefined : readPlainYaml(normalizeText(text));
   if (values) return { values };
   const { documents, problem } = parseYaml(text, maxLength);

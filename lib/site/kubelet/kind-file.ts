@@ -5,7 +5,7 @@ import type { Json, JsonMap } from "@/lib/kube/types";
 import { textAt } from "@/lib/manifest/objects";
 import { listAt } from "@/lib/site/list-at";
 import { spanOf } from "@/lib/yaml/locate";
-import { parseYaml, type Position, positionAt, type YamlProblem } from "@/lib/yaml/parse";
+import { parseYaml, type Position, positionAt, type ParseError } from "@/lib/yaml/parse";
 import { type Declaration, declareFlags, declareSettings } from "./declaration";
 
 /** One document of a merge patch, or one operation of a JSON 6902 patch. */
@@ -19,7 +19,7 @@ export interface KindPatch {
   /** Where it names its kind. */
   path: Path;
   inner?: Position;
-  problem?: YamlProblem;
+  problem?: ParseError;
 }
 
 export interface KindNode {
