@@ -32,7 +32,7 @@ export function registriesPlacement(site: RegistriesSite, registries?: Registrie
   );
   const steps = [
     {
-      text: "Refloat cannot see files on nodes. If this one exists, paste it in first, or its mirrors and logins are lost.",
+      text: "This replaces any file that a node has there. Start from that file, or its mirrors and logins are lost.",
       command: sh`sudo cat ${path}`,
     },
     certificates.length > 0 && { text: `Copy ${listOf(certificates, Infinity)} to every node.` },
