@@ -5,6 +5,9 @@ const PURE = ["kube", "yaml", "helm", "redact", "manifest", "site", "diagnose"];
 const LAYERS = [...PURE, "cluster", "inspect", "rehearsal", "change", "upgrade", "server", "cli"];
 const IO_MODULES = ["fs", "fs/*", "http", "https", "net", "tls", "dns", "child_process"].map((name) => `node:${name}`);
 const TESTS = ["**/*.test.ts", "**/*.spec.ts"];
+const REACT_RULES = nextVitals
+  .flatMap(({ rules = {} }) => Object.keys(rules))
+  .filter((name) => name.startsWith("react"));
 
 const foldersOf = (layers) => layers.flatMap((layer) => [`@/lib/${layer}/*`]);
 
@@ -45,6 +48,8 @@ const config = [
   { ignores: [".next", "dist", "next-env.d.ts", "test-results", "playwright-report"] },
   ...nextVitals,
   ...nextTypeScript,
+  // React's rules are most of the linter's time, and find nothing where there is no React.
+  { files: ["{lib,e2e,fixtures,scripts}/**"], rules: Object.fromEntries(REACT_RULES.map((name) => [name, "off"])) },
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] } },
   {
     files: ["**/*.ts", "**/*.tsx"],
