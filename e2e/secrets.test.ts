@@ -153,7 +153,8 @@ test.each(READABLE)("%s shows no password", async (path) => {
     statuses.push(response.status);
     expect(leaksIn(Buffer.from(await response.arrayBuffer()))).toEqual([]);
   }
-  expect(statuses).toContain(200);
+  // That editor holds a file's real text, and opens only with --server-files.
+  expect(statuses).toContain(path === "/api/editor/file" ? 403 : 200);
 });
 
 test("the event stream shows no password", async () => {

@@ -194,4 +194,6 @@ export async function addChart(
   await addHelmChart(api, name, { targetNamespace, valuesContent }, condition, namespace);
   if (targetNamespace !== TARGET) await addConfigMaps(api, targetNamespace);
   await addRelease(api, name, targetNamespace);
+  // A release that is newer than the crash, by the turn of a second, would mean that its cause is gone.
+  if (condition === "crashing") await setPod(api, name, condition, namespace);
 }

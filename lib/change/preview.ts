@@ -1,4 +1,4 @@
-import { isWithheld } from "@/lib/helm/values";
+import { parseValues } from "@/lib/helm/values";
 import { unreadable } from "@/lib/inspect/chart-values";
 import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { once } from "@/lib/kube/collections";
@@ -104,7 +104,8 @@ function canBeTried(draft: Draft, { file, byFile, ref, resource, before }: Write
 /** Values that do not parse show only as their error, which can be the same before and after. */
 function withChangeMarked(shown: HelmChart | undefined, write: Write): HelmChart | undefined {
   const text = shown?.spec?.valuesContent;
-  if (typeof text !== "string" || !isWithheld(text) || !getIn(patchOf(write), ["spec", "valuesContent"])) return shown;
+  const written = getIn(patchOf(write), ["spec", "valuesContent"]);
+  if (typeof written !== "string" || !parseValues(written).problem) return shown;
   return shown && { ...shown, spec: { ...shown.spec, valuesContent: `${text} ${NEW_MASK}` } };
 }
 
