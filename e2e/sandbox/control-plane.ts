@@ -166,7 +166,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     throw error;
   }
 
-  const env = { HOME: join(dir, "home"), KUBECONFIG: kubeconfig };
+  // The benchmark times these, so they collect garbage as a user's do.
+  const env = { HOME: join(dir, "home"), KUBECONFIG: kubeconfig, GOGC: "100" };
   return {
     dir,
     server,

@@ -28,7 +28,7 @@ const KILLED = 137;
 /** Children inherit PATH alone, so no KUBECONFIG, HELM_* or proxy setting of the user's reaches them. */
 function environment(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
   // Go's programs then collect garbage less often: the tests are short of CPU, not of memory.
-  return { NODE_ENV: "test", GOGC: "400", PATH: process.env.PATH, ...extra };
+  return { NODE_ENV: "test", GOGC: "400", GOMEMLIMIT: "6GiB", PATH: process.env.PATH, ...extra };
 }
 
 /** Runs a program to its end. A non-zero exit is a result, not an error. */
