@@ -95,11 +95,13 @@ export function releaseRecord(namespace: string, name: string, version: number, 
 }
 
 export function recordOf(namespace: string, name: string, version: number, status: string, gzip: Buffer): object {
+  // Many revisions of one spec within minutes would be a loop.
+  const earlierSpec = status === "superseded" && { "helmcharts.helm.cattle.io/configHash": `spec-${version}` };
   return {
     metadata: {
       namespace,
       name: `sh.helm.release.v1.${name}.v${version}`,
-      labels: { name, owner: "helm", status, version: String(version) },
+      labels: { name, owner: "helm", status, version: String(version), ...earlierSpec },
     },
     type: "helm.sh/release.v1",
     data: { release: Buffer.from(gzip.toString("base64")).toString("base64") },

@@ -186,6 +186,21 @@ describe("writes to the files of two servers", () => {
     expect(textsOf("solo.yaml")).toEqual([idle("solo", { version: "2.0.0" }), `${idle("solo")}# since\n`]);
   });
 
+  it("tells of a second file that defines the object, and of a later copy that does not parse", async () => {
+    await place("twin-a.yaml", idle("twin"));
+    await place("twin-b.yaml", idle("twin"));
+    const intent = await workshop.edit("twin", { spec: { version: "2.0.0" } });
+    expect(notesOf(await workshop.preview(intent))).toMatch(/twin-[ab]\.yaml defines .*twin too/);
+
+    for (const name of ["twin-a.yaml", "twin-b.yaml"]) fs.appendFileSync(join(servers[1].dir, name), "open: [");
+    const preview = await workshop.preview(intent);
+    for (const name of ["twin-a.yaml", "twin-b.yaml"]) fs.rmSync(join(servers[1].dir, name));
+    expect([changedLinesOf(preview), notesOf(preview)]).toEqual([
+      [],
+      expect.stringContaining("on server-2 is not valid"),
+    ]);
+  });
+
   it("is led nowhere by an Addon's path or a link, and edits no packaged or Rancher's file", async () => {
     const far = join(servers[0].root, "etc/far.yaml");
     fs.writeFileSync(far, idle("far"));
@@ -290,5 +305,12 @@ describe("writes to the files of two servers", () => {
     await scan();
     await workshop.installed("traefik");
     expect(fs.readdirSync(servers[1].dir).filter((name) => name.startsWith("traefik"))).toEqual(["traefik-fork.yaml"]);
+  });
+
+  it("does not take a server whose folder has gone for one that lacks the file", async () => {
+    await place("lone.yaml", idle("lone"));
+    const intent = await workshop.edit("lone", { spec: { version: "2.0.0" } });
+    fs.renameSync(servers[1].dir, `${servers[1].dir}-away`);
+    await expect(workshop.apply(intent)).rejects.toThrow("The server server-2");
   });
 });

@@ -102,6 +102,18 @@ function obstacleOf({ server, entry: { path, type, bytes } }: Copy): string | un
   return bytes ? undefined : `${name} could not be read.`;
 }
 
+/** Another file that defines the object takes it back whenever a server applies that file. */
+function rivalFilesOf(copies: Copy[], ref: ObjectEdit["ref"]): string[] {
+  return copies.flatMap(({ server, entry }) =>
+    server.entries
+      .filter(({ path, bytes }) => {
+        const text = bytes && path !== entry.path && addonAt(server, path) ? textOf(bytes) : "";
+        return text.includes(ref.name) && entriesFor(parseYaml(text), ref).length > 0;
+      })
+      .map(({ path }) => baseNameOf(path)),
+  );
+}
+
 /** Sends one write by way of its file, if it has one that can take it. */
 async function claim(draft: Draft, write: Write): Promise<void> {
   const { before, after, ref } = write;
@@ -117,14 +129,16 @@ async function claim(draft: Draft, write: Write): Promise<void> {
   if (obstacle) return fallBack(obstacle);
   const changes = copies.map(({ server, entry: { path, bytes } }) => ({ server, path, before: bytes, after: bytes }));
   try {
-    // A file that says so already would not be read again.
-    const isSettled = changes.every((change) => isSame(change.before, edited(change, [edit])));
+    // Every copy is tried, since any one may refuse. A file that says so already would not be read again.
+    const isSettled = changes.map((change) => isSame(change.before, edited(change, [edit]))).every(Boolean);
     write.isAsFiled = isSettled && changes.length > 0;
     if (isSettled) return;
   } catch (error) {
     if (!isFailure(error, "invalid")) throw error;
     return fallBack(error.message);
   }
+  for (const rival of unique(rivalFilesOf(copies, edit.ref)))
+    draft.warn(`${rival} defines ${describeRef(ref)} too, and will undo this change. Keep it in one file only.`);
   const isNew = ({ server, path }: FileChange): boolean =>
     !draft.files.some((file) => file.server === server && file.path === path);
   draft.files.push(...changes.filter(isNew));

@@ -43,10 +43,14 @@ async function openServers(draft: Draft): Promise<OpenServers | undefined> {
         const text = `${files.address.label} is ${name}, which is not a server of this cluster. Nothing is written there.`;
         return void draft.notes.push({ text, isWarning: true });
       }
-      return files.read([reading.manifestsDir, dropInsDirOf(reading)]).then(
-        (entries) => ({ name, files, reading, entries }),
-        (error: unknown) => void reasons.set(name, safeFailureOf(error).message),
-      );
+      try {
+        const entries = await files.read([reading.manifestsDir, dropInsDirOf(reading)]);
+        // A missing folder reads as an empty one, which would pass for a server that lacks the file.
+        if (entries.some(({ path }) => path === reading.manifestsDir)) return { name, files, reading, entries };
+        reasons.set(name, `${reading.manifestsDir} is not there.`);
+      } catch (error) {
+        reasons.set(name, safeFailureOf(error).message);
+      }
     }),
   );
   const open = opened.filter(isPresent);
