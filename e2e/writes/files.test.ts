@@ -3,6 +3,7 @@ import type { DeployController } from "@/e2e/sandbox/deploy-controller";
 import { runRefloat } from "@/e2e/support/cli";
 import { manifestOf } from "@/e2e/support/manifests";
 import { resultOf } from "@/lib/change/change";
+import { fileResultNow } from "@/lib/change/files/follow";
 import type { Intent } from "@/lib/change/intent";
 import type { Preview } from "@/lib/change/preview";
 import { checksumOf } from "@/lib/cluster/server-files/files";
@@ -199,6 +200,16 @@ describe("writes to the files of two servers", () => {
       [],
       expect.stringContaining("on server-2 is not valid"),
     ]);
+  });
+
+  it("does not blame the service for a file that was written again before the scan", async () => {
+    await place("busy.yaml", idle("busy"));
+    const { files } = await workshop.apply(fileEdit("busy.yaml", idle("busy", { version: "2.0.0" })));
+    await workshop.apply(fileEdit("busy.yaml", idle("busy", { version: "3.0.0" })));
+    await workshop.inspector.source.servers.refresh();
+    const overdue = { ...files[0], awaited: { ...files[0].awaited, since: 0 } };
+    expect((await fileResultNow(workshop.context, overdue)).text).toContain("was changed again");
+    await scan();
   });
 
   it("is led nowhere by an Addon's path or a link, and edits no packaged or Rancher's file", async () => {

@@ -88,6 +88,15 @@ export async function fileResultNow(context: ChangeContext, result: FileResult):
     return { ...result, state: "failed", text: `The server could not apply ${name}. ${cause?.summary ?? ""}`.trim() };
   }
   if (inspector.source.now() - awaited.since < SCAN_PATIENCE) return result;
+  const copies = (inspector.source.servers?.given ?? []).flatMap(
+    ({ reading }) => reading?.manifests?.filter((entry) => entry.path === path) ?? [],
+  );
+  if (copies.length > 0 && !copies.some(({ checksum = "" }) => awaited.checksums.includes(checksum)))
+    return {
+      ...result,
+      state: "late",
+      text: `${name} was changed again after this write. Check that it still has your change.`,
+    };
   const text = `${name} is written, but no server has applied it. Check that the service is running.`;
   return { ...result, state: "late", text, command: awaited.statusCommand };
 }

@@ -29,6 +29,16 @@ testRule(valuesIgnored, {
       "ignores replicaz; it reads replicas",
       { fixes: ["move-values", "remove-values"] },
     ],
+    "a map whose new name would not read its keys": [
+      given("images: {access: true}"),
+      "ignores images",
+      { fixes: ["remove-values"] },
+    ],
+    "a map that its new name reads": [
+      given("images: {tag: x}"),
+      "ignores images",
+      { fixes: ["move-values", "remove-values"] },
+    ],
     "a dotted key": [given("image.tag: x"), "it reads image.tag"],
     "wrong nesting": [given("tag: x"), "it reads image.tag"],
     "values under the chart's name": [given("web:\n  replicas: 2"), "ignores web"],
