@@ -114,10 +114,10 @@ test("an open review recovers when Refloat's server is back", async ({ page, exp
   await expect(apply).toBeEnabled();
   await page.route(/\/api\/(appl|preview)/, (route) => route.abort("connectionrefused"));
   await apply.click();
-  await expect(dialog).toContainText("does not answer");
+  await expect(dialog).toContainText("server does not answer");
   await page.unrouteAll({ behavior: "wait" });
   await expect(dialog).toContainText("and is back");
-  await expect(dialog).not.toContainText("does not answer");
+  await expect(dialog).not.toContainText("server does not answer");
   await expect(apply).toBeEnabled();
 });
 
