@@ -2,7 +2,7 @@ import { layerOf, layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/laye
 import { parseSetKey, setEntriesOf } from "@/lib/helm/set";
 import { allLayersOf, chartDefaultsOf } from "@/lib/inspect/chart-values";
 import { Failure } from "@/lib/kube/failure";
-import { formatPath, getIn, isMap, jsonEqual, leavesOf, type Path, startsWithPath } from "@/lib/kube/json";
+import { formatPath, getIn, isMap, jsonEqual, leavesOf, nest, type Path, startsWithPath } from "@/lib/kube/json";
 import { addonOf } from "@/lib/kube/marks";
 import type { NamespacedName } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
@@ -12,7 +12,7 @@ import type { Draft } from "./draft";
 import { goesToFile } from "./files/route";
 import { liveRevisionsOf, readRelease } from "./live-release";
 import { createConfig } from "./policy";
-import { changesBetween, editValuesText, nest, type ValueChange } from "./values-text";
+import { changesBetween, editValuesText, type ValueChange } from "./values-text";
 
 export { changesBetween, type ValueChange };
 

@@ -1,5 +1,5 @@
 import { parseValues } from "@/lib/helm/values";
-import { getIn, isMap, jsonEqual, leavesOf, startsWithPath } from "@/lib/kube/json";
+import { getIn, isMap, jsonEqual, leavesOf, nest, startsWithPath } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { parseYaml } from "@/lib/yaml/parse";
 import { spliceYaml } from "@/lib/yaml/splice";
@@ -11,10 +11,6 @@ export interface ValueChange {
   path: string[];
   /** Undefined removes the key. */
   value?: Json;
-}
-
-export function nest(path: string[], value: Json): JsonMap {
-  return path.reduceRight<Json>((child, key) => ({ [key]: child }), value) as JsonMap;
 }
 
 export function changesBetween(before: JsonMap, after: JsonMap): ValueChange[] {

@@ -1,4 +1,4 @@
-import { formatPath, getIn, isMap, jsonEqual, leavesOf, startsWithPath } from "@/lib/kube/json";
+import { formatPath, getIn, isMap, jsonEqual, leavesOf, nest, startsWithPath } from "@/lib/kube/json";
 import type { HelmChart, HelmChartConfig, Json, JsonMap } from "@/lib/kube/types";
 import { applySet, setEntriesOf } from "./set";
 import { coalesceValues, mergeValues, type ParsedValues, parseValues } from "./values";
@@ -53,7 +53,7 @@ export function layersOf(chart: HelmChart, config: HelmChartConfig | undefined, 
   const setValues = setEntriesOf(chart.spec?.set).reduce((values, { path }) => {
     const listAt = path.findIndex((key) => typeof key === "number");
     const keys = listAt === -1 ? path : path.slice(0, listAt);
-    const branch = keys.reduceRight<Json>((child, key) => ({ [key]: child }), getIn(merged, keys) ?? null);
+    const branch = nest(keys, getIn(merged, keys) ?? null);
     return keys.length > 0 && isMap(branch) ? mergeValues(values, branch) : values;
   }, {} as JsonMap);
   return [...files, { name: SET_LAYER, values: setValues }].filter(({ values }) => Object.keys(values).length > 0);

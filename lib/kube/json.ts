@@ -67,3 +67,8 @@ export function stringsIn(value: Json): string[] {
   if (typeof value === "object" && value !== null) return Object.values(value).flatMap(stringsIn);
   return typeof value === "string" ? [value] : [];
 }
+
+/** The value under these keys, and nothing else. */
+export function nest(keys: Path, value: Json): JsonMap {
+  return keys.reduceRight<Json>((child, key) => ({ [key]: child }), value) as JsonMap;
+}

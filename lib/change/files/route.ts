@@ -15,7 +15,7 @@ import { checksumOf, type FileEntry } from "@/lib/cluster/server-files/files";
 import { unreadable } from "@/lib/inspect/chart-values";
 import { groupBy, isPresent, unique } from "@/lib/kube/collections";
 import { isFailure } from "@/lib/kube/failure";
-import { asJson, getIn, jsonEqual, leavesOf } from "@/lib/kube/json";
+import { asJson, getIn, jsonEqual, leavesOf, nest } from "@/lib/kube/json";
 import { ADDON_NAMESPACE, addonOf } from "@/lib/kube/marks";
 import { applyMergePatch, createMergePatch } from "@/lib/kube/merge-patch";
 import { distributionOf, isRancherFile } from "@/lib/kube/nodes";
@@ -193,7 +193,7 @@ function leftOverBy(edits: ObjectEdit[], after: KubeObject, wanted: KubeObject):
     .filter(
       ({ path, value }) => value === null && getIn(after, path) !== undefined && getIn(wanted, path) === undefined,
     )
-    .map(({ path }) => path.reduceRight<JsonMap | null>((child, key) => ({ [key]: child }), null) ?? {});
+    .map(({ path }) => nest(path, null) ?? {});
 }
 
 function addEffect(draft: Draft, addon: string, { isSideEffect, ...effect }: Effect): void {

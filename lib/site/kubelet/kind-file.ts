@@ -1,5 +1,5 @@
 import { isPresent } from "@/lib/kube/collections";
-import { getIn, isMap, type Path } from "@/lib/kube/json";
+import { getIn, isMap, nest, type Path } from "@/lib/kube/json";
 import { applyMergePatch } from "@/lib/kube/merge-patch";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { textAt } from "@/lib/manifest/objects";
@@ -96,7 +96,7 @@ function changeOf(operation: Json): Pick<KindPatch, "change" | "appends"> | unde
   if (!["add", "replace", ...(appends ? [] : ["remove"])].includes(op) || keys.some(isIndex) || keys.length > 20)
     return undefined;
   const value = op === "remove" ? null : (getIn(operation, ["value"]) ?? null);
-  const change = keys.reduceRight<Json>((child, key) => ({ [key]: child }), appends ? [value] : value);
+  const change = nest(keys, appends ? [value] : value);
   return isMap(change) ? { change, appends } : undefined;
 }
 

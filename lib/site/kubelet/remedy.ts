@@ -1,9 +1,9 @@
 import { isPresent } from "@/lib/kube/collections";
-import { isMap } from "@/lib/kube/json";
+import { isMap, nest } from "@/lib/kube/json";
 import { applyMergePatch } from "@/lib/kube/merge-patch";
 import type { Distribution } from "@/lib/kube/nodes";
 import { listOf } from "@/lib/kube/text";
-import type { Json, JsonMap } from "@/lib/kube/types";
+import type { JsonMap } from "@/lib/kube/types";
 import { configDirOf, restartSteps, type Step } from "@/lib/site/step";
 import { toYaml } from "@/lib/yaml/write";
 import { formatFlagValue } from "./flag-value";
@@ -74,7 +74,7 @@ function joinConfigurationOf(settings: readonly Setting[], version: KubeadmVersi
 export function kubeletConfigurationOf(settings: readonly Setting[]): JsonMap {
   return settings
     .filter((setting) => !isFlagOnly(setting))
-    .map(({ name, value }) => name.split(".").reduceRight<Json>((child, key) => ({ [key]: child }), value))
+    .map(({ name, value }) => nest(name.split("."), value))
     .filter(isMap)
     .reduce(applyMergePatch, { apiVersion: "kubelet.config.k8s.io/v1beta1", kind: "KubeletConfiguration" });
 }

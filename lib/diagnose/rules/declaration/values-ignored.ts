@@ -4,11 +4,10 @@ import { ignoredSettingsOf } from "@/lib/helm/ignored-settings";
 import { ignoredValuesOf } from "@/lib/helm/ignored-values";
 import { layerOf, mergeLayers } from "@/lib/helm/layers";
 import { uniqueBy } from "@/lib/kube/collections";
-import { formatPath, getIn, type Path } from "@/lib/kube/json";
+import { formatPath, getIn, nest, type Path } from "@/lib/kube/json";
 import { addonOf } from "@/lib/kube/marks";
 import { isPackagedName } from "@/lib/kube/packaged";
 import { listOf } from "@/lib/kube/text";
-import type { Json, JsonMap } from "@/lib/kube/types";
 
 function isKeys(path: Path): path is string[] {
   return path.every((key) => typeof key === "string");
@@ -41,8 +40,8 @@ export const valuesIgnored: Rule = {
     );
     // A map's name may fit while its keys do not.
     const isReadAt = (to: string[], from: string[]): boolean => {
-      const moved = to.reduceRight<Json>((child, key) => ({ [key]: child }), getIn(values, from) ?? null);
-      return ignoredValuesOf(moved as JsonMap, use).length === 0;
+      const moved = nest(to, getIn(values, from) ?? null);
+      return ignoredValuesOf(moved, use).length === 0;
     };
     const moves = uniqueBy(
       plain.flatMap(({ path, suggestion }) =>
