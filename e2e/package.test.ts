@@ -24,14 +24,21 @@ async function install(): Promise<void> {
   await run("tar", ["-xzf", tarball], { cwd: folder });
 }
 
-/** A stand-in for Helm, which would take seconds to pack. */
+const pack = (...flags: string[]) =>
+  run(process.execPath, ["scripts/executable.js", "--out", executable, ...flags], { cwd: ROOT });
+
+/** A stand-in for Helm, which would take seconds to pack, laid out as conda installs it. */
 async function makeExecutable(): Promise<void> {
-  fs.writeFileSync(join(folder, "helm"), '#!/bin/sh\necho v3.0.1\n[ "$1" != mark ] || : > "$HOME/marked"\n', {
-    mode: 0o755,
-  });
-  await run(process.execPath, ["scripts/executable.js", "--out", executable, "--helm", join(folder, "helm")], {
-    cwd: ROOT,
-  });
+  const files = {
+    "conda/bin/helm": '#!/bin/sh\necho v3.0.1\n[ "$1" != mark ] || : > "$HOME/marked"\n',
+    "conda/conda-meta/kubernetes-helm-3.0.1-0.json": JSON.stringify({ extracted_package_dir: join(folder, "cached") }),
+    "cached/info/licenses/license-files/example.com/module/LICENSE": "The module's terms",
+  };
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(dirname(join(folder, name)), { recursive: true });
+    fs.writeFileSync(join(folder, name), text, { mode: 0o755 });
+  }
+  await pack("--helm", join(folder, "conda/bin/helm"));
 }
 
 beforeAll(() => Promise.all([install(), makeExecutable()]));
@@ -116,7 +123,16 @@ describe("the executable", () => {
     const [id] = fs.readdirSync(cacheIn(home));
     fs.rmSync(join(cacheIn(home), id, "bin"), { recursive: true });
     fs.truncateSync(join(cacheIn(home), id, "dist", "THIRD-PARTY-LICENSES"));
-    expect((await runAt(home, "licenses")).stdout).toMatch(/^commander [^]*^Node\.js is licensed[^]*^Helm v3\.0\.1$/m);
+    expect((await runAt(home, "licenses")).stdout).toMatch(
+      /^commander [^]*^Node\.js is licensed[^]*example\.com\/module \(in Helm v3\.0\.1\)\n\nThe module's terms$/m,
+    );
+  });
+
+  test("is not made with a Helm whose licences are missing", async () => {
+    const empty = newHome();
+    await expect(pack("--helm", join(folder, "conda/bin/helm"), "--helm-licenses", empty)).rejects.toThrow(
+      `The licences of Helm and its Go modules were not found in ${empty}`,
+    );
   });
 
   test("passes over a cache that others can write to", async () => {

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { program } from "commander";
-import { LICENSES_FILE, section } from "./licenses.js";
+import { LICENSES_FILE, noticesUnder, sectionsOf } from "./licenses.js";
 import { ROOT } from "./stamp.js";
 
 const EXE = process.platform === "win32" ? ".exe" : "";
@@ -14,10 +14,15 @@ const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
 
 // npm runs a script in the package's folder, wherever it was called.
 const typed = (path) => resolve(process.env.INIT_CWD ?? ".", path);
-const { out, helm, nodeLicense } = program
+const { out, helm, helmLicenses, nodeLicense } = program
   .name("npm run executable --")
   .option("--out <file>", "where to write it", typed, typed(`refloat${EXE}`))
   .option("--helm <file>", "a Helm for this platform, to put inside", typed)
+  .option(
+    "--helm-licenses <folder>",
+    "the licences of that Helm and its Go modules, if conda did not install it",
+    typed,
+  )
   .option("--node-license <file>", "Node's LICENSE, if it does not lie beside this Node", typed)
   .parse()
   .opts();
@@ -29,17 +34,36 @@ function nodeNotice() {
   );
   if (!file)
     program.error("Node's licence was not found, and the executable must carry it. Name it with --node-license.");
-  return section(`Node.js ${process.version}`, fs.readFileSync(file, "utf8"));
+  return [`Node.js ${process.version}`, fs.readFileSync(file, "utf8")];
 }
 
-function helmNotice() {
+function helmVersion() {
   try {
-    const version = execFileSync(helm, ["version", "--short"], { encoding: "utf8", stdio: "pipe" }).trim();
-    const text = `Copyright The Helm Authors. Under the Apache License 2.0, as Refloat is. The Go modules in it have licences of their own: see go.mod in https://github.com/helm/helm.`;
-    return section(`Helm ${version}`, text);
+    return execFileSync(helm, ["version", "--short"], { encoding: "utf8", stdio: "pipe" }).trim();
   } catch (error) {
     program.error(`${helm} is no Helm that runs here: ${error.message.split("\n")[0]}`);
   }
+}
+
+/** conda-forge's package of Helm has the licence of each Go module. It stays in conda's cache, which the record names. */
+function licensesFromConda() {
+  const records = join(fs.realpathSync(helm), "..", "..", "conda-meta");
+  const name = fs.existsSync(records) && fs.readdirSync(records).find((one) => /^kubernetes-helm-\d/.test(one));
+  const cached = name && JSON.parse(fs.readFileSync(join(records, name), "utf8")).extracted_package_dir;
+  return cached && join(cached, "info", "licenses");
+}
+
+function helmNotices() {
+  const name = `Helm ${helmVersion()}`;
+  const folder = helmLicenses ?? licensesFromConda();
+  const isFolder = folder && fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory();
+  const notices = isFolder ? noticesUnder(folder, name) : [];
+  if (notices.length === 0)
+    program.error(
+      `The licences of Helm and its Go modules were not found${folder ? ` in ${folder}` : ""}, and the executable must carry them. ` +
+        "Take conda-forge's kubernetes-helm, or name their folder with --helm-licenses. See docs/executable.md.",
+    );
+  return notices;
 }
 
 /** What the npm package holds, by path. */
@@ -76,7 +100,8 @@ if (fs.statSync(out, { throwIfNoEntry: false })?.isDirectory())
   program.error(`${out} is a folder. --out names a file.`);
 
 const contents = packageFiles();
-contents.set(LICENSES_FILE, Buffer.from(contents.get(LICENSES_FILE) + nodeNotice() + (helm ? helmNotice() : "")));
+const notices = [nodeNotice(), ...(helm ? helmNotices() : [])];
+contents.set(LICENSES_FILE, Buffer.from(contents.get(LICENSES_FILE) + sectionsOf(notices)));
 if (helm) contents.set(`tools/helm${EXE}`, fs.readFileSync(helm));
 
 // postject warns about each of Node's unnamed sections. It throws where it fails.

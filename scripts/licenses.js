@@ -9,10 +9,6 @@ const LICENSE_NAME = /^(licen[cs]e|copying|notice)(?!.*\.[cm]?js$)/i;
 /** The style sheet takes these in. */
 const IN_STYLES = ["node_modules/tailwindcss", "node_modules/@fontsource-variable/inter"];
 
-export function section(title, text) {
-  return `${"=".repeat(80)}\n${title}\n\n${text.trim()}\n\n`;
-}
-
 function filesUnder(folder) {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
@@ -56,15 +52,23 @@ function noticeOf(folder) {
   return [`${name} ${version}`, text || `Under the ${license} licence${by}. Its package holds no text of it.`];
 }
 
-/** Next has its own copies of many packages, and inlines some of them. */
-function noticesInNext() {
-  const compiled = "node_modules/next/dist/compiled";
-  const folders = filesUnder(compiled)
+/** The notices in the folders under `root`, which `program` has inside it. */
+export function noticesUnder(root, program) {
+  const folders = filesUnder(root)
     .filter((file) => LICENSE_NAME.test(file.split("/").at(-1)))
     .map(dirname);
   return [...new Set(folders)]
     .sort()
-    .map((folder) => [`${relative(compiled, folder)} (in next)`, textsIn(folder).join("\n\n")]);
+    .map((folder) => [`${relative(root, folder) || program} (in ${program})`, textsIn(folder).join("\n\n")]);
+}
+
+/** Each text once, under all the names that have it. */
+export function sectionsOf(notices) {
+  const namesByText = new Map();
+  for (const [name, text] of notices) namesByText.set(text, [...(namesByText.get(text) ?? []), name]);
+  return [...namesByText]
+    .map(([text, names]) => `${"=".repeat(80)}\n${names.join("\n")}\n\n${text.trim()}\n\n`)
+    .join("");
 }
 
 /** `inputs` are the files that the command was bundled from. */
@@ -72,9 +76,7 @@ export async function licensesOf(inputs) {
   const copied = filesUnder("dist/server/node_modules").map((file) => file.slice("dist/server/".length));
   const folders = [...IN_STYLES, ...[...inputs, ...copied, ...(await importsOfDashboard())].flatMap(packageOf)];
   const packages = [...new Set(folders)].filter((folder) => existsSync(join(folder, "package.json"))).sort();
-  const namesByText = new Map();
-  for (const [name, text] of [...packages.map(noticeOf), ...noticesInNext()])
-    namesByText.set(text, [...(namesByText.get(text) ?? []), name]);
-  const sections = [...namesByText].map(([text, names]) => section(names.join("\n"), text));
-  return `Refloat bundles some or all of each of these packages.\n\n${sections.join("")}`;
+  // Next has its own copies of many packages, and inlines some of them.
+  const notices = [...packages.map(noticeOf), ...noticesUnder("node_modules/next/dist/compiled", "next")];
+  return `Refloat bundles some or all of each of these packages.\n\n${sectionsOf(notices)}`;
 }
