@@ -4,7 +4,7 @@ import type { ParsedYaml } from "@/lib/yaml/parse";
 import type { AtSpan, Problem } from "./problem";
 
 /** kubectl converts a file before it reads it, but a server hands the bytes to Go's reader as they are. */
-export function encodingRemark(
+export function encodingProblem(
   bytes: Uint8Array,
   parsed: ParsedYaml,
   isOnServer: boolean,

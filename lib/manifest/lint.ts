@@ -6,11 +6,11 @@ import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
 import { isCollection, isPair, isScalar } from "yaml";
 import { BUILTIN_SCHEMAS, type SpecSchemas } from "./builtin-schema";
 import { declarationFaults } from "./declaration";
-import { encodingRemark } from "./encoding";
+import { encodingProblem } from "./encoding";
 import { fileNameRemark } from "./file-name";
 import { asHelmEntry, entriesOf, type Entry, type HelmEntry, textAt } from "./objects";
 import { pairingCheck } from "./pairing";
-import { placeholdersOf, templateRemarks } from "./placeholders";
+import { placeholdersOf, templateProblems } from "./placeholders";
 import { type AtPath, type AtSpan, placeFault, placeSyntaxProblem, type Problem, problemsOf } from "./problem";
 import { missingSeparator, repeatedKeys, repeatedValueKeys } from "./repeated-keys";
 import { notAnObjectFault, shapeFaults } from "./shape";
@@ -48,11 +48,11 @@ export function lintParsedManifest(parsed: ParsedYaml, options: LintOptions = {}
   const isNameJudged = options.target !== "api" && options.place !== "repository";
   const naming = isNameJudged && options.fileName && fileNameRemark(options.fileName, holdsChart);
   const remarks: Problem<AtSpan>[] = naming ? [{ ...naming, from: 0, to: 0 }] : [];
-  const encoding = options.bytes && encodingRemark(options.bytes, parsed, options.place === "server");
+  const encoding = options.bytes && encodingProblem(options.bytes, parsed, options.place === "server");
   if (encoding) remarks.push(encoding);
 
   if (problem) {
-    const placeholders = templateRemarks(parsed);
+    const placeholders = templateProblems(parsed);
     if (placeholders.length > 0) return problemsOf(text, [...remarks, ...placeholders]);
     remarks.push(placeSyntaxProblem(text, problem));
   }
@@ -77,7 +77,7 @@ export function lintParsedManifest(parsed: ParsedYaml, options: LintOptions = {}
     const notAnObject = notAnObjectFault(entry.value);
     if (notAnObject) return placed(text, entry, [notAnObject]);
     const helmEntry = helmEntries.get(entry);
-    return helmEntry ? chartRemarks(text, entry, faultsOf(helmEntry)) : placeholdersOf(text, entry);
+    return helmEntry ? chartProblems(text, entry, faultsOf(helmEntry)) : placeholdersOf(text, entry);
   });
   return problemsOf(text, [...remarks, ...found]);
 }
@@ -86,7 +86,7 @@ function placed(text: string, { document, path }: Entry, faults: Problem<AtPath>
   return faults.map((fault) => placeFault(text, document, { ...fault, path: [...path, ...fault.path] }));
 }
 
-function chartRemarks(text: string, entry: Entry, faults: Problem<AtPath>[]): Problem<AtSpan>[] {
+function chartProblems(text: string, entry: Entry, faults: Problem<AtPath>[]): Problem<AtSpan>[] {
   const placeholders = placeholdersOf(text, entry);
   const unfilled = new Set(placeholders.map(({ valueFrom }) => valueFrom));
   const isSymptom = ({ path, code }: Problem<AtPath>): boolean =>

@@ -18,7 +18,7 @@ import {
 } from "./placeholder-forms";
 import { type AtSpan, placeSyntaxProblem, type Problem, type Unplaced } from "./problem";
 
-export interface PlaceholderRemark extends Problem<AtSpan> {
+export interface PlaceholderProblem extends Problem<AtSpan> {
   /** The start of the value that holds it. Other faults in that value are its symptoms. */
   valueFrom: number;
 }
@@ -116,7 +116,7 @@ function unfilledInValues(values: ParsedYaml, isUnfilled: Judge): Placeholder[] 
   return scalarsIn(values).flatMap(([scalar, path]) => firstUnfilled(values.text, scalar, path, isUnfilled) ?? []);
 }
 
-export function placeholderRemark(text: string, suggestion = "Render the template first."): Problem<Unplaced> {
+export function placeholderProblem(text: string, suggestion = "Render the template first."): Problem<Unplaced> {
   // Anything but a bare name may hold a default password.
   const name = /^(?:[$%]\{\w+\}%?|\{\{-? ?[\w.]+ ?-?\}\}|(%%|@@|__)\w+\1|<[\w-]+>)$/.test(text)
     ? text
@@ -133,16 +133,16 @@ function adviceOn(placeholder: string, isInValues: boolean): string {
   return `${advice} If the application fills this in as it runs, give it the variable in these values.`;
 }
 
-function remarkOf({ text, from, to }: Placeholder, valueFrom = from, isInValues = false): PlaceholderRemark {
-  return { from, to, valueFrom, ...placeholderRemark(text, adviceOn(text, isInValues)) };
+function problemOf({ text, from, to }: Placeholder, valueFrom = from, isInValues = false): PlaceholderProblem {
+  return { from, to, valueFrom, ...placeholderProblem(text, adviceOn(text, isInValues)) };
 }
 
 /** Placeholders that nothing will fill in: one for each value at most. */
-export function placeholdersOf(text: string, entry: Entry): PlaceholderRemark[] {
+export function placeholdersOf(text: string, entry: Entry): PlaceholderProblem[] {
   const scalars = [...scalarsOf(entry.document.getIn(entry.path, true))];
-  const inScalar = ([scalar, path]: [Scalar, Path], isUnfilled: Judge): PlaceholderRemark[] => {
+  const inScalar = ([scalar, path]: [Scalar, Path], isUnfilled: Judge): PlaceholderProblem[] => {
     const found = firstUnfilled(text, scalar, path, isUnfilled);
-    return found ? [remarkOf(found, scalar.range?.[0], isInValues(path))] : [];
+    return found ? [problemOf(found, scalar.range?.[0], isInValues(path))] : [];
   };
   if (!asHelmEntry(entry)) return scalars.flatMap((one) => inScalar(one, isUnfilledElsewhere));
 
@@ -160,7 +160,7 @@ export function placeholdersOf(text: string, entry: Entry): PlaceholderRemark[] 
     return unfilled.map((found) => {
       const inner = positionAt(content, found.from);
       const { offset } = positionInString(text, entry.document, [...entry.path, ...path], inner);
-      return remarkOf({ text: found.text, from: offset, to: offset + found.text.length }, scalar.range?.[0], true);
+      return problemOf({ text: found.text, from: offset, to: offset + found.text.length }, scalar.range?.[0], true);
     });
   });
 }
@@ -170,16 +170,16 @@ function isInValues([section, field]: Path): boolean {
 }
 
 /** For a text that does not parse because it is an unrendered template: its placeholders. Otherwise none. */
-export function templateRemarks(parsed: ParsedYaml): Problem<AtSpan>[] {
+export function templateProblems(parsed: ParsedYaml): Problem<AtSpan>[] {
   const { found = [], rest } = breakingPlaceholders(parsed) ?? {};
   const others = entriesOf(rest?.documents ?? []).flatMap((entry) => placeholdersOf(parsed.text, entry));
   const lineStartOf = ({ from }: Span): string => String(parsed.text.lastIndexOf("\n", from));
-  return uniqueBy([...found.map((one) => remarkOf(one)), ...others], lineStartOf);
+  return uniqueBy([...found.map((one) => problemOf(one)), ...others], lineStartOf);
 }
 
 /** Why a text does not parse, if it does not: its placeholders, or else the parser's problem. */
-export function syntaxRemarks(parsed: ParsedYaml): Problem<AtSpan>[] {
+export function syntaxProblems(parsed: ParsedYaml): Problem<AtSpan>[] {
   if (!parsed.problem) return [];
-  const placeholders = templateRemarks(parsed);
+  const placeholders = templateProblems(parsed);
   return placeholders.length > 0 ? placeholders : [placeSyntaxProblem(parsed.text, parsed.problem)];
 }

@@ -22,7 +22,7 @@ const TYPE_NAMES: Record<string, string> = {
 export function checkSchema(root: unknown, rootSchema: Schema, explain?: Explain): Problem<AtPath>[] {
   function check(value: unknown, schema: Schema, path: Path): Problem<AtPath>[] {
     if (value === null && schema.nullable) return [];
-    const remark = typeRemark(value, schema, path) ?? valueRemark(value, schema, path);
+    const remark = typeProblem(value, schema, path) ?? valueProblem(value, schema, path);
     if (remark) return [{ path, ...remark }];
     const { items } = schema;
     if (Array.isArray(value)) return items ? value.flatMap((item, i) => check(item, items, [...path, i])) : [];
@@ -68,7 +68,7 @@ function typesOf(schema: Schema): string[] {
   return schema.type ? [schema.type] : (schema.anyOf ?? []).map(({ type }) => type).filter(isPresent);
 }
 
-function typeRemark(value: unknown, schema: Schema, path: Path): Problem<Unplaced> | undefined {
+function typeProblem(value: unknown, schema: Schema, path: Path): Problem<Unplaced> | undefined {
   const [wanted, found] = [typesOf(schema), typeOf(value)];
   if (wanted.length === 0 || wanted.includes(found) || (found === "integer" && wanted.includes("number"))) return;
   const foundName = found === "boolean" ? "a boolean" : TYPE_NAMES[found];
@@ -87,7 +87,7 @@ function typeSuggestion(value: unknown, wanted: string[]): string | undefined {
   return wanted.includes("integer") ? "Write digits only, without quotes." : undefined;
 }
 
-function valueRemark(value: unknown, schema: Schema, path: Path): Problem<Unplaced> | undefined {
+function valueProblem(value: unknown, schema: Schema, path: Path): Problem<Unplaced> | undefined {
   if (schema.format === "int32" && typeof value === "number" && Math.abs(value) >= 2 ** 31) {
     return { code: "field-invalid", message: `${fieldNameOf(path)} is too large.` };
   }

@@ -1,4 +1,4 @@
-import type { Release } from "@/lib/helm/record";
+import { fromBase64, type Release } from "@/lib/helm/record";
 import { sourceTypeOf } from "@/lib/helm/source";
 import type { Files } from "@/lib/helm/tar";
 import { unique } from "@/lib/kube/collections";
@@ -64,11 +64,7 @@ export function subchartsOf({ chart, manifest, hooks }: Release): string[] {
       String(getIn(one, ["name"])),
     ),
     ...[...sources.matchAll(/^# Source: [^/\n]+\/charts\/([^/\n]+)\//gm)].map(([, name = ""]) => name),
-    ...[
-      ...Buffer.from(requirements, "base64")
-        .toString()
-        .matchAll(/^[ -]*name: *["']?([\w.-]+)/gm),
-    ].map(([, name = ""]) => name),
+    ...[...fromBase64(requirements).matchAll(/^[ -]*name: *["']?([\w.-]+)/gm)].map(([, name = ""]) => name),
   ]);
 }
 

@@ -4,7 +4,7 @@ import { listOf } from "@/lib/kube/text";
 import type { JsonMap } from "@/lib/kube/types";
 import { textAt } from "@/lib/manifest/objects";
 import { placeholdersIn } from "@/lib/manifest/placeholder-forms";
-import { placeholderRemark, syntaxRemarks } from "@/lib/manifest/placeholders";
+import { placeholderProblem, syntaxProblems } from "@/lib/manifest/placeholders";
 import { type AtPath, fieldNameOf, placeFault, type Problem, problemsOf } from "@/lib/manifest/problem";
 import { repeatedKeys } from "@/lib/manifest/repeated-keys";
 import { checkSchema, type Explain } from "@/lib/manifest/schema-check";
@@ -49,14 +49,14 @@ export function lintKindFile(parsed: ParsedYaml): Problem[] {
     }));
     return [...faults.map((fault) => placeFault(text, document, fault)), ...repeats];
   });
-  return problemsOf(text, [...remarks, ...syntaxRemarks(parsed)]);
+  return problemsOf(text, [...remarks, ...syntaxProblems(parsed)]);
 }
 
 const explain: Explain = ({ code, path }, value) => {
   if (code === "field-unknown")
     return { message: `${fieldNameOf(path)} is not a field here, so kind refuses the file.` };
   const [placeholder] = typeof value === "string" ? placeholdersIn(value) : [];
-  return placeholder && placeholderRemark(placeholder.text);
+  return placeholder && placeholderProblem(placeholder.text);
 };
 
 function patchFaults(file: JsonMap): Problem<AtPath>[] {

@@ -1,7 +1,7 @@
 import type { ImageName } from "@/lib/kube/image";
 import type { Path } from "@/lib/kube/json";
 import { placeholdersIn } from "@/lib/manifest/placeholder-forms";
-import { placeholderRemark } from "@/lib/manifest/placeholders";
+import { placeholderProblem } from "@/lib/manifest/placeholders";
 import type { AtPath, Problem } from "@/lib/manifest/problem";
 import { DOCKER_HUB, DOCKER_HUB_HOST, isHost, parseEndpoint } from "./endpoint";
 import type { Registries } from "./model";
@@ -43,7 +43,7 @@ export function placeholderFault(
 ): Problem<AtPath> | undefined {
   const placeholder = placeholdersIn(text)[0]?.text ?? /\$[a-z]\w*/i.exec(text)?.[0];
   const advice = "The node expands no variables in this file. Render it before it goes to the node.";
-  return placeholder === undefined ? undefined : { path, part, ...placeholderRemark(placeholder, advice) };
+  return placeholder === undefined ? undefined : { path, part, ...placeholderProblem(placeholder, advice) };
 }
 
 export function keyFault(section: string, key: string): Problem<AtPath> | undefined {

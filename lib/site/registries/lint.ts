@@ -2,7 +2,7 @@ import { firstOf, isPresent } from "@/lib/kube/collections";
 import { parseImage } from "@/lib/kube/image";
 import { getIn, isMap, type Path } from "@/lib/kube/json";
 import type { Schema } from "@/lib/kube/types";
-import { syntaxRemarks } from "@/lib/manifest/placeholders";
+import { syntaxProblems } from "@/lib/manifest/placeholders";
 import { type AtPath, placeFault, type Problem, problemsOf, type Unplaced } from "@/lib/manifest/problem";
 import { repeatedKeys } from "@/lib/manifest/repeated-keys";
 import { schemaAt } from "@/lib/manifest/schema-at";
@@ -58,7 +58,7 @@ export function lintParsedRegistries(
   pulls: readonly FailingPull[] = [],
 ): Problem[] {
   const { text, documents, problem } = parsed;
-  if (problem) return problemsOf(text, syntaxRemarks(parsed));
+  if (problem) return problemsOf(text, syntaxProblems(parsed));
   const [first, ...rest] = documents;
   if (!first) return [];
   const value = registriesValueOf(parsed);

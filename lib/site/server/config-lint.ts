@@ -5,7 +5,7 @@ import { disableNamesOf } from "@/lib/kube/packaged";
 import { type Setting, valuesOf } from "@/lib/kube/server";
 import { countOf, listOf } from "@/lib/kube/text";
 import { baseNameOf } from "@/lib/manifest/file-name";
-import { placeholdersOf, syntaxRemarks } from "@/lib/manifest/placeholders";
+import { placeholdersOf, syntaxProblems } from "@/lib/manifest/placeholders";
 import { type AtSpan, fieldNameOf, type Problem, problemsOf, type Unplaced } from "@/lib/manifest/problem";
 import { holdsObject } from "@/lib/manifest/purpose";
 import { spanOf } from "@/lib/yaml/locate";
@@ -54,7 +54,7 @@ export function isServerConfig(path: string, parsed: ParsedYaml, isFound: boolea
 export function lintConfig({ path, parsed }: ConfigFile, context: ConfigContext = {}): Problem[] {
   const { text, documents } = parsed;
   const [first] = documents;
-  if (!first || isConfigUnparsable(parsed)) return problemsOf(text, unparsableRemarks(parsed));
+  if (!first || isConfigUnparsable(parsed)) return problemsOf(text, unparsableProblems(parsed));
   const entries = configEntriesOf(parsed);
   const before = mergeConfig(context.earlier ?? []);
   const after = mergeConfig([...(context.earlier ?? []), { path, parsed }]);
@@ -63,24 +63,24 @@ export function lintConfig({ path, parsed }: ConfigFile, context: ConfigContext 
   const remarks = entries.flatMap((entry, i): Problem<AtSpan>[] => {
     const at = (remark: Problem<Unplaced> | undefined): Problem<AtSpan>[] =>
       remark ? [{ severity: "warning", ...remark, from: entry.from, to: entry.to }] : [];
-    const unknown = unknownKeyRemark(entry.key, distribution);
+    const unknown = unknownKeyProblem(entry.key, distribution);
     if (unknown) return at(unknown);
     const end = entries[i + 1]?.from ?? text.length;
     if (placeholders.some(({ from }) => from > entry.from && from < end)) return [];
     const isRepeat = !entry.isAppend && entries.slice(0, i).some(({ key }) => key === entry.key);
     return [
-      ...at(isRepeat ? repeatRemark(entry) : replacementRemark(entry, before, path)),
-      ...at(valueRemark(entry, text.slice(entry.to, end))),
+      ...at(isRepeat ? repeatProblem(entry) : replacementProblem(entry, before, path)),
+      ...at(valueProblem(entry, text.slice(entry.to, end))),
       ...(entry.key === "disable" ? disableProblems(text, entry, after, distribution, context.ownNames) : []),
     ];
   });
-  return problemsOf(text, [...placeholders, ...remarks, ...laterDocumentRemarks(parsed)]);
+  return problemsOf(text, [...placeholders, ...remarks, ...laterDocumentProblems(parsed)]);
 }
 
-function unparsableRemarks(parsed: ParsedYaml): Problem<AtSpan>[] {
+function unparsableProblems(parsed: ParsedYaml): Problem<AtSpan>[] {
   const [first] = parsed.documents;
   if (!first)
-    return syntaxRemarks(parsed).map((one) =>
+    return syntaxProblems(parsed).map((one) =>
       one.code === "manifest-unparsable" ? { ...one, code: "config-unparsable" } : one,
     );
   return [
@@ -93,7 +93,7 @@ function unparsableRemarks(parsed: ParsedYaml): Problem<AtSpan>[] {
   ];
 }
 
-function laterDocumentRemarks({ documents, problem }: ParsedYaml): Problem<AtSpan>[] {
+function laterDocumentProblems({ documents, problem }: ParsedYaml): Problem<AtSpan>[] {
   const later = documents.slice(1).find(({ value }) => value !== null);
   const from = later ? spanOf(later.document, []).from : problem?.offset;
   if (from === undefined) return [];
@@ -127,7 +127,7 @@ function meantKeyOf(key: string, distribution?: Distribution): string | undefine
   );
 }
 
-function unknownKeyRemark(key: string, distribution?: Distribution): Problem<Unplaced> | undefined {
+function unknownKeyProblem(key: string, distribution?: Distribution): Problem<Unplaced> | undefined {
   if (configKeysOf(distribution).includes(key)) return undefined;
   const component = disableNamesOf(distribution).find((name) => key === `disable-${name}`);
   const meant = meantKeyOf(key, distribution);
@@ -145,7 +145,7 @@ function unknownKeyRemark(key: string, distribution?: Distribution): Problem<Unp
   return { ...remark, suggestion: "It is skipped, unless this release has a flag of that name: see server --help." };
 }
 
-function repeatRemark({ key }: ConfigEntry): Problem<Unplaced> {
+function repeatProblem({ key }: ConfigEntry): Problem<Unplaced> {
   return {
     code: "field-repeated",
     message: `${key} is given twice, and only the last one counts.`,
@@ -153,7 +153,7 @@ function repeatRemark({ key }: ConfigEntry): Problem<Unplaced> {
   };
 }
 
-function replacementRemark(
+function replacementProblem(
   { key, isAppend, value }: ConfigEntry,
   before: Setting[],
   path: string,
@@ -177,7 +177,7 @@ function replacementRemark(
 }
 
 /** `written` is the text after the key. */
-function valueRemark({ key, value }: ConfigEntry, written: string): Problem<Unplaced> | undefined {
+function valueProblem({ key, value }: ConfigEntry, written: string): Problem<Unplaced> | undefined {
   const code = "field-invalid";
   if ([value].flat().some(isMap))
     return {

@@ -2,7 +2,7 @@ import { getIn, isMap } from "@/lib/kube/json";
 import type { Distribution } from "@/lib/kube/nodes";
 import type { DefinedObject, FileProblem, Server, ServerFile } from "@/lib/kube/server";
 import { plainText } from "@/lib/kube/text";
-import { encodingRemark } from "@/lib/manifest/encoding";
+import { encodingProblem } from "@/lib/manifest/encoding";
 import { lintParsedManifest } from "@/lib/manifest/lint";
 import { entriesOf, textAt } from "@/lib/manifest/objects";
 import { fieldNameOf, type Problem } from "@/lib/manifest/problem";
@@ -76,7 +76,7 @@ export function describeManifest(
   const isUnparsable =
     parsed.problem !== undefined ||
     entriesOf(parsed.documents).some(({ value }) => !getIn(value, ["kind"])) ||
-    encodingRemark(bytes, parsed, true) !== undefined;
+    encodingProblem(bytes, parsed, true) !== undefined;
   return {
     text: plainText(maskManifestFile(parsed, secrets).text),
     isUnparsable: isUnparsable || undefined,
