@@ -85,6 +85,10 @@ describe("the installed package", () => {
     expect(execFileSync(installed, ["lint", "-"], { input, cwd: folder }).toString()).toBe("No problems in 1 file.\n");
   });
 
+  test("points a misspelt command to the list of them", async () => {
+    await expect(run(installed, ["chek"])).rejects.toThrow("`refloat --help` lists the commands");
+  });
+
   test("carries the licences of the command's, the pages' and Next's own packages, and none of the tools'", async () => {
     const { stdout } = await run(installed, ["licenses"]);
     for (const name of ["commander", "@codemirror/view", "react-dom", "@fontsource-variable/inter", "cookie (in next)"])

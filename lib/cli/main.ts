@@ -52,10 +52,12 @@ function withHelm(command: Command): Command {
     .addOption(new Option("--fetch-charts", "allow downloading a chart from its repository").conflicts("inCluster"));
 }
 
-function withWrites(command: Command): Command {
+function withWrites(command: Command, forced = "a server's files are not given"): Command {
   return withHelm(withSource(command))
     .option("-y, --yes", "apply the change; without this it is only previewed")
     .option("--dry-run", "only preview, even with --yes")
+    .option("--force", `write even though ${forced}; it allows no uninstall`)
+    .option("--live-only", "with --server-files, change the object in the cluster and leave its file as it is")
     .option("--override-owner", "write to an object that another tool manages")
     .option("--allow-uninstall <name>", "allow this chart to be uninstalled (repeatable)", collect)
     .option("--safer-policy", "also set the safest failure policy that the cluster has")
@@ -68,16 +70,12 @@ function withWrites(command: Command): Command {
     .option("--json", "print the preview and the result as JSON");
 }
 
-const LIVE_ONLY = "with --server-files, change the object in the cluster and leave its file as it is";
-
 function withRun(command: Command): Command {
-  return withWrites(command)
-    .option(
-      "--force",
-      "write even though the rehearsal fails, or a server's files are not given; it allows no uninstall",
-    )
-    .option("--live-only", LIVE_ONLY)
-    .option("--wait <duration>", "how long to follow the chart afterwards; 0 does not (default: 10m)", duration);
+  return withWrites(command, "the rehearsal fails, or a server's files are not given").option(
+    "--wait <duration>",
+    "how long to follow the chart afterwards; 0 does not (default: 10m)",
+    duration,
+  );
 }
 
 function programOf(root: URL, finish: (exitCode: number) => void, startServer?: StartServer): Command {
@@ -94,6 +92,8 @@ function programOf(root: URL, finish: (exitCode: number) => void, startServer?: 
   withHelm(
     withSource(program.command("serve", { isDefault: true }).description("serve the dashboard and print its address")),
   )
+    // A misspelt command lands here.
+    .showHelpAfterError("`refloat --help` lists the commands, and `refloat serve --help` the dashboard's flags.")
     .option("--port <number>", "the port; 0 takes any free one (default: 7447)", port)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--allow-host <name>", "another name under which browsers reach it (repeatable)", collect)
@@ -183,8 +183,6 @@ function programOf(root: URL, finish: (exitCode: number) => void, startServer?: 
 
   withWrites(program.command("fix").description("preview the fix for a subject's first finding; --yes applies it"))
     .argument("<subject>", "[KIND/]NAMESPACE/NAME; a HelmChart by default")
-    .option("--force", "write a file although a server's files are not given; it allows no uninstall")
-    .option("--live-only", LIVE_ONLY)
     .option("--fix <id>", "another of the fixes on offer")
     .option("--answer <id=value>", "answer one of the fix's questions; id=@FILE reads a file (repeatable)", collect)
     .option("--wait <duration>", "how long to follow the chart afterwards; 0 does not (default: 10m)", duration)
