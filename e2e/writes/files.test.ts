@@ -277,12 +277,11 @@ describe("writes to the files of two servers", () => {
     await expect(workshop.preview(intent)).rejects.toThrow("99-last.yaml on server-2 is read later");
   });
 
-  it("lets an adoption take the flag that its refusal names", async () => {
+  it("lets --force stand for a missing server in an adoption too", async () => {
     await sandbox.api.create("/api/v1/namespaces/apps/configmaps", { metadata: { name: "loose" } });
-    const words = ["adopt", "--release", "apps/shop", "apps/cm/loose", "--no-rehearsal", ...flagsFor([servers[0]])];
-    const [refused, forced] = await Promise.all([runRefloat(words), runRefloat([...words, "--force"])]);
-    expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("lack the file (--force)") });
-    expect(forced).toMatchObject({ code: 0, stdout: expect.stringContaining("shop.yaml on server-1") });
+    const words = ["adopt", "--release", "apps/shop", "apps/cm/loose", "--no-rehearsal", "--json", "--force"];
+    const { code, stdout } = await runRefloat([...words, ...flagsFor([servers[0]])]);
+    expect([code, JSON.parse(stdout).preview.missingServers]).toEqual([0, [expect.stringContaining("server-2")]]);
   });
 
   it("rehearses what the file will start, and sets the safer policy in the same file, from the command", async () => {
