@@ -18,7 +18,14 @@ console.error(`Kubeconfig: ${sandbox.kubeconfig}\nManifests:  ${sandbox.deploy.d
 const flags = process.argv.slice(2);
 const isDev = flags[0] === "--dev";
 const entry = fileURLToPath(new URL(isDev ? "../../scripts/dev.js" : "../../bin/refloat.js", import.meta.url));
-const args = [entry, "--kubeconfig", sandbox.kubeconfig, ...flags.slice(isDev ? 1 : 0)];
+const args = [
+  entry,
+  "--kubeconfig",
+  sandbox.kubeconfig,
+  "--helm",
+  sandbox.programs.helm,
+  ...flags.slice(isDev ? 1 : 0),
+];
 const dashboard = spawn(process.execPath, args, { stdio: "inherit" });
 atExit(() => dashboard.kill());
 await once(dashboard, "exit");
