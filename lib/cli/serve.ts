@@ -5,11 +5,14 @@ import { SnapshotSource } from "@/lib/cluster/snapshot/source";
 import type { Target } from "@/lib/inspect/open";
 import { Failure } from "@/lib/kube/failure";
 import { programAt } from "@/lib/rehearsal/helm";
-import { publishSettings, type Settings } from "@/lib/server/settings";
+import { sessionCookie } from "@/lib/server/access";
+import { publishSettings, type Settings, settings } from "@/lib/server/settings";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer, isIPv6 } from "node:net";
+import { get, type IncomingMessage } from "node:http";
+import { type AddressInfo, createServer, isIPv6 } from "node:net";
 import { resolve } from "node:path";
+import { finished } from "node:stream/promises";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
@@ -78,17 +81,17 @@ function sourceOf(options: ServeOptions, root: URL): Settings["source"] {
   return { type: "demo", path: fileURLToPath(new URL("demo", root)) };
 }
 
-async function untilListening(host: string, port: number): Promise<void> {
-  for (;;) {
-    const socket = connect(port, host);
-    const isUp = await once(socket, "connect").then(
-      () => true,
-      () => false,
-    );
-    socket.destroy();
-    if (isUp) return;
-    await delay(25);
-  }
+/** Next loads the code of routes and pages when it is first asked for, and answers nothing else meanwhile. */
+async function loadCode(): Promise<void> {
+  const current = settings();
+  const [host, headers] = [current.allowedHosts[0], { cookie: sessionCookie(current, new Headers(), current.token) }];
+  const ask = async (path: string): Promise<unknown> => {
+    const [response] = await once(get(`http://${host}:${current.port}${path}`, { agent: false, headers }), "response");
+    return finished((response as IncomingMessage).resume());
+  };
+  while ((await ask("/healthz").catch(() => false)) === false) await delay(25);
+  // Neither reads the cluster.
+  for (const path of ["/api/session", "/sign-in"]) await ask(path);
 }
 
 /** Starts Next in this process, which holds the settings. */
@@ -99,6 +102,7 @@ const startBuiltServer: StartServer = async ({ host, port }, root) => {
   // Next's banner gives an address without the token. Its errors go to console.error.
   console.log = () => undefined;
   await import(new URL("dist/server/server.js", root).href);
+  await loadCode();
 };
 
 export async function runServe(options: ServeOptions, root: URL, startServer = startBuiltServer): Promise<void> {
@@ -122,7 +126,7 @@ export async function runServe(options: ServeOptions, root: URL, startServer = s
     port,
     allowedHosts: [bracketed(localHost), ...(options.allowHost ?? [])],
   });
-  startThreads(root);
+  startThreads(root, { givesWay: true });
   // Credential plugins inherit the environment.
   delete process.env.REFLOAT_TOKEN;
 
@@ -132,7 +136,6 @@ export async function runServe(options: ServeOptions, root: URL, startServer = s
   // An open event stream would otherwise hold the server up.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(0));
   await startServer({ host, port }, root);
-  await untilListening(localHost, port);
 
   const address = `http://${bracketed(localHost)}:${port}/`;
   print(`Refloat is at ${source.type === "in-cluster" ? address : `${address}?token=${encodeURIComponent(token)}`}`);

@@ -8,6 +8,7 @@ import type { ApiResource } from "@/lib/kube/kinds";
 import { SECOND } from "@/lib/kube/time";
 import { type Access, Connection, type Endpoint, isLoopback } from "./connection";
 import { failureOfNetwork, failureOfStatus } from "./errors";
+import { inOwnTurn } from "./turns";
 
 export interface ApiRequest {
   method?: "GET" | "POST" | "PATCH" | "DELETE";
@@ -26,6 +27,7 @@ export interface ApiRequest {
 
 const DEFAULT_TIMEOUT = 30 * SECOND;
 const CLOCK_TOLERANCE = 5 * SECOND;
+const LONG_ANSWER_BYTES = 64 * 2 ** 10;
 const MAX_THROTTLED_TRIES = 5;
 const MAX_RETRY_AFTER = 30 * SECOND;
 
@@ -74,7 +76,8 @@ export class KubeClient {
   }
 
   async json<Result>(request: ApiRequest): Promise<Result> {
-    return parseAnswer(await this.bytes(request));
+    const bytes = await this.bytes(request);
+    return bytes.length > LONG_ANSWER_BYTES ? inOwnTurn(() => parseAnswer(bytes)) : parseAnswer(bytes);
   }
 
   bytes(request: ApiRequest): Promise<Buffer> {

@@ -1,3 +1,4 @@
+import { chunksOf } from "@/lib/kube/collections";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { Failure, type FailureInfo, failureInfoOf, isFailure } from "@/lib/kube/failure";
@@ -12,6 +13,7 @@ import type { KubeClient } from "./client";
 import { lineBatches } from "./lines";
 import { collectionRequest, listPages, withKind } from "./list";
 import { reduceObject } from "./reduce";
+import { inOwnTurn } from "./turns";
 import { isSelected, type Watched } from "./watched";
 
 export interface Timing {
@@ -58,6 +60,7 @@ interface WatchEvent {
 
 /** How many times a refusal is put down to a server that is still starting. */
 const MAX_DOUBTS = 8;
+const REDUCED_AT_ONCE = 250;
 
 /** Keeps one kind current in the state: list, watch from the list's version, and list again after any break. */
 export class Feed {
@@ -165,7 +168,10 @@ export class Feed {
 
   private async list(): Promise<string> {
     const objects: KubeObject[] = [];
-    const keep = (page: KubeObject[]): void => page.forEach((item) => objects.push(this.reduce(item)));
+    const keep = async (page: KubeObject[]): Promise<void> => {
+      for (const [, chunk] of chunksOf(page, REDUCED_AT_ONCE))
+        objects.push(...(await inOwnTurn(() => chunk.map((item) => this.reduce(item)))));
+    };
     // After a break, only a consistent read is sure not to go back in time.
     const options = { signal: this.attempt.signal, fromCache: !this.hasListed };
     const { client, inTurn } = this.context;

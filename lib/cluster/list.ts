@@ -45,7 +45,7 @@ export async function listPages(
   client: KubeClient,
   resource: ApiResource,
   selection: Selection,
-  onPage: (items: KubeObject[]) => void,
+  onPage: (items: KubeObject[]) => unknown,
   { signal, fromCache }: { signal?: AbortSignal; fromCache?: boolean } = {},
 ): Promise<string> {
   const request = collectionRequest(resource, selection, "PartialObjectMetadataList");
@@ -53,7 +53,7 @@ export async function listPages(
     const resourceVersion = fromCache && !next ? "0" : undefined;
     const query = { ...request.query, limit: PAGE_SIZE, continue: next, resourceVersion };
     const page: ListPage = await client.json({ ...request, query, signal });
-    onPage((page.items ?? []).map((item) => withKind(item, resource)));
+    await onPage((page.items ?? []).map((item) => withKind(item, resource)));
     next = page.metadata.continue;
     if (!next) return page.metadata.resourceVersion;
   }

@@ -14,8 +14,8 @@ import { secretWantsOf } from "./secrets";
 
 /** Changes that arrive together are judged together. */
 const BATCH_MS = 20;
-/** After this long, judging yields so that requests are answered. */
-const SLICE_MS = 20;
+/** After this long, judging yields. A request takes several turns of the event loop, and waits for a slice in each. */
+const SLICE_MS = 6;
 /** How long, from the start, a reader who is in a hurry waits for the servers' files. */
 const SERVERS_WAIT = 1500;
 const STACK_FRAMES = 4;

@@ -1,6 +1,6 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { listRecords, readRecord, type RecordVersion, versionKeyOf } from "@/lib/cluster/records";
 import type { Source } from "@/lib/cluster/source";
+import { inOwnTurn } from "@/lib/cluster/turns";
 import { decodeRelease, type Release, withManifestFrom } from "@/lib/helm/record";
 import { type ReleaseFacts, releaseFactsOf, type RevisionFacts, revisionFactsOf } from "@/lib/helm/release-facts";
 import { threaded } from "@/lib/kube/threaded";
@@ -21,8 +21,7 @@ const sizeOf = (record: DataObject): number => record.data?.release?.length ?? 0
 function decoder<Result>(name: string, reduce: (release: Release) => Result): (record: DataObject) => Promise<Result> {
   const work = (record: DataObject): Result => reduce(decodeRelease(record));
   const onThread = threaded(name, work);
-  const inTurn = pLimit(1);
-  return (record) => (sizeOf(record) > HEAVY_BYTES ? onThread(record) : inTurn(() => nextTurn(record).then(work)));
+  return (record) => (sizeOf(record) > HEAVY_BYTES ? onThread(record) : inOwnTurn(() => work(record)));
 }
 
 export const decodeWhole = decoder("Decoding the release", (release) => release);
