@@ -91,6 +91,6 @@ export function withManifestFrom({ refloatManifest, ...release }: Release, base:
 
 /** The `data.release` of a record of this kind. One that goes to a cluster must be small, to fit in 1 MiB. */
 export function encodeRelease(release: Release, kind: string, aim: "small" | "quick" = "small"): string {
-  const stored = gzipSync(JSON.stringify(release), aim === "quick" ? { level: 2 } : {}).toString("base64");
+  const stored = gzipSync(JSON.stringify(release), aim === "quick" ? { level: 1 } : {}).toString("base64");
   return kind === "Secret" ? toBase64(stored) : stored;
 }

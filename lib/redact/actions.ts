@@ -36,6 +36,7 @@ export function maskAroundActions(
   );
   return masked.replace(new RegExp(SLOT, "g"), (slot) => {
     const action = actions[Number(slot.slice(1, -1))] ?? "";
+    if (!action.includes('"')) return action;
     const isSecret = inSecrets.has(slot);
     if (!isSecret && !/pass|pw|secret|token/i.test(action))
       return action.replace(

@@ -15,13 +15,30 @@ export function withheldContentError(content: string): string | undefined {
   return content.startsWith(WITHHELD_CONTENT) ? content.slice(WITHHELD_CONTENT.length) : undefined;
 }
 
+/** A CRD's schema names `password` fields without holding any, and is most of the text of a big chart. */
+function maskAroundCrdSchemas(text: string, masker: Masker): string {
+  const schemaKey = /^( +)openAPIV3Schema:\r?\n/gm;
+  let [masked, from] = ["", 0];
+  for (let key = schemaKey.exec(text); key; key = schemaKey.exec(text)) {
+    const start = schemaKey.lastIndex;
+    const outdented = new RegExp(`\\n {0,${key[1]?.length}}[^ \\r\\n]|$`, "g");
+    outdented.lastIndex = start - 1;
+    const end = Math.min((outdented.exec(text)?.index ?? 0) + 1, text.length);
+    masked += masker.text(text.slice(from, start)) + text.slice(start, end);
+    from = schemaKey.lastIndex = end;
+  }
+  return masked + masker.text(text.slice(from));
+}
+
 /** Masks one file of a chart. Undefined for a binary file, which is left out. */
 export function maskChartFile(path: string, body: Buffer, masker: Masker, depth = 0): Buffer | undefined {
   if (isGzip(body) && depth < MAX_SUBCHART_DEPTH) return maskSubchart(body, masker, depth + 1);
   if (body.includes(0)) return undefined;
   const text = body.toString();
   if (/(^|\/)values\.schema\.json$/.test(path)) return Buffer.from(maskSchema(text, masker));
-  return Buffer.from(/(^|\/)values[^/]*\.ya?ml$/.test(path) ? maskYaml(text, masker) : masker.text(text));
+  if (/(^|\/)values[^/]*\.ya?ml$/.test(path)) return Buffer.from(maskYaml(text, masker));
+  const holdsCrd = /^kind: ["']?CustomResourceDefinition\b/m.test(text);
+  return Buffer.from(holdsCrd ? maskAroundCrdSchemas(text, masker) : masker.text(text));
 }
 
 function maskFiles(files: Files, masker: Masker, depth: number): Files {

@@ -3,6 +3,8 @@ import { type Hide, hideAll, MASK, maskSentence, maskText } from "./text";
 import { type Masker, patternMasker } from "./tree";
 
 const MIN_LENGTH = 5;
+/** A longer text is a file, which comes once, or a part of an object that `maskedOnce` remembers whole. */
+const LONGEST_REMEMBERED = 1000;
 /** Masking these wherever they stand would garble the evidence, and give the secret away by doing so. */
 const EVERYDAY_WORDS = new Set(
   "password secret secrets token admin default enabled disabled always never false failed error invalid install upgrade deployed release chart server service cluster system value values latest local https".split(
@@ -46,7 +48,7 @@ export interface Knowledge {
 export function rememberingMasker(known: readonly Knowledge[]): Masker {
   const [first = patternMasker(hideAll), ...others] = known.map((one) => knowingMasker(one.secrets, one.publicNames));
   const text = (plain: string): string => others.reduce((result, other) => other.text(result), first.text(plain));
-  return { ...first, text: remembering(text, Infinity), memory: new Map() };
+  return { ...first, text: remembering(text, LONGEST_REMEMBERED), memory: new Map() };
 }
 
 /**

@@ -9,18 +9,24 @@ import { maskObject } from "./object";
 import { maskSchema } from "./schema";
 import { maskedOnce, type Masker, maskMap } from "./tree";
 
+function isCrd(document: string): boolean {
+  return document.includes("CustomResourceDefinition") && identify(document)?.kind === "CustomResourceDefinition";
+}
+
 /** Masks a rendered manifest, object by object. */
 export function maskManifest(manifest: string, masker: Masker): string {
   const maskDocument = (document: string): string => {
-    if (identify(document)?.kind === "CustomResourceDefinition") return document;
     const source = /^# Source: .*\n/.exec(document)?.[0] ?? "";
     const object = parseDocument(document);
     return source + (object ? writeYaml(maskObject(object, masker)) : "# Withheld: this object does not parse.\n");
   };
   return splitDocuments(manifest)
-    .map((document) => `---\n${maskedOnce(masker, "object", document, () => maskDocument(document))}`)
+    .map((one) => `---\n${isCrd(one) ? one : maskedOnce(masker, "object", one, () => maskDocument(one))}`)
     .join("");
 }
+
+/** For people, and often a chart's largest file. */
+const MANUAL = /^(?:README|CHANGELOG)\.md(?:\.gotmpl)?$/i;
 
 type ChartFiles = NonNullable<Release["chart"]>["files"];
 
@@ -68,7 +74,10 @@ export function maskRelease(release: Release, masker: Masker): Release {
       ...masked.chart,
       values: maskMap(chart.values ?? {}, masker),
       templates: maskChartFiles(chart.templates, masker),
-      files: maskChartFiles(chart.files, masker),
+      files: maskChartFiles(
+        chart.files?.filter(({ name }) => !MANUAL.test(name)),
+        masker,
+      ),
       schema: chart.schema && toBase64(maskSchema(fromBase64(chart.schema), masker)),
     },
     refloatValueUse: placeToJson(valueUseOf(release)),

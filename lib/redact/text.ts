@@ -36,7 +36,7 @@ function mask(text: string, hide: Hide, hideKnown: HideKnown, isSentence: boolea
     return maskSettings(outlined, hideIn, isSentence);
   };
   return maskAroundActions(withoutEndlessLines(text), hide, maskPlain, (literal) =>
-    maskShapes(hideKnown(literal), hide),
+    ONE_WORD.test(literal) ? hideKnown(literal) : maskShapes(hideKnown(literal), hide),
   );
 }
 

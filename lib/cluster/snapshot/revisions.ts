@@ -74,8 +74,9 @@ export const maskRevisions = threaded(
     const saved = records.map((record) => {
       const [release, { data: _, ...rest }] = [bodyOf(record), record];
       // A record that does not decode cannot be masked; an empty one is just as damaged.
-      const data = { release: release ? encodeRelease(mask(record, release), record.kind, "quick") : "" };
-      return JSON.stringify({ ...maskObject(rest, masker), data });
+      const encoded = release ? encodeRelease(mask(record, release), record.kind, "quick") : "";
+      // Base64 needs no escapes, and looking for them is slow.
+      return `${JSON.stringify(maskObject(rest, masker)).slice(0, -1)},"data":{"release":"${encoded}"}}`;
     });
 
     const inForce = records.filter((record) => !/^(superseded|uninstalled)$/.test(labelOf(record, "status") ?? ""));
