@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { startDashboard } from "@/e2e/support/dashboard";
 import { filesOf } from "@/fixtures/judging";
 import { failing } from "@/fixtures/scenes";
-import { SNAPSHOT_LIMITS } from "@/lib/cluster/snapshot/layout";
+import { INFO_FILE, SNAPSHOT_LIMITS } from "@/lib/cluster/snapshot/layout";
 import { TAR_END, tarEntryOf, writeTarGz } from "@/lib/helm/tar";
 import { writeYaml } from "@/lib/yaml/values";
 import { costOfRefloat, drain, peakMegabytes, stallDuring } from "./cost";
@@ -40,7 +40,9 @@ function yamlDump(bytes: number): string {
 function withLogStart(start: string): Buffer {
   const longer = (path: string, body: Buffer): Buffer =>
     path.endsWith(".log") ? Buffer.from(start + String(body)) : body;
-  return writeTarGz(new Map([...SCENE].map(([path, body]) => [path, longer(path, body)])));
+  const files = new Map([...SCENE].map(([path, body]) => [path, longer(path, body)]));
+  // In this format, no limit on lines holds.
+  return writeTarGz(files.set(INFO_FILE, Buffer.from('{"formatVersion":1}')));
 }
 
 /** Each log is within its own limit. A gzip may be made of several, which saves compressing it all. */

@@ -10,8 +10,8 @@ export async function* lineBatches(chunks: Chunks): AsyncGenerator<string[]> {
   const decoder = new TextDecoder();
   let partial = "";
   for await (const chunk of chunks) {
-    const [first = "", ...rest] = decoder.decode(chunk, { stream: true }).split("\n");
-    const lines = [partial + first, ...rest];
+    const lines = decoder.decode(chunk, { stream: true }).split("\n");
+    lines[0] = partial + lines[0];
     partial = lines.pop() ?? "";
     if (lines.length > 0) yield lines;
   }
@@ -43,6 +43,7 @@ export async function* logEndOf(
 
 /** Where the line before the last `count` ends; -1 if there is none. */
 function lineFeedBefore(log: Buffer, count: number): number {
+  if (count >= log.length) return -1;
   let at = log.length - 1;
   for (let line = 0; line < count && at !== -1; line++) at = at > 0 ? log.lastIndexOf(LINE_FEED, at - 1) : -1;
   return at;

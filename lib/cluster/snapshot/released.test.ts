@@ -1,7 +1,9 @@
+import { MAX_LOG_LINES } from "@/lib/cluster/source";
 import { expect, it } from "vitest";
-import { outcomeOf, reportsOf, snapshotOf, sourceOf } from "@/fixtures";
+import { filesOf, outcomeOf, reportsOf, snapshotOf, sourceOf } from "@/fixtures";
 import { toRevisions } from "@/lib/helm/revisions";
 import { Releases } from "@/lib/inspect/releases";
+import { INFO_FILE, logPath } from "./layout";
 import { SnapshotSource } from "./source";
 
 /** Refloat 0.1.0 saved this from the sandbox, and gave these verdicts on it. Never make it again. */
@@ -32,4 +34,14 @@ it("opens it whole", async () => {
   const releases = await Promise.all(revisions.map((revision) => new Releases(source).read(revision)));
   expect(releases.map(({ name }) => name).sort()).toEqual(["blog", "ingress"]);
   for (const { manifest } of releases) expect(manifest).toContain("kind: Deployment");
+});
+
+it("reads a log of more lines than Refloat now saves", async () => {
+  const log = { namespace: "apps", pod: "web", container: "helm", previous: false };
+  const files = filesOf([])
+    .set(INFO_FILE, Buffer.from('{"formatVersion":1}'))
+    .set(logPath(log), Buffer.from(`first\n${"more\n".repeat(MAX_LOG_LINES)}`));
+  let lines: string[] = [];
+  for await (const batch of sourceOf(files).readLog(log)) lines = lines.concat(batch);
+  expect([lines[0], lines.length]).toEqual(["first", MAX_LOG_LINES + 1]);
 });

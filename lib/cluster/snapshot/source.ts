@@ -165,7 +165,9 @@ export class SnapshotSource implements Source {
     if (!log) throw new Failure("unavailable", "The snapshot does not hold this log.");
     const { plainLine } = this.saved;
     const chunks = log.size > MAX_LOG_BYTES ? log.chunks() : [Buffer.from(decodeText(bytesOf(log)))];
-    for await (const lines of logEndOf(chunks)) yield plainLine ? lines.map(plainLine) : lines;
+    // The first release saved any number of lines, and its snapshots open whole.
+    const maxLines = this.info?.formatVersion === 1 ? Infinity : undefined;
+    for await (const lines of logEndOf(chunks, MAX_LOG_BYTES, maxLines)) yield plainLine ? lines.map(plainLine) : lines;
   }
 
   async readConfigz(node: string): Promise<JsonMap> {
