@@ -153,6 +153,29 @@ describe("writes to the files of two servers", () => {
     expect(await workshop.specOf("left")).not.toHaveProperty("timeout");
   });
 
+  it("finds no side effect in a second edit of one key before the scan, and one in any other key", async () => {
+    const text = (version, a, b) => idle("twice", { version, valuesContent: `a: ${a}\nb: ${b}\n` });
+    await place("twice.yaml", text("1.0.0", 1, 1));
+    await workshop.apply(fileEdit("twice.yaml", text("2.0.0", 2, 1)));
+    const tellingOf = async (...now) =>
+      (await workshop.preview(fileEdit("twice.yaml", text(...now)))).writes.flatMap(({ byFile }) => byFile ?? []);
+    expect(await tellingOf("3.0.0", 3, 1)).toEqual(["meant"]);
+    expect(await tellingOf("3.0.0", 2, 2)).toEqual(["side-effect"]);
+    expect(await tellingOf("2.0.0", 3, 1)).toEqual(["side-effect"]);
+    await scan();
+  });
+
+  it("names the backup when it refuses an undo", async () => {
+    await place("moved.yaml", idle("moved"));
+    const applied = await workshop.apply(fileEdit("moved.yaml", idle("moved", { version: "2.0.0" })));
+    fs.appendFileSync(join(servers[1].dir, "moved.yaml"), "# since\n");
+    await expect(workshop.preview(undoOf(applied))).rejects.toMatchObject({
+      code: "conflict",
+      advice: { cure: expect.stringContaining(applied.files[0].backups[0]) },
+    });
+    await scan();
+  });
+
   it("sends a safer policy ahead of the file that holds both it and the change", async () => {
     const text = (version, failurePolicy) =>
       `${idle("both", { version })}---\n${manifestOf("HelmChartConfig", "both", { failurePolicy })}`;

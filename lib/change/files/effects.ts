@@ -2,14 +2,15 @@ import type { Draft } from "@/lib/change/draft";
 import { resourceFor } from "@/lib/change/live-release";
 import { READS_AT_ONCE } from "@/lib/change/stakes";
 import { listPages } from "@/lib/cluster/list";
+import { valuesContentOf } from "@/lib/helm/layers";
 import { unreadable } from "@/lib/inspect/chart-values";
 import { isPresent, uniqueBy } from "@/lib/kube/collections";
-import { asJson, getIn, isMap, jsonEqual, mapValues } from "@/lib/kube/json";
+import { asJson, getIn, isMap, leavesOf, mapValues } from "@/lib/kube/json";
 import type { ApiResource } from "@/lib/kube/kinds";
 import { ADDON_NAMESPACE, annotationOf, labelOf, MARKS, WRANGLER_PREFIX } from "@/lib/kube/marks";
-import { applyMergePatch } from "@/lib/kube/merge-patch";
+import { applyMergePatch, createMergePatch } from "@/lib/kube/merge-patch";
 import { describeRef, keyOf, type ObjectRef, refOf } from "@/lib/kube/refs";
-import type { Json, JsonMap, KubeObject } from "@/lib/kube/types";
+import type { HelmChart, Json, JsonMap, KubeObject } from "@/lib/kube/types";
 import { BUILTIN_SCHEMAS } from "@/lib/manifest/builtin-schema";
 import { entriesOf, HELM_API_VERSION, textAt } from "@/lib/manifest/objects";
 import { declaredObjectOf } from "@/lib/redact/object";
@@ -130,6 +131,21 @@ async function ownedBy(draft: Draft, name: string, defined: Defined[]): Promise<
   return (await Promise.all(lists)).flat();
 }
 
+function withValuesParsed(object: HelmChart): JsonMap {
+  const values = object.apiVersion === HELM_API_VERSION ? valuesContentOf(object).values : undefined;
+  return { ...asJson(object), ...(values && { spec: { ...asJson(object.spec ?? {}), valuesContent: values } }) };
+}
+
+/** Whether the change sets anew each single value that the file would have changed anyway, as a second edit does. */
+function supersedes(live: KubeObject, anyway: KubeObject, after: KubeObject): boolean {
+  const [now, old, next] = [withValuesParsed(live), withValuesParsed(anyway), withValuesParsed(after)];
+  const isSingle = (value: Json | undefined): boolean =>
+    !(value && typeof value === "object") && !/\n/.test(`${value}`);
+  return leavesOf(createMergePatch(now, old)).every(
+    ({ path, value }) => isSingle(value) && isSingle(getIn(now, path)) && getIn(next, path) !== getIn(old, path),
+  );
+}
+
 /** `liveOf` gives an object as it will be when the server comes to the file. */
 export async function effectsOf(
   draft: Draft,
@@ -152,9 +168,9 @@ export async function effectsOf(
     const identity = { metadata: { name: ref.name, ...(ref.namespace && { namespace: ref.namespace }) } };
     const afterOf = (one: JsonMap | undefined): KubeObject | undefined =>
       one && (before ? reapplied(before, one) : (applyMergePatch(one, identity) as never));
-    const anyway = old.get(keyOf(ref))?.object;
-    const isSideEffect = anyway ? !jsonEqual(afterOf(anyway), before) : !object;
-    return { resource, ref, before, after: afterOf(object), isSideEffect };
+    const [anyway, after] = [afterOf(old.get(keyOf(ref))?.object), afterOf(object)];
+    const isSideEffect = anyway ? after !== undefined && !(before && supersedes(before, anyway, after)) : !after;
+    return { resource, ref, before, after, isSideEffect };
   });
   return effects.filter(isPresent);
 }

@@ -92,7 +92,9 @@ async function restoreFiles(draft: Draft, files: FileReversal[]): Promise<void> 
     const read = await server.files.read([path, ...(backup ? [backup] : [])]);
     const [now, old] = [path, backup].map((one) => read.find((entry) => entry.path === one));
     if (now?.checksum !== after)
-      throw new Failure("conflict", `${path} on ${name} has changed since, so that write can no longer be undone.`);
+      throw new Failure("conflict", `${path} on ${name} has changed since, so that write can no longer be undone.`, {
+        cure: old && `What it held before that write is in ${backup}.`,
+      });
     if (old?.checksum !== before)
       throw new Failure("not-found", `The backup ${backup} on ${name} is gone, or has changed.`);
     draft.files.push({ server, path, before: now?.bytes, after: old?.bytes, chart });
