@@ -8,6 +8,7 @@ import {
   failing,
   filesOf,
   installed,
+  ofAddon,
   object,
   ofRelease,
   POD,
@@ -15,6 +16,7 @@ import {
   troubled,
   workload,
 } from "@/fixtures";
+import { appliedAddon, CONFIG_MAP, servers } from "@/fixtures/servers";
 import { Inspector } from "@/lib/inspect/inspector";
 import { chainOf } from "./chain";
 import { logsOf } from "./logs";
@@ -61,5 +63,24 @@ test("an inferred chart gets no tick, and no word on how it was made", async () 
   expect(chain.slice(0, 2)).toEqual([
     { name: "File", status: "unknown", detail: "Not visible" },
     { name: "HelmChart", status: "unknown", detail: "Inferred from its pod" },
+  ]);
+});
+
+test.each([
+  [{ "app.yaml": CONFIG_MAP }, "ok", "app.yaml"],
+  [{}, "idle", "app.yaml is on no server"],
+])("the chain's File link, with the files %j, is %s", async (manifests, status, detail) => {
+  const inspector = new Inspector(
+    sourceOf(filesOf([appliedAddon("app"), installed(chart({}, ofAddon("app"))), servers({ manifests })])),
+  );
+  onTestFinished(() => inspector.close());
+  await inspector.settled();
+  const links = inspector
+    .all()
+    .filter(({ verdict }) => verdict.kind !== "Server")
+    .map(({ subject, verdict }) => chainOf(subject!, verdict, () => "healthy")[0]);
+  expect(links).toMatchObject([
+    { status, detail },
+    { status, detail },
   ]);
 });

@@ -3,7 +3,7 @@ import type { AnySubject } from "@/lib/diagnose/judge";
 import { RULES } from "@/lib/diagnose/registry";
 import type { Stage } from "@/lib/diagnose/rule";
 import { copiesOfAddon, type Copy } from "@/lib/diagnose/servers/copies";
-import { fileNameOf } from "@/lib/diagnose/subjects/addon";
+import { AddonSubject, fileNameOf } from "@/lib/diagnose/subjects/addon";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { missingWorkloadsOf } from "@/lib/diagnose/subjects/chart-wait";
 import { helmContainerOf } from "@/lib/diagnose/subjects/run";
@@ -94,12 +94,15 @@ function describeFile(own: AnySubject, verdict: Verdict): Described["File"] {
   if (!name) return { status: "idle", detail: "Made through the API" };
   const subject = subjectRef("Addon", { namespace: ADDON_NAMESPACE, name });
   const addon = world.view.get("Addon", subject);
+  const other = addon && keyOf(subject) !== keyOf(ref) ? subject : undefined;
+  if (addon && new AddonSubject(addon, world).isFileGone())
+    return { status: "idle", detail: `${fileNameOf(addon)} is on no server`, subject: other };
   const file = locate(own, subject, verdict);
   return {
     status: "ok",
     file,
     detail: file ? `${baseNameOf(file.path)}${file.line ? `:${file.line}` : ""}` : addon ? fileNameOf(addon) : name,
-    subject: addon && keyOf(subject) !== keyOf(ref) ? subject : undefined,
+    subject: other,
   };
 }
 
@@ -188,7 +191,8 @@ export function chainOf(
   return LINKS.map((name) => {
     const link = described[name] ?? { status: "idle", detail: name === firstAbsent ? "Not visible" : "None" };
     const status = verdict.state === "stuck" ? "broken" : verdict.state === "working" ? "waiting" : "unknown";
-    const other = link.subject && stateOf(link.subject);
+    const isFileGone = name === "File" && link.status === "idle";
+    const other = !isFileGone && link.subject && stateOf(link.subject);
     return {
       name,
       ...link,
