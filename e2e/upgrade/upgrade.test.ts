@@ -200,6 +200,9 @@ describe("with the fixes", () => {
       await applyChange(context, { intent, fingerprint });
     }
     for (const { name } of offers) await hasRun(name, 2);
+    const checked = await runRefloat(["check", "--kubeconfig", site.sandbox.kubeconfig, "--json"]);
+    expect(checked.stdout).toContain(offers.find(({ id }) => id === "add-keys")?.name);
+    expect(checked.stdout).not.toContain("values-ignored");
     const protecting = await site.preflight("--to", TO, "--fix", protection?.id ?? "", "--yes", "--wait", "0");
     expect(protecting.code, protecting.stderr).toBe(0);
     await hasRun("rke2-snapshot-controller", 3);

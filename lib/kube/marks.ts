@@ -17,6 +17,8 @@ export const MARKS = {
   lastApplied: "kubectl.kubernetes.io/last-applied-configuration",
   /** On a chart while Refloat changes several objects. */
   unfinished: "helmcharts.refloat.io/unfinished",
+  /** On a HelmChartConfig whose values have been copied to the keys of a coming chart. */
+  copiedForUpgrade: "helmcharts.refloat.io/copied-for-upgrade",
   /** On the DaemonSets and pods that ServiceLB makes for a Service. */
   serviceLbName: "svccontroller.k3s.cattle.io/svcname",
   serviceLbNamespace: "svccontroller.k3s.cattle.io/svcnamespace",

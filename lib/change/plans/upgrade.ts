@@ -4,10 +4,13 @@ import { jobImagesOf } from "@/lib/change/job-images";
 import { liveRevisionsOf } from "@/lib/change/live-release";
 import { setPolicy } from "@/lib/change/policy";
 import { keepOneValue, setInConfig } from "@/lib/change/values-edit";
+import { upgradeCopiesOf } from "@/lib/helm/ignored-settings";
 import { layersOf, mergeLayers } from "@/lib/helm/layers";
 import { copiedOver } from "@/lib/helm/moved-values";
+import { uniqueBy } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
 import { formatPath, getIn } from "@/lib/kube/json";
+import { MARKS } from "@/lib/kube/marks";
 import { pathOf, subjectRef } from "@/lib/kube/refs";
 import { countOf, listOf } from "@/lib/kube/text";
 
@@ -38,10 +41,13 @@ export async function planMoveValues(
     await setInConfig(draft, chart, { path: to, value });
   }
   await keepOneValue(draft, chart);
-  if (removals.length === 0)
-    draft.notes.push({
-      text: "Remove the old keys after the upgrade. Refloat then shows them as ignored, and offers to.",
-    });
+  if (removals.length > 0) return;
+  const all = [...upgradeCopiesOf(await draft.require("HelmChartConfig", chart)), ...copies];
+  const note = JSON.stringify(uniqueBy(all, ({ from, to }) => JSON.stringify([from, to])));
+  await draft.patch("HelmChartConfig", chart, { metadata: { annotations: { [MARKS.copiedForUpgrade]: note } } });
+  draft.notes.push({
+    text: "The annotation keeps the new keys from counting as ignored. Remove the old keys after the upgrade: Refloat then shows them as ignored, and offers to.",
+  });
 }
 
 export async function planProtection(draft: Draft, { charts }: IntentOf<"protect">): Promise<void> {

@@ -1,4 +1,4 @@
-import { type RecordOptions, type Scene, chart, config, installed, ofAddon, testRule } from "@/fixtures";
+import { type RecordOptions, type Scene, annotated, chart, config, installed, ofAddon, testRule } from "@/fixtures";
 import { valuesIgnored } from "./values-ignored";
 
 const release = {
@@ -15,6 +15,11 @@ const packaged = chart(
   { repo: null, chart: "https://%{KUBERNETES_API}%/static/web.tgz", valuesContent: "replicaz: 2" },
   ofAddon("traefik"),
 );
+
+const prepared = (valuesContent: string, note = '[{"from":["image","tag"],"to":["app","version"]}]'): Scene => [
+  installed(chart(), release),
+  config({ valuesContent }, "web", annotated({ "helmcharts.refloat.io/copied-for-upgrade": note })),
+];
 
 testRule(valuesIgnored, {
   fires: {
@@ -39,6 +44,16 @@ testRule(valuesIgnored, {
       "ignores images",
       { fixes: ["move-values", "remove-values"] },
     ],
+    "a key beside one that is there for an upgrade": [
+      prepared("image: {tag: x}\napp: {version: x, other: y}"),
+      "ignores app.other",
+    ],
+    "a copy for an upgrade, whose original is gone": [prepared("app: {version: x}"), "ignores app"],
+    "a copy for an upgrade, whose original is not read either": [
+      prepared("old: x\nnew: x", '[{"from":["old"],"to":["new"]}]'),
+      "ignores old and new",
+    ],
+    "a damaged note of copies": [prepared("image: {tag: x}\napp: {version: x}", "[{"), "ignores app"],
     "a dotted key": [given("image.tag: x"), "it reads image.tag"],
     "wrong nesting": [given("tag: x"), "it reads image.tag"],
     "values under the chart's name": [given("web:\n  replicas: 2"), "ignores web"],
@@ -79,6 +94,7 @@ testRule(valuesIgnored, {
       given("global: {a: 1}\npodAnnotations: {a: b}\nresources: {requests: {cpu: 1}}"),
       "healthy",
     ],
+    "a key that is there for an upgrade": [prepared("image: {tag: x}\napp: {version: x}"), "healthy"],
     "a key that is read and not declared": [given("undeclared: 1"), "healthy"],
     "a key that only holds an anchor": [given("shared: &n 2\nreplicas: *n"), "healthy"],
     "a map of anchors, and keys that come in through one": [
