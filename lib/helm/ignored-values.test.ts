@@ -177,3 +177,9 @@ describe("suggestions", () => {
     expect(ignored(given, template, defaults)).toEqual([result]);
   });
 });
+
+it("suggests a map's new name only if all its keys are read there", () => {
+  const template = "{{ .Values.image.tag }}";
+  expect(ignored({ imagee: { tag: "a" } }, template)).toEqual(["imagee > image"]);
+  expect(ignored({ imagee: { tag: "a", access: true } }, template)).toEqual(["imagee"]);
+});

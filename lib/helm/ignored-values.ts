@@ -120,7 +120,10 @@ function ignoredIn(given: Json, places: Place[], path: Path, isUnderOpen: boolea
     const meant = meantFor(key, value, places, String(path.at(-1) ?? ""));
     const isDoubtful = isOpen || !isLookedInto || isSwitch || mayBeCondition || known.length > 0;
     const isPlain = meant && isPlainSlip(key, meant, given) && (isLookedInto || !isOpen);
-    return isDoubtful && !isPlain ? [] : [{ path: [...path, key], suggestion: meant && [...path, ...meant] }];
+    if (isDoubtful && !isPlain) return [];
+    // A map's name may fit while its keys do not.
+    const isRead = meant && ignoredIn(value, meant.reduce(placesAt, places), [...path, ...meant], isOpen).length === 0;
+    return [{ path: [...path, key], suggestion: isRead ? [...path, ...meant] : undefined }];
   });
 }
 

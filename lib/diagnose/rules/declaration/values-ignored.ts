@@ -1,10 +1,9 @@
 import { EDIT_VALUES_STEP, simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { ignoredSettingsOf } from "@/lib/helm/ignored-settings";
-import { ignoredValuesOf } from "@/lib/helm/ignored-values";
 import { layerOf, mergeLayers } from "@/lib/helm/layers";
 import { uniqueBy } from "@/lib/kube/collections";
-import { formatPath, getIn, nest, type Path } from "@/lib/kube/json";
+import { formatPath, getIn, type Path } from "@/lib/kube/json";
 import { addonOf } from "@/lib/kube/marks";
 import { isPackagedName } from "@/lib/kube/packaged";
 import { listOf } from "@/lib/kube/text";
@@ -38,16 +37,9 @@ export const valuesIgnored: Rule = {
     const plain = ignored.flatMap(({ path, suggestion }) =>
       isKeys(path) ? [{ path, suggestion: suggestion?.map(String) }] : [],
     );
-    // A map's name may fit while its keys do not.
-    const isReadAt = (to: string[], from: string[]): boolean => {
-      const moved = nest(to, getIn(values, from) ?? null);
-      return ignoredValuesOf(moved, use).length === 0;
-    };
     const moves = uniqueBy(
       plain.flatMap(({ path, suggestion }) =>
-        suggestion && getIn(values, suggestion) === undefined && isReadAt(suggestion, path)
-          ? [{ path, suggestion }]
-          : [],
+        suggestion && getIn(values, suggestion) === undefined ? [{ path, suggestion }] : [],
       ),
       ({ suggestion }) => formatPath(suggestion),
     );
