@@ -24,6 +24,7 @@ function addressOf({ log, field, file }: Evidence, subject: SubjectRef): string 
     return withQuery(`${subjectPath(subject, "logs")}#L${log.line}`, {
       pod: log.pod,
       container: log.container,
+      attempt: log.attempt,
       previous: log.previous || undefined,
     });
   const kind = field?.object.kind ?? "";

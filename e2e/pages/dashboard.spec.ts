@@ -288,6 +288,7 @@ test("a crash is quoted, links to its log, and is saved only when asked", async 
   await page.goto(dashboard.url("/subjects/Addon/kube-system/fussy"));
   await page.getByRole("link", { name: /^Log of fussy/ }).click();
   await expect(page.getByRole("region", { name: "Log" }).locator("[aria-current]")).toContainText("fatal: no licence");
+  await expect(page).toHaveURL(/[?&]attempt=\d/);
 
   await page.goto(dashboard.url());
   for (const isAsked of [false, true]) {

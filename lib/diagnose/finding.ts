@@ -14,6 +14,8 @@ export interface LogLocation {
   pod: string;
   container: string;
   previous: boolean;
+  /** Its number, which still names it once a restart has changed what `previous` means. */
+  attempt?: number;
   line?: number;
 }
 

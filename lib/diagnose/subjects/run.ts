@@ -87,13 +87,16 @@ export interface Attempt {
 export function attemptsOf(pod: Pod, container: ContainerStatus): Attempt[] {
   const { name, state, lastState, restartCount = 0 } = container;
   const isRunning = Boolean(state?.running);
-  const attempt = (previous: boolean): Attempt => ({
-    log: { namespace: refOf(pod).namespace, pod: pod.metadata.name, container: name, previous },
-    version: `${pod.metadata.uid}:${restartCount}:${isRunning}`,
+  const attempt = (previous: boolean): Attempt => {
     // Between two starts, both locations give the last log.
-    number: restartCount + (previous && !state?.waiting ? 0 : 1),
-    isRunning: isRunning && !previous,
-  });
+    const number = restartCount + (previous && !state?.waiting ? 0 : 1);
+    return {
+      log: { namespace: refOf(pod).namespace, pod: pod.metadata.name, container: name, previous, attempt: number },
+      version: `${pod.metadata.uid}:${restartCount}:${isRunning}`,
+      number,
+      isRunning: isRunning && !previous,
+    };
+  };
   const hasStarted = isRunning || state?.terminated || lastState?.terminated;
   return [...(hasStarted ? [attempt(false)] : []), ...(lastState?.terminated ? [attempt(true)] : [])];
 }
