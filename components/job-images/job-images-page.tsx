@@ -91,19 +91,31 @@ function Images({ view }: { view: JobImages }): ReactNode {
   const toggle = (path: string): void =>
     setChosen(new Set(chosen.has(path) ? [...chosen].filter((one) => one !== path) : [...chosen, path]));
   const field = how === "registry" || how === "image" ? how : undefined;
-  const all = (
-    <input
-      type="checkbox"
-      aria-label="Choose all"
-      className="block"
-      checked={charts.length === rows.length}
-      onChange={({ target }) => setChosen(new Set(target.checked ? rows.map(pathOf) : []))}
-    />
-  );
   return (
     <>
       <WholeCluster view={view} registry={typed.registry} onRegistry={(registry) => setTyped({ ...typed, registry })} />
-      <Table label="Job images" columns={[all, "Chart", "State", "Image", "Set by", "Release"]}>
+      <label className="mb-2 flex w-fit items-center gap-3 px-3.25">
+        <input
+          type="checkbox"
+          checked={charts.length === rows.length}
+          onChange={({ target }) => setChosen(new Set(target.checked ? rows.map(pathOf) : []))}
+        />
+        Choose all
+      </label>
+      <Table
+        label="Job images"
+        stacks
+        columns={[
+          <span key="chosen" className="sr-only">
+            Chosen
+          </span>,
+          "Chart",
+          "State",
+          "Image",
+          "Set by",
+          "Release",
+        ]}
+      >
         {rows.map((row) => (
           <tr key={pathOf(row)}>
             <td className="w-8">
@@ -124,12 +136,16 @@ function Images({ view }: { view: JobImages }): ReactNode {
             <td>
               <StateBadge state={states.get(keyOf({ kind: "HelmChart", ...row })) ?? "unknown"} />
             </td>
-            <td>
-              <p className="font-mono text-xs leading-5">{row.image ?? "not known"}</p>
+            <td className="max-sm:basis-full">
+              <p className="font-mono text-xs leading-5 max-sm:wrap-anywhere">{row.image ?? "not known"}</p>
               {row.isTooOld && <StateBadge state="warning">Older than the controller expects</StateBadge>}
             </td>
-            <td className={`whitespace-nowrap ${row.reason === "built in" ? "text-soft" : ""}`}>{row.reason}</td>
-            <td className="text-soft">{row.release ?? "none"}</td>
+            <td data-label="Set by" className={`whitespace-nowrap ${row.reason === "built in" ? "text-soft" : ""}`}>
+              {row.reason}
+            </td>
+            <td data-label="Release" className="text-soft">
+              {row.release ?? "none"}
+            </td>
           </tr>
         ))}
       </Table>

@@ -17,14 +17,18 @@ export function Differences({ label, differences }: { label: string; differences
         groups.map(({ value, nodes }, i) => (
           <tr key={`${name} ${i}`}>
             {i === 0 && (
-              <th scope="row" rowSpan={groups.length} className="w-1/4 font-mono text-xs leading-5">
+              <th
+                scope="row"
+                rowSpan={groups.length}
+                className="w-1/4 font-mono text-xs leading-5 max-sm:w-2/5 max-sm:wrap-anywhere"
+              >
                 {name}
               </th>
             )}
             <td className="min-w-28">
               <SettingValue value={value} />
             </td>
-            <td>{listOf(nodes, 6)}</td>
+            <td className="max-sm:wrap-anywhere">{listOf(nodes, 6)}</td>
           </tr>
         )),
       )}

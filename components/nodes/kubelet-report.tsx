@@ -29,7 +29,7 @@ const isRoutine = ({ source, status }: ReportRow): boolean =>
 
 function Rows({ label, rows, isRead }: { label: string; rows: ReportRow[]; isRead: boolean }): ReactNode {
   return (
-    <Table label={label} columns={["Setting", "Result", "Declared", "Effective"]}>
+    <Table label={label} stacks columns={["Setting", "Result", "Declared", "Effective"]}>
       {rows.map(({ name, source, value, effective, status, reason }, i) => (
         <tr key={i}>
           <th scope="row" className="w-1/5 min-w-40 max-sm:wrap-anywhere">
@@ -40,10 +40,10 @@ function Rows({ label, rows, isRead }: { label: string; rows: ReportRow[]; isRea
             <StateBadge state={STATUSES[status].state}>{STATUSES[status].label}</StateBadge>
             {reason && <p className="text-xs text-soft">{reason}</p>}
           </td>
-          <td className="w-1/5 min-w-28">
+          <td data-label="Declared" className="w-1/5 min-w-28">
             <SettingValue value={value} />
           </td>
-          <td className="w-1/5 min-w-28">
+          <td data-label="Effective" className="w-1/5 min-w-28">
             {isRead && status !== "not-visible" ? (
               <SettingValue value={effective} />
             ) : (

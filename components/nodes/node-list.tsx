@@ -21,9 +21,15 @@ function formatArgs(args: string[]): string {
   return args.map((arg, i) => (i === 0 ? arg : `${startsLine(arg, i) ? "\n" : " "}${arg}`)).join("");
 }
 
-function SchedulabilityCell({ schedulability: { possible, reasons } }: { schedulability: Schedulability }): ReactNode {
+function SchedulabilityCell({
+  label,
+  schedulability: { possible, reasons },
+}: {
+  label: string;
+  schedulability: Schedulability;
+}): ReactNode {
   return (
-    <td className={possible ? "min-w-32" : "min-w-60"}>
+    <td data-label={label} className={possible ? "min-w-32" : "min-w-60"}>
       {possible ? "Yes" : "No"}
       {reasons.map((reason) => (
         <p key={reason} className="text-xs wrap-anywhere text-soft">
@@ -37,7 +43,7 @@ function SchedulabilityCell({ schedulability: { possible, reasons } }: { schedul
 function NodeRow({ node }: { node: NodeSummary }): ReactNode {
   return (
     <tr>
-      <th scope="row" className="whitespace-nowrap">
+      <th scope="row" className="max-sm:basis-full sm:whitespace-nowrap">
         <p className="font-medium">{node.name}</p>
         <p className="text-xs text-soft">
           {node.distribution ? `${DISTRIBUTION_NAMES[node.distribution]} ${node.role}` : OTHER_ROLES[node.role]}
@@ -48,9 +54,9 @@ function NodeRow({ node }: { node: NodeSummary }): ReactNode {
         {node.notReadyMessage && <p className="max-w-xs text-xs text-soft">{node.notReadyMessage}</p>}
       </td>
       <td className="font-mono text-xs leading-5 whitespace-nowrap">{node.version}</td>
-      <SchedulabilityCell schedulability={node.installPod.normal} />
-      <SchedulabilityCell schedulability={node.installPod.bootstrap} />
-      <td>
+      <SchedulabilityCell label="Takes an install pod" schedulability={node.installPod.normal} />
+      <SchedulabilityCell label="Takes a bootstrap pod" schedulability={node.installPod.bootstrap} />
+      <td data-label="Taints">
         {node.taints.map((taint) => (
           <p key={taint} className="min-w-40 font-mono text-xs leading-5 wrap-anywhere">
             {taint}
@@ -58,7 +64,7 @@ function NodeRow({ node }: { node: NodeSummary }): ReactNode {
         ))}
         {node.taints.length === 0 && <span className="text-soft">none</span>}
       </td>
-      <td>{node.disabled.join(", ") || <span className="text-soft">none</span>}</td>
+      <td data-label="Disabled">{node.disabled.join(", ") || <span className="text-soft">none</span>}</td>
     </tr>
   );
 }
@@ -108,6 +114,7 @@ function List({ view: { nodes, disagreements } }: { view: Nodes }): ReactNode {
       )}
       <Table
         label="Nodes"
+        stacks
         columns={["Node", "State", "Version", "Takes an install pod", "Takes a bootstrap pod", "Taints", "Disabled"]}
       >
         {nodes

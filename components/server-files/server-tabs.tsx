@@ -47,7 +47,7 @@ function Configuration({ server, view: { config } }: Props): ReactNode {
     <Table label="Configuration" columns={["Key", "Value", "Set in"]}>
       {config.map(({ key, values, origins }, i) => (
         <tr key={i}>
-          <th scope="row" className="font-mono text-xs">
+          <th scope="row" className="font-mono text-xs max-sm:wrap-anywhere">
             {key}
           </th>
           <td className="font-mono text-xs wrap-anywhere whitespace-pre-wrap">{values.join("\n")}</td>

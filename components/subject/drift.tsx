@@ -20,17 +20,22 @@ export function Drift({ subject }: { subject: SubjectRef }): ReactNode {
             })),
           );
           if (!revision) return <p>No revision is deployed, so there is nothing to compare.</p>;
+          const columns = ["Field", `Revision ${revision}`, "Live"];
           return (
             <div className="space-y-2">
               {rows.length === 0 ? (
                 <p>{`Of ${countOf(workloads.length + others.length, "object")} compared, none differs from revision ${revision}.`}</p>
               ) : (
-                <Table label="Drift" columns={["Object", "Field", `Revision ${revision}`, "Live"]}>
+                <Table label="Drift" stacks columns={["Object", ...columns]}>
                   {rows.map(({ object, ...cells }, i) => (
                     <tr key={i}>
                       <th scope="row">{object}</th>
                       {[cells.field, cells.wanted, cells.live].map((text, column) => (
-                        <td key={column} className="font-mono text-xs leading-5">
+                        <td
+                          key={column}
+                          data-label={columns[column]}
+                          className="font-mono text-xs leading-5 max-sm:wrap-anywhere"
+                        >
                           {text}
                         </td>
                       ))}

@@ -30,11 +30,11 @@ export function ValuesTable({ view: { rows, origin, unread } }: { view: ValuesVi
       {shown.length === 0 ? (
         <Empty title={search ? "No key matches" : "No values are set"} />
       ) : (
-        <Table label="Effective values" columns={["Key", "Value", "Set by"]}>
+        <Table label="Effective values" stacks columns={["Key", "Value", "Set by"]}>
           {shown.slice(0, MAX_ROWS).map(({ key, value, layer, isDefault, shadowed, ignored }) => (
             <tr key={key}>
               <th scope="row">
-                <p className="font-mono text-xs leading-5">{key}</p>
+                <p className="font-mono text-xs leading-5 max-sm:font-medium max-sm:wrap-anywhere">{key}</p>
                 {ignored && (
                   <StateBadge state="warning">Ignored{ignored.meant && `: did you mean ${ignored.meant}?`}</StateBadge>
                 )}
@@ -42,8 +42,8 @@ export function ValuesTable({ view: { rows, origin, unread } }: { view: ValuesVi
               <td className="min-w-32 font-mono text-xs leading-5 wrap-anywhere">
                 {value ?? <span className="font-sans text-soft">removed by null</span>}
               </td>
-              <td className="min-w-44">
-                <p className={isDefault ? "text-soft" : "font-medium"}>{layer}</p>
+              <td data-label="Set by" className="min-w-44">
+                <span className={isDefault ? "text-soft" : "font-medium"}>{layer}</span>
                 {shadowed.map((lower, i) => (
                   <p key={i} className="text-xs wrap-anywhere text-soft">
                     shadows <s className="font-mono">{lower.value}</s> from {lower.layer}

@@ -34,14 +34,17 @@ export const test = base.extend<Fixtures>({
 
 export { expect };
 
-/** No axe violation, and nothing that makes the page scroll sideways. */
+/** No axe violation, and nothing that makes the page or a table scroll sideways. */
 export async function expectAccessible(page: Page): Promise<void> {
   // The pages have no frames, so axe needs no second page to join its results in.
   const { violations } = await new AxeBuilder({ page }).setLegacyMode().options({ preload: false }).analyze();
   expect(violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join("\n")}`)).toEqual([]);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth)).toBe(
-    0,
+  const scrolling = await page.evaluate(() =>
+    [document.documentElement, ...document.querySelectorAll("div:has(> table)")]
+      .filter(({ scrollWidth, clientWidth }) => scrollWidth > clientWidth)
+      .map(({ ariaLabel, tagName }) => ariaLabel ?? tagName),
   );
+  expect(scrolling).toEqual([]);
 }
 
 /** Applies the change under review, and waits for the dialog to close. */

@@ -104,6 +104,9 @@ test("shows k3s nodes, servers that disagree, and which flag took effect", async
   await expect(page.getByRole("group", { name: /^Fix for .*-worker$/ })).toContainText("JoinConfiguration");
   await page.setViewportSize({ width: 400, height: 900 });
   await expectAccessible(page);
+  await page.goto(dashboard.url("/nodes"));
+  await expect(page.getByRole("group", { name: "Nodes", exact: true })).toBeVisible();
+  await expectAccessible(page);
 
   const answers = await Promise.all([
     dashboard.fetch("/api/nodes"),
