@@ -1,9 +1,9 @@
 import { usePostedView, useView } from "@/components/data/queries";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
+import { Diff } from "@/components/ui/diff";
 import { Loaded } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
-import { Snippet } from "@/components/ui/snippet";
 import type { ObjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { SidesView } from "@/lib/server/views/sides";
@@ -18,23 +18,17 @@ interface Props {
   onClose(): void;
 }
 
-function Sides({ theirs = "# It has been deleted.", mine }: SidesView): ReactNode {
+function Sides({ diff }: SidesView): ReactNode {
+  if (diff.length === 0) return <p>The cluster now has what your text says.</p>;
   return (
-    <div className="grid gap-3 md:grid-cols-2">
-      {[
-        ["In the cluster now", theirs],
-        ["Your text", mine],
-      ].map(([title = "", text = ""]) => (
-        <section key={title} aria-label={title} className="min-w-0 space-y-1">
-          <h3 className="font-medium">{title}</h3>
-          <Snippet text={text} />
-        </section>
-      ))}
+    <div className="space-y-1">
+      <p className="text-soft">Lines with − are in the cluster now, and those with + in your text.</p>
+      <Diff lines={diff} label="Differences" />
     </div>
   );
 }
 
-/** Shows the cluster's version beside the user's, both masked, and never drops the user's. */
+/** Shows how the cluster's version differs from the user's, masked, and never drops the user's. */
 export function ConflictDialog({ object, draft, onResolve, onClose }: Props): ReactNode {
   const query = useView("/editor", { query: { ...object, fresh: 1 }, gcTime: 0 });
   const theirs = query.data?.text;
@@ -57,6 +51,7 @@ export function ConflictDialog({ object, draft, onResolve, onClose }: Props): Re
   );
   return (
     <Dialog title={`${object.name} is different in the cluster`} onClose={onClose} footer={footer}>
+      {query.data && theirs === undefined && <Notice tone="warning" title="It has been deleted." />}
       {clashes.length > 0 && (
         <Notice tone="warning" title={`You both changed ${listOf(clashes, Infinity)}.`}>
           <p>Keeping your changes replaces theirs there. All their other changes stay.</p>

@@ -4,10 +4,12 @@ import { subjectPath, withQuery } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useSubjectView } from "@/components/data/queries";
 import { ButtonLink } from "@/components/ui/button";
-import { Page } from "@/components/ui/layout";
+import { Diff } from "@/components/ui/diff";
+import { Page, Section } from "@/components/ui/layout";
 import { Link } from "@/components/ui/link";
 import { Empty, Loaded } from "@/components/ui/loaded";
 import { ProblemText } from "@/components/ui/problem";
+import type { DiffLine } from "@/lib/change/diff";
 import { groupBy } from "@/lib/kube/collections";
 import { type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import type { FileView } from "@/lib/server/views/server";
@@ -85,6 +87,19 @@ function Facts({ server, file }: { server: SubjectRef; file: FileView }): ReactN
   );
 }
 
+function Difference({ server, diff }: { server: string; diff: DiffLine[] }): ReactNode {
+  const title = `How ${server} differs`;
+  const intro =
+    diff.length > 0
+      ? "Lines with − are only here, and those with + only there."
+      : "Only in what is not shown, such as a masked secret.";
+  return (
+    <Section title={title} intro={intro}>
+      {diff.length > 0 && <Diff lines={diff} label={title} />}
+    </Section>
+  );
+}
+
 function File({ name, path, line }: { name: string; path: string; line?: number }): ReactNode {
   const server = subjectRef("Server", { name });
   const query = useSubjectView(server, "files", { query: { path } });
@@ -106,6 +121,7 @@ function File({ name, path, line }: { name: string; path: string; line?: number 
         )
       }
     >
+      {shown?.copies.map((copy) => copy.diff && <Difference key={copy.server} server={copy.server} diff={copy.diff} />)}
       <Loaded query={query}>
         {({ file }) =>
           file?.text ? (

@@ -162,8 +162,9 @@ test("two people edit at once: the second sees both, and keeps their text", asyn
   const dialog = await review(page);
   await expect(dialog).toContainText("Someone else changed HelmChart kube-system/shared");
   await dialog.getByRole("button", { name: "Compare the two" }).click();
-  await expect(dialog.getByRole("region", { name: "In the cluster now" })).toContainText("version: 1.1.0");
-  await expect(dialog.getByRole("region", { name: "Your text" })).toContainText("message: mine");
+  const differences = dialog.getByRole("group", { name: "Differences" });
+  await expect(differences).toContainText(/− +version: 1\.1\.0/);
+  await expect(differences).toContainText(/\+ +message: mine/);
   await expect(dialog).not.toContainText(PASSWORD);
   await dialog.getByRole("button", { name: "Keep my changes on top of theirs" }).click();
   await review(page);

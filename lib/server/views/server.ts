@@ -1,3 +1,4 @@
+import { type DiffLine, diffLines } from "@/lib/change/diff";
 import { type Copy, disablingNameOf, isScanned } from "@/lib/diagnose/servers/copies";
 import { Failure } from "@/lib/kube/failure";
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
@@ -21,8 +22,8 @@ export interface FileRow {
 
 export interface FileView
   extends FileRow, Pick<ServerFile, "text" | "unread" | "link" | "mode" | "modifiedAt" | "problems"> {
-  /** The other servers that have a file at this path. */
-  copies: { server: string; isSame: boolean }[];
+  /** The other servers that have a file at this path. `diff` leads from this copy to one that is not the same. */
+  copies: { server: string; isSame: boolean; diff?: DiffLine[] }[];
 }
 
 export interface ServerView {
@@ -64,17 +65,24 @@ function rowOf(view: ClusterView, copy: Copy): FileRow {
 function fileViewOf(inspector: Inspector, copy: Copy): FileView {
   const { state } = inspector.source;
   const { server, file } = copy;
-  const { text, unread, link, mode, modifiedAt, problems } = file;
+  const { unread, link, mode, modifiedAt, problems } = file;
   const row = rowOf(state, copy);
+  // The cluster may know more of a chart's values to be secret than the file shows.
+  const shownOf = (one: Copy): string | undefined => {
+    const addon = row.addon ?? rowOf(state, one).addon;
+    return one.file.text && addon ? maskerOf(inspector, addon).text(one.file.text) : one.file.text;
+  };
+  const text = shownOf(copy);
   const copies = state.list("Server").flatMap((other) => {
     const twin = other === server ? undefined : filesOfServer(other).find(({ path }) => path === file.path);
     const isSame = (twin?.digest ?? twin?.checksum) === (file.digest ?? file.checksum);
-    return twin ? { server: other.metadata.name, isSame } : [];
+    const theirs = twin && !isSame ? shownOf({ server: other, file: twin }) : undefined;
+    const diff = text === undefined || theirs === undefined ? undefined : diffLines(text, theirs);
+    return twin ? { server: other.metadata.name, isSame, diff } : [];
   });
   return {
     ...row,
-    // The cluster may know more of a chart's values to be secret than the file shows.
-    text: text && row.addon ? maskerOf(inspector, row.addon).text(text) : text,
+    text,
     unread,
     link: link && plainText(link),
     mode,

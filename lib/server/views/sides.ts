@@ -1,4 +1,4 @@
-import { displayOf, maskBoth, NEW_MASK } from "@/lib/change/diff";
+import { type DiffLine, diffLines, displayOf, maskBoth, NEW_MASK } from "@/lib/change/diff";
 import { editableOf } from "@/lib/change/editable";
 import { secretHoldersOf } from "@/lib/inspect/secrets";
 import { Failure } from "@/lib/kube/failure";
@@ -11,11 +11,9 @@ import { toYaml } from "@/lib/yaml/write";
 import * as z from "zod/mini";
 import { inspectorOf } from "./find";
 
-/** Two versions of an object, masked and in one layout. A secret that differs is marked so in `mine`. */
+/** From the cluster's version to the user's, masked and in one layout. A secret that differs is marked so. */
 export interface SidesView {
-  /** Absent if it has been deleted. */
-  theirs?: string;
-  mine?: string;
+  diff: DiffLine[];
 }
 
 /** For "Compare the two". Only the editor itself shows real text. */
@@ -40,5 +38,5 @@ export async function sidesView(call: Call): Promise<SidesView> {
     (object, masker) => object && toYaml(editableOf(displayOf(object, masker))),
   );
   // Which of the two is the newer cannot be told here.
-  return { theirs, mine: mine?.replaceAll(NEW_MASK, `${MASK}(differs)`) };
+  return { diff: diffLines(theirs ?? "", mine?.replaceAll(NEW_MASK, `${MASK}(differs)`) ?? "") };
 }
