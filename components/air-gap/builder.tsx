@@ -60,7 +60,7 @@ function File({
   view: AirGap;
   whole(): Promise<string>;
 }): ReactNode {
-  const download = useMutation({
+  const unmask = useMutation({
     async mutationFn() {
       const content = await whole();
       if (content.includes(MASK))
@@ -68,9 +68,12 @@ function File({
           "invalid",
           `The file holds ${MASK}, which stands for a masked password. Put the real one there.`,
         );
-      saveFile("registries.yaml", content);
+      return content;
     },
   });
+  const real = (): Promise<string | undefined> => unmask.mutateAsync().catch(() => undefined);
+  const download = (): void =>
+    unmask.mutate(undefined, { onSuccess: (content) => saveFile("registries.yaml", content) });
   if (!text.trim()) return <Empty title="The file is empty">Add a mirror, a CA or a login.</Empty>;
   const problems = lintRegistries(
     text,
@@ -81,13 +84,13 @@ function File({
   return (
     <>
       <div role="group" aria-label="The built file">
-        <Snippet text={text} />
+        <Snippet text={text} whole={real} />
       </div>
       <Problems problems={problems} gaps={gaps} />
-      <Button look="primary" icon={Download} disabled={!isReady} onClick={() => download.mutate()}>
+      <Button look="primary" icon={Download} disabled={!isReady} onClick={download}>
         Download registries.yaml
       </Button>
-      {download.error && <FailureNotice error={download.error} />}
+      {unmask.error && <FailureNotice error={unmask.error} />}
     </>
   );
 }

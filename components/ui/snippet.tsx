@@ -19,14 +19,17 @@ export function CopyButton({
   label = "Copy",
   showsLabel,
 }: {
-  text: string | (() => string);
+  /** A function gives nothing if it has failed, and has said so. */
+  text: string | (() => string | Promise<string | undefined>);
   label?: string;
   showsLabel?: boolean;
 }): ReactNode {
   const [isCopied, setCopied] = useState(false);
   const Icon = isCopied ? Check : Copy;
   const onClick = async ({ currentTarget }: { currentTarget: HTMLElement }): Promise<void> => {
-    await copy(typeof text === "string" ? text : text(), currentTarget);
+    const content = typeof text === "string" ? text : await text();
+    if (content === undefined) return;
+    await copy(content, currentTarget);
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   };
@@ -45,14 +48,14 @@ export function CopyButton({
   );
 }
 
-/** A command or a file, to copy. */
-export function Snippet({ text }: { text: string }): ReactNode {
+/** A command or a file, to copy. `whole` gives what is copied, where the text shows less. */
+export function Snippet({ text, whole }: { text: string; whole?(): Promise<string | undefined> }): ReactNode {
   return (
     <div className="relative flex items-start gap-1 rounded-md border bg-sunken py-0.5 pr-0.5 pl-3">
       <pre className="min-w-0 flex-1 py-1 font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap">
         {text.trimEnd()}
       </pre>
-      <CopyButton text={text} />
+      <CopyButton text={whole ?? text} />
     </div>
   );
 }
