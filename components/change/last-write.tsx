@@ -1,5 +1,4 @@
 import { useCluster } from "@/components/data/cluster";
-import { useView } from "@/components/data/queries";
 import { store, useStored } from "@/components/data/tab-storage";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
@@ -9,20 +8,17 @@ import type { Applied } from "@/lib/change/apply";
 import type { FileResult } from "@/lib/change/files/follow";
 import { describeRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
-import { MINUTE, SECOND } from "@/lib/kube/time";
 import { useIsMutating } from "@tanstack/react-query";
 import { Undo2, X } from "lucide-react";
 import dynamic from "next/dynamic";
 import { type ReactNode, useState } from "react";
 import { LiveStates } from "./live-states";
 import { RunProgress, StopButton, useRun } from "./run-progress";
+import { useApplied } from "./use-applied";
 import { APPLY_KEY } from "./use-apply";
 import { lastWriteKey, type Written } from "./written";
 
 const ReviewDialog = dynamic(() => import("./review-dialog").then((module) => module.ReviewDialog));
-
-/** A run, and the try that follows its failure, end well within this. */
-const WATCH_FOR = 20 * MINUTE;
 
 function Details({ applied, title }: { applied: Applied; title: string }): ReactNode {
   const { failure, done, left, watchFirst, losses = [], stillStuck = [], files = [] } = applied;
@@ -88,22 +84,18 @@ function Unanswered({
 }
 
 function Banner({ written, onDismiss, onUndo }: Props): ReactNode {
-  const { title, fingerprint, sentAt } = written;
-  const isApplying = useIsMutating({ mutationKey: APPLY_KEY }) > 0;
-  const { data } = useView("/applied", {
-    query: { fingerprint, sentAt },
-    enabled: !isApplying,
-    refetchInterval: () => Date.now() - sentAt < WATCH_FOR && 3 * SECOND,
-  });
-  const applied = data?.applied ?? written.applied;
+  const { title, isUndoRefused } = written;
+  const { applied, isAnswered } = useApplied(written);
   const dismiss = <Button look="quiet" icon={X} aria-label="Dismiss" onClick={onDismiss} />;
-  if (!applied) return <Unanswered written={written} isUnknown={Boolean(data)} dismiss={dismiss} />;
+  if (!applied) return <Unanswered written={written} isUnknown={isAnswered} dismiss={dismiss} />;
   const { failure, undo, losses = [], files = [] } = applied;
   const isAnyFile = (...states: FileResult["state"][]): boolean => files.some(({ state }) => states.includes(state));
   const isPending = isAnyFile("waiting", "restart", "late", "failed");
+  const isBad = failure || losses.length > 0 || isAnyFile("failed");
+  if (isUndoRefused && !isBad && !isAnyFile("restart")) return null;
   const actions = (
     <>
-      {undo && (
+      {undo && !isUndoRefused && (
         <Button icon={Undo2} onClick={() => onUndo(undo)}>
           Undo
         </Button>
@@ -113,15 +105,7 @@ function Banner({ written, onDismiss, onUndo }: Props): ReactNode {
   );
   return (
     <Notice
-      tone={
-        failure || losses.length > 0 || isAnyFile("failed")
-          ? "error"
-          : isAnyFile("late")
-            ? "warning"
-            : isPending
-              ? "info"
-              : "good"
-      }
+      tone={isBad ? "error" : isAnyFile("late") ? "warning" : isPending ? "info" : "good"}
       title={
         losses.map(({ text }) => text).join("\n") ||
         `${failure ? "Stopped part way" : isPending ? "Written" : "Applied"}: ${title}`
@@ -141,7 +125,13 @@ export function LastWrite(): ReactNode {
   return (
     <>
       {written && <Banner written={written} onDismiss={() => store(key, undefined)} onUndo={setUndoing} />}
-      {undoing && <ReviewDialog intent={{ type: "undo", sealed: undoing }} onClose={() => setUndoing(undefined)} />}
+      {undoing && (
+        <ReviewDialog
+          intent={{ type: "undo", sealed: undoing }}
+          onClose={() => setUndoing(undefined)}
+          onOutdated={() => store(key, written && { ...written, isUndoRefused: true })}
+        />
+      )}
     </>
   );
 }

@@ -13,6 +13,7 @@ import type { ChangeRequest, Intent } from "@/lib/change/intent";
 import type { Preview } from "@/lib/change/preview";
 import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
 import { Failure, isFailure } from "@/lib/kube/failure";
+import { keyOf } from "@/lib/kube/refs";
 import { keepPreviousData, useQueryClient } from "@tanstack/react-query";
 import { usePathname, useRouter } from "next/navigation";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
@@ -31,6 +32,8 @@ interface Props {
   onApplied?(applied: Applied): void;
   /** Takes over when the object has changed under an edit. */
   onConflict?(): void;
+  /** The change no longer fits the cluster, and asking again will not help. */
+  onOutdated?(): void;
   /** Told of what the rehearsal found, and asked to show the value behind one failure. */
   onFailures?(failures: RehearsedFailure[]): void;
   onShowValue?(failure: RehearsedFailure): void;
@@ -43,6 +46,7 @@ export function ReviewDialog({
   onBack,
   onApplied,
   onConflict,
+  onOutdated,
   onFailures,
   onShowValue,
 }: Props): ReactNode {
@@ -70,6 +74,9 @@ export function ReviewDialog({
     onFailures?.(outcomes.flatMap(({ rehearsal }) => rehearsal?.failures ?? [])),
   );
   useEffect(() => void (rehearsing.preview && tellFailures(rehearsing.preview)), [rehearsing.preview]);
+  const isOutdated = isFailure(query.error, "conflict", "not-found");
+  const tellOutdated = useEffectEvent(() => onOutdated?.());
+  useEffect(() => void (isOutdated && tellOutdated()), [isOutdated]);
   // Every later preview of this review is held to the cluster of the first.
   const choose = (change: Chosen): void =>
     setChosen({ ...chosen, ...change, clusterId: clusterId ?? query.data?.clusterId });
@@ -80,7 +87,9 @@ export function ReviewDialog({
     onSuccess(applied) {
       onClose();
       onApplied?.(applied);
-      void client.invalidateQueries({ queryKey: [cluster.context, "cluster"] });
+      // A file can change with no new verdict on the objects that it defines.
+      for (const scope of ["cluster", ...(applied.subject && applied.files ? [keyOf(applied.subject)] : [])])
+        void client.invalidateQueries({ queryKey: [cluster.context, scope] });
       const destination = applied.subject
         ? subjectPath(applied.subject)
         : pathname.startsWith("/subjects/")
@@ -179,6 +188,7 @@ export function ReviewDialog({
               <Button onClick={onConflict}>Compare the two</Button>
             ) : (
               query.error &&
+              !isOutdated &&
               !isFailure(error, "invalid", "refused") && <Button onClick={() => query.refetch()}>Try again</Button>
             )
           }

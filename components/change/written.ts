@@ -7,6 +7,7 @@ export interface Written {
   sentAt: number;
   /** Absent until the reply has come. */
   applied?: Applied;
+  isUndoRefused?: boolean;
 }
 
 export function lastWriteKey(context: string | undefined): string {

@@ -1,6 +1,7 @@
 "use client";
 
 import { ReviewButton } from "@/components/change/review-button";
+import { useAwaitsScan } from "@/components/change/use-applied";
 import { subjectPath } from "@/components/data/api";
 import { useSubjectView } from "@/components/data/queries";
 import { useUrlState } from "@/components/data/url-state";
@@ -9,7 +10,7 @@ import { NamespaceForm } from "@/components/shell/namespace-form";
 import { ButtonLink } from "@/components/ui/button";
 import { Page, Tabs } from "@/components/ui/layout";
 import { Link } from "@/components/ui/link";
-import { Loaded } from "@/components/ui/loaded";
+import { Loaded, Loading } from "@/components/ui/loaded";
 import { Snippet } from "@/components/ui/snippet";
 import { StateBadge } from "@/components/ui/state";
 import { ValuesTable } from "@/components/values/values-table";
@@ -98,6 +99,7 @@ function Body({ subject, view, isFresh }: { subject: SubjectRef; view: SubjectVi
 export function SubjectPage({ subject }: { subject: SubjectRef }): ReactNode {
   const query = useSubjectView(subject);
   const view = query.error ? undefined : query.data;
+  const awaitsScan = useAwaitsScan(subject) && isFailure(query.error, "not-found");
   const intro = (
     <p className="flex flex-wrap gap-x-3">
       <span role="status" aria-label="State">
@@ -112,9 +114,13 @@ export function SubjectPage({ subject }: { subject: SubjectRef }): ReactNode {
   );
   return (
     <Page title={subject.name} intro={intro} actions={view && <Actions subject={subject} chart={view.chart} />}>
-      <Loaded query={query}>
-        {(loaded) => <Body subject={subject} view={loaded} isFresh={query.isFetchedAfterMount} />}
-      </Loaded>
+      {awaitsScan ? (
+        <Loading what="Waiting for the server's next scan, which creates it" />
+      ) : (
+        <Loaded query={query}>
+          {(loaded) => <Body subject={subject} view={loaded} isFresh={query.isFetchedAfterMount} />}
+        </Loaded>
+      )}
       {isFailure(query.error, "forbidden") && <NamespaceForm />}
     </Page>
   );

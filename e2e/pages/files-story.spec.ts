@@ -3,7 +3,7 @@ import type { DeployController } from "@/e2e/sandbox/deploy-controller";
 import { type Sshd, startSshd } from "@/e2e/sandbox/sshd";
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
 import { manifestOf } from "@/e2e/support/manifests";
-import { chmodSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { applyReview, expect, expectAccessible, test } from "./fixtures";
 
@@ -130,5 +130,51 @@ test("a new cluster is fixed through its servers' files alone, over ssh, and sta
     const download = page.waitForEvent("download");
     await page.getByRole("button", { name: "Download registries.yaml" }).click();
     expect(readFileSync(await (await download).path(), "utf8")).toContain(`password: ${PASSWORD}`);
+    await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    await page.getByRole("group", { name: "The built file" }).getByRole("button", { name: "Copy" }).click();
+    await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toContain(`password: ${PASSWORD}`);
   });
+});
+
+test("a new file is awaited, undone, and compared with a copy that has changed", async ({ page, expectedErrors }) => {
+  expectedErrors.push(/status of 40[49]/);
+  const [review, undo] = [page.getByRole("dialog"), page.getByRole("button", { name: "Undo" })];
+  const saveAsFile = async (name: string) => {
+    await page.goto(dashboard.url("/new"));
+    // Unmanaged, it starts no Job.
+    const annotations = { "helmcharts.helm.cattle.io/unmanaged": "true" };
+    const buffer = Buffer.from(
+      manifestOf("HelmChart", name, { repo: sandbox.charts.url, chart: "web" }, { annotations }),
+    );
+    await page.getByLabel("Open a file").setInputFiles({ name: "a.yaml", mimeType: "text/yaml", buffer });
+    await expect(page.getByLabel("name", { exact: true })).toHaveValue(name);
+    await page.getByRole("button", { name: "Review" }).click();
+    await page.getByLabel("Save it as a file on every server").check();
+    await expect(review).toContainText(`${name}.yaml on server-2`);
+    await applyReview(page);
+  };
+  for (const server of servers) server.scanEvery(2 ** 30);
+
+  await saveAsFile("fresh");
+  await expect(page.getByText("Waiting for the server's next scan")).toBeVisible();
+  await expect(page.getByText("does not exist")).toBeHidden();
+  for (const server of servers) await server.scan();
+  const link = page.getByRole("list", { name: "Install chain" }).getByRole("listitem").first();
+  await expect(link).toContainText("fresh.yaml:1");
+  await undo.click();
+  await applyReview(page);
+  await expect(link).toContainText("fresh.yaml is on no server");
+
+  await saveAsFile("altered");
+  appendFileSync(join(servers[1].dir, "altered.yaml"), "# by hand\n");
+  await undo.click();
+  await expect(review).toContainText("can no longer be undone");
+  await expect(review.getByRole("button", { name: "Try again" })).toBeHidden();
+  await review.getByRole("button", { name: "Cancel" }).click();
+  await expect(page.getByText("Written: Create")).toBeHidden();
+
+  const path = "/var/lib/rancher/rke2/server/manifests/altered.yaml";
+  await page.goto(dashboard.url(`/files?server=server-1&path=${path}`));
+  await expect(page.getByRole("group", { name: "How server-2 differs" })).toContainText("+# by hand");
+  await expectAccessible(page);
 });
