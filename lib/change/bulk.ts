@@ -1,4 +1,3 @@
-import type { Finding } from "@/lib/diagnose/finding";
 import { RULES } from "@/lib/diagnose/registry";
 import { prepareToFollow } from "@/lib/inspect/follow";
 import { reportOf } from "@/lib/inspect/report";
@@ -7,13 +6,6 @@ import { keyOf, type NamespacedName, subjectRef } from "@/lib/kube/refs";
 import type { ChangeContext } from "./plan";
 
 /** One chart's turn in a bulk edit of job images. */
-
-/** The faults that a job image can cause. */
-function concernsImage({ code }: Pick<Finding, "code">): boolean {
-  return (
-    code === "rerun-loop" || RULES.some((rule) => rule.code === code && rule.stage === "pod" && code.includes("image"))
-  );
-}
 
 /** Waits for the run to end. Throws if the edit has broken the chart, and tells of a fault that it had before. */
 export async function runToEnd(
@@ -32,7 +24,8 @@ export async function runToEnd(
   if (!isTimedOut && report?.state !== "unknown") {
     // One that waits for the network or DNS is waiting for a chart that comes later.
     if (!cause || cause.blockedBy) return undefined;
-    if (wasStuck && !concernsImage(cause)) return `${chart.name}: ${cause.summary}`;
+    const rule = RULES.find(({ code }) => code === cause.code);
+    if (wasStuck && !rule?.concernsJobImage) return `${chart.name}: ${cause.summary}`;
   }
   const reason = cause?.summary ?? (isTimedOut ? "its run did not finish in time" : "how its run ended cannot be seen");
   throw new Failure("refused", `Stopped after ${chart.name}: ${reason}.`);

@@ -39,6 +39,8 @@ type Check<Subject> = (subject: Subject, earlier: readonly Finding[]) => Outcome
 export interface Rule extends RuleDoc {
   /** Of the errors only the first is reported, as the root cause, unless a later one says that it follows. */
   followsCause?: boolean;
+  /** Another job image can cause it, so it stops a bulk edit even on a chart that was stuck before. */
+  concernsJobImage?: boolean;
   addon?: Check<AddonSubject>;
   chart?: Check<ChartSubject>;
   config?: Check<ConfigSubject>;

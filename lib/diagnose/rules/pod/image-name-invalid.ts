@@ -9,6 +9,7 @@ export const imageNameInvalid: Rule = {
   code: "image-name-invalid",
   stage: "pod",
   severity: "error",
+  concernsJobImage: true,
   title: "The job image is not an image name",
   meaning:
     "The controller uses jobImage exactly as written, and no node can pull it. Often it is a placeholder that nothing filled in.",

@@ -5,6 +5,7 @@ export const imageRegistryUnreachable: Rule = {
   code: "image-registry-unreachable",
   stage: "pod",
   severity: "error",
+  concernsJobImage: true,
   title: "The node cannot reach the registry",
   meaning:
     "The node pulls images itself, with its own DNS and routes; CoreDNS plays no part. Only one endpoint's error is shown, so a mirror that lacks the image can look like this too.",

@@ -5,6 +5,7 @@ export const imageRegistryUntrusted: Rule = {
   code: "image-registry-untrusted",
   stage: "pod",
   severity: "error",
+  concernsJobImage: true,
   title: "The node does not trust the registry",
   meaning:
     "The registry's certificate comes from a CA that the node does not know, names another host, or has expired.",

@@ -65,6 +65,7 @@ export const jobImageUnrunnable: Rule = {
   code: "job-image-unrunnable",
   stage: "pod",
   severity: "error",
+  concernsJobImage: true,
   title: "The job image does not run",
   meaning: "The image was pulled, but it is not a klipper-helm that works on this node.",
   remedy: "Use the klipper-helm image that belongs to this release, for the node's CPU.",

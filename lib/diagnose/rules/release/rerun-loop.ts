@@ -37,6 +37,7 @@ export const rerunLoop: Rule = {
   code: "rerun-loop",
   stage: "release",
   severity: "error",
+  concernsJobImage: true,
   title: "The release is upgraded again and again",
   meaning:
     "Newer controllers replace a finished Job until the release is deployed and carries the hash of its settings. An older job image never writes that hash, and under retry a failing upgrade never deploys.",
