@@ -8,13 +8,14 @@ export function plainText(text: string): string {
   return text.replace(TERMINAL_ESCAPE, "").replace(CONTROL_OR_BIDI, "");
 }
 
-function shellQuote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${plainText(word).replaceAll("'", `'\\''`)}'`;
+/** One word of a POSIX shell, with every character kept. */
+export function shellQuote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 /** A command for copying: sh`kubectl get pod ${name}` quotes each value as one word. */
 export function sh(parts: TemplateStringsArray, ...words: (string | number)[]): string {
-  return parts.reduce((command, part, i) => command + shellQuote(String(words[i - 1])) + part);
+  return parts.reduce((command, part, i) => command + shellQuote(plainText(String(words[i - 1]))) + part);
 }
 
 export function countOf(count: number, noun: string, plural = `${noun}s`): string {

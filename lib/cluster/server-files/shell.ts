@@ -1,5 +1,5 @@
 import { Failure } from "@/lib/kube/failure";
-import { formatBytes, plainText, sh, truncate } from "@/lib/kube/text";
+import { formatBytes, plainText, sh, shellQuote, truncate } from "@/lib/kube/text";
 import { SECOND } from "@/lib/kube/time";
 import { spawn } from "node:child_process";
 import type { ServerAddress } from "./address";
@@ -41,8 +41,6 @@ export function commandOn(address: ServerAddress, command: string): string {
   return address.form === "ssh" ? `ssh ${destinationOf(address).join(" ")} ${sh`${command}`}` : command;
 }
 
-const quoted = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
-
 /** Calls one function of the script, in one round trip. */
 export function callScript(address: ServerAddress, call: string[], signal?: AbortSignal): Promise<Answer> {
   const [program, args] =
@@ -52,7 +50,7 @@ export function callScript(address: ServerAddress, call: string[], signal?: Abor
   const root = address.form === "folder" ? address.root : "";
   const child = spawn(program, args, { signal, env: { ...process.env, REFLOAT_SERVER_ROOT: root } });
   // The shell runs nothing of a group until it has read the closing brace, so half a request does nothing.
-  const request = `{\n${SCRIPT}\nsay ${START}\n${call.map(quoted).join(" ")}\nsay ${END}\n} </dev/null\n`;
+  const request = `{\n${SCRIPT}\nsay ${START}\n${call.map(shellQuote).join(" ")}\nsay ${END}\n} </dev/null\n`;
   child.stdin.on("error", () => undefined).end(request);
   let timer: NodeJS.Timeout;
   return new Promise<Answer>((resolve, reject) => {
