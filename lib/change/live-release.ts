@@ -56,6 +56,14 @@ export function readRelease(draft: Draft, { record }: Revision): Promise<Release
   );
 }
 
+/** The objects of a release whose newest revision this is. Each outcome is asked for several times. */
+export async function objectsHeldBy(draft: Draft, newest: Revision | undefined): Promise<RenderedObject[]> {
+  if (!newest || newest.status === "uninstalled") return [];
+  return draft.once(`objects of ${keyOf(newest.record)}`, async () =>
+    renderedObjectsOf((await readRelease(draft, newest))?.manifest ?? ""),
+  );
+}
+
 /** Undefined if the cluster does not serve the kind. */
 export async function resourceFor(
   draft: Draft,
@@ -76,8 +84,7 @@ export async function releaseListing(draft: Draft, object: KubeObject): Promise<
   const { kind, namespace, name } = refOf(object);
   for (const recordKind of ["Secret", "ConfigMap"] as const) {
     const [newest] = toRevisions((await recordsOf(draft, release, recordKind)) ?? [], recordKind);
-    const manifest = newest && newest.status !== "uninstalled" && (await readRelease(draft, newest))?.manifest;
-    const isListed = renderedObjectsOf(manifest || "").some(
+    const isListed = (await objectsHeldBy(draft, newest)).some(
       (one) =>
         one.kind === kind && one.name === name && (!namespace || (one.namespace ?? release.namespace) === namespace),
     );

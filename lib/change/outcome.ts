@@ -1,6 +1,5 @@
 import { abortReasonOf, wayOutOfAbort } from "@/lib/diagnose/offers";
 import type { HeldField } from "@/lib/helm/conflicts";
-import { contentsOf } from "@/lib/helm/contents";
 import { failurePolicyOf, type Policy } from "@/lib/helm/controller";
 import { layersOf, mergeLayers } from "@/lib/helm/layers";
 import { releaseNameOf } from "@/lib/helm/source";
@@ -15,7 +14,7 @@ import { type Declaration, hasValues, isActedOn } from "./declarations";
 import type { Draft } from "./draft";
 import { type Forecast, forecastOf } from "./forecast";
 import type { Rehearsal } from "./rehearsal/report";
-import { adoptedBy, type Doomed, doomedBy, heldFieldsOf } from "./stakes";
+import { adoptedBy, type Doomed, doomedBy, hasRole, heldFieldsOf } from "./stakes";
 
 /** What the controller and Helm will do about a plan, for the person who is to allow it. */
 export interface Outcome {
@@ -193,7 +192,7 @@ async function running(draft: Draft, forecast: Forecast, chart: HelmChart): Prom
 }
 
 async function predict(draft: Draft, forecast: Forecast): Promise<Prediction> {
-  const { name, chart, job, run, release } = forecast;
+  const { name, chart, job, run } = forecast;
   const nothing = (summary: string): Prediction => ({ action: "nothing", summary });
   if (!chart) return nothing(`No Job runs: there is no HelmChart ${pathOf(name)}.`);
   if (!isActedOn(chart))
@@ -218,8 +217,7 @@ async function predict(draft: Draft, forecast: Forecast): Promise<Prediction> {
     const summary = `${prediction.summary} One failed run then deletes what the release has adopted: ${listOf(adopted.map(describeRef))}.`;
     return { ...prediction, summary, mayUninstall: true, deletes };
   }
-  const { roles } = contentsOf({ name: name.name, version: "", templates: release?.manifest ?? "", plainCrds: "" });
-  const holdsVital = deletes.some(({ isVital }) => isVital) || (release !== undefined && roles.length > 0);
+  const holdsVital = deletes.some(({ isVital }) => isVital) || (await hasRole(draft, forecast));
   return { ...prediction, isSaferPolicyAdvised: holdsVital && run.saferPolicy !== undefined };
 }
 

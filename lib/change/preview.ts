@@ -109,7 +109,12 @@ function withChangeMarked(shown: HelmChart | undefined, write: Write): HelmChart
   return shown && { ...shown, spec: { ...shown.spec, valuesContent: `${text} ${NEW_MASK}` } };
 }
 
-async function previewWrite(draft: Draft, write: Write, holders: SecretHolders): Promise<WritePreview> {
+async function previewWrite(
+  draft: Draft,
+  write: Write,
+  holders: SecretHolders,
+  fileMaskers: () => Promise<Masker[]>,
+): Promise<WritePreview> {
   const { before, after, ref } = write;
   const owner = ownerOfWrite(write);
   const shown = {
@@ -120,7 +125,7 @@ async function previewWrite(draft: Draft, write: Write, holders: SecretHolders):
   if (isJobRemoval(write)) return { ...shown, diff: [], durability: { fields: [] } };
   if (write.file) {
     const durability: Durability = { fields: [{ field: `the change to ${baseNameOf(ref.name)}`, fate: "lasts" }] };
-    return { ...shown, diff: fileDiffOf(write.file, await maskersOf(draft)), durability };
+    return { ...shown, diff: fileDiffOf(write.file, await fileMaskers()), durability };
   }
 
   const addonName = before && addonOf(before);
@@ -176,10 +181,11 @@ export async function previewOf(draft: Draft, plan: Plan): Promise<Preview> {
   const [writes, outcomes, problems] = [[], [], []] as [WritePreview[], Outcome[], string[]];
   // An adopted object can hold the secrets of the chart that takes it.
   const ofSubject = once(() => holdersOf(draft, plan.subject));
+  const fileMaskers = once(() => maskersOf(draft));
   // One at a time: a plan can hold hundreds of objects, and the API server may be struggling.
   for (const write of plan.writes) {
     const holders = write.ref.kind.startsWith("HelmChart") ? await holdersOf(draft, write.ref) : await ofSubject();
-    writes.push(await previewWrite(draft, write, holders));
+    writes.push(await previewWrite(draft, write, holders, fileMaskers));
     problems.push(...(await problemsOf(draft, write, holders)));
   }
   for (const chart of charts) {

@@ -1,6 +1,7 @@
 import { listPages } from "@/lib/cluster/list";
 import { type HeldField, rivalsOf, shownConflictsOf } from "@/lib/helm/conflicts";
-import { identify, parseDocument, renderedObjectsOf, splitDocuments } from "@/lib/helm/rendered";
+import { contentsOf } from "@/lib/helm/contents";
+import { identify, parseDocument, splitDocuments } from "@/lib/helm/rendered";
 import { releaseNameOf } from "@/lib/helm/source";
 import { unreadable } from "@/lib/inspect/chart-values";
 import { uniqueBy } from "@/lib/kube/collections";
@@ -10,7 +11,7 @@ import type { KubeObject } from "@/lib/kube/types";
 import pLimit from "p-limit";
 import type { Draft } from "./draft";
 import type { Forecast } from "./forecast";
-import { resourceFor } from "./live-release";
+import { objectsHeldBy, resourceFor } from "./live-release";
 
 /** What a run puts at stake: the objects that an uninstall deletes, and the fields that others hold. */
 
@@ -70,14 +71,23 @@ export async function adoptedBy(draft: Draft, { chart, run, job }: Forecast): Pr
 
 /** What an uninstall of the release as it stands would delete, with what it is about to take over. */
 export async function doomedBy(draft: Draft, forecast: Forecast): Promise<Doomed[]> {
-  const { chart, release, revisions, job } = forecast;
+  const { chart, revisions, job } = forecast;
   const home = chart ? releaseNameOf(chart).namespace : "";
-  const held = renderedObjectsOf(revisions?.[0]?.status === "uninstalled" ? "" : (release?.manifest ?? ""))
+  const held = (await objectsHeldBy(draft, revisions?.[0]))
     .filter(({ isKept }) => !isKept)
     .map(({ namespace = home, ...object }) => toDoomed({ ...object, namespace }));
   const adopted = job === "delete" ? [] : await adoptedBy(draft, forecast);
   return vitalFirst(
     uniqueBy([...held, ...adopted], ({ kind, namespace, name }) => `${kind} ${namespace || home} ${name}`),
+  );
+}
+
+/** Whether the release provides something that the cluster depends on, such as its network or DNS. */
+export async function hasRole(draft: Draft, { name: { name }, release, revisions }: Forecast): Promise<boolean> {
+  if (!release || !revisions?.[0]) return false;
+  return draft.once(
+    `roles of ${keyOf(revisions[0].record)}`,
+    async () => contentsOf({ name, version: "", templates: release.manifest ?? "", plainCrds: "" }).roles.length > 0,
   );
 }
 
