@@ -113,12 +113,12 @@ describe("limited users", () => {
 
 describe("check --wait", () => {
   it("exits 0 once the last chart comes right", async () => {
-    await namespaceWithChart("mending", "unpullable");
+    await namespaceWithChart("fixing", "unpullable");
     const proxy = await rig.proxy();
-    const waiting = check(proxy.kubeconfig, "-n", "mending", "--wait", "1m");
+    const waiting = check(proxy.kubeconfig, "-n", "fixing", "--wait", "1m");
     await waitFor("the watches", () => proxy.watches().length === WATCHED.length);
-    await setPod(rig.plane.api, "own", "healthy", "mending");
-    await completeJob(rig.plane.api, "own", "mending");
+    await setPod(rig.plane.api, "own", "healthy", "fixing");
+    await completeJob(rig.plane.api, "own", "fixing");
     expect(await waiting).toMatchObject({ code: 0, states: { own: "healthy" } });
   });
 

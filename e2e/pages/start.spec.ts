@@ -59,8 +59,8 @@ for (const [fault, kubeconfig, advice] of FAULTS) {
   });
 }
 
-test("the page follows a mended kubeconfig, a late CRD and an outage by itself", async ({ page }) => {
-  const kubeconfig = join(plane.dir, "mended.yaml");
+test("the page follows a fixed kubeconfig, a late CRD and an outage by itself", async ({ page }) => {
+  const kubeconfig = join(plane.dir, "fixed.yaml");
   writeFileSync(kubeconfig, "clusters: [\n");
   dashboard = await startDashboard(["--kubeconfig", kubeconfig]);
   await page.goto(dashboard.url());

@@ -157,7 +157,7 @@ const CASES: Case[] = [
   {
     code: "values-unparsable",
     spec: () => ({ chart: "rbac", valuesContent: "message: [" }),
-    answers: () => ({ valuesContent: "message: mended\n" }),
+    answers: () => ({ valuesContent: "message: fixed\n" }),
   },
   {
     code: "reference-missing",
@@ -255,7 +255,7 @@ const CASES: Case[] = [
 ];
 
 describe.concurrent("the offered fix alone", () => {
-  it.each(CASES.map((one) => ({ name: one.code, ...one })))("mends $code ($name)", async (one) => {
+  it.each(CASES.map((one) => ({ name: one.code, ...one })))("fixes $code ($name)", async (one) => {
     const { code, name, spec, arrange, fix, answers, then = {} } = one;
     const subject = (await (arrange ? arrange(name) : add(name, spec?.()))) ?? chartRef(name);
     const intent = await workshop.fix(subject, code, answers?.(), fix);

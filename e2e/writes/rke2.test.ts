@@ -75,7 +75,7 @@ describe("an RKE2 cluster that starts with no network", () => {
     await workshop.healthy("rke2-coredns");
   });
 
-  it("mends an unknown repository name through the command", async () => {
+  it("fixes an unknown repository name through the command", async () => {
     const repo = sandbox.charts.url.replace("127.0.0.1", "charts.example.test");
     await sandbox.addChart("named", workshop.web({ chart: "rbac", repo }));
     await workshop.finding(chartRef("named"), "repo-unreachable");

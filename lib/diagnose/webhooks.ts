@@ -73,7 +73,7 @@ export function failedWebhookOf(
   const explain = (): Explanation => {
     const plainly = (reason: string, step: Step): Explanation => ({ reason, evidence: [], steps: [step] });
     const isGone = /service "[^"]+" not found/.test(message);
-    if (blockedBy) return plainly(isGone ? "does not exist" : "does not answer", mendProviderStep(blockedBy));
+    if (blockedBy) return plainly(isGone ? "does not exist" : "does not answer", fixProviderStep(blockedBy));
     if (isGone) return plainly("does not exist", name ? removalStep(configuration, isOwn) : REINSTALL_STEP);
     if (!service)
       return plainly("does not answer", { text: "Check that the servers can reach the webhook's address." });
@@ -93,6 +93,6 @@ export function failedWebhookOf(
   };
 }
 
-export function mendProviderStep({ name }: SubjectRef): Step {
+export function fixProviderStep({ name }: SubjectRef): Step {
   return { text: `${name} provides the webhook. Fix that, and this follows by itself.` };
 }

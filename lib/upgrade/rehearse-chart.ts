@@ -214,13 +214,13 @@ export async function rehearseChart(stage: Stage, chart: ChartCase, archive: Buf
     const { isRendered, errors = [] } = (await attempt(values)) ?? {};
     if (isRendered && !errors.some(({ valuePath }) => valuePath)) tried = await tryOverrides(values, charts, {});
   }
-  const mended = withMoves(
+  const fixed = withMoves(
     tried.accepted,
     tried.broken.flatMap(({ error, moves }) => (error ? moves : [])),
     values,
   );
-  const rehearsed = await attempt(mended);
-  const failures = rehearsed && (await failureFindingsOf(stage, chart, title, runWith(mended), rehearsed));
+  const rehearsed = await attempt(fixed);
+  const failures = rehearsed && (await failureFindingsOf(stage, chart, title, runWith(fixed), rehearsed));
 
   const isSecret = (path: Path): boolean => layerOf(layers, path)?.isSecret ?? false;
   const about = { chart: { namespace: now.ref.namespace, name: now.ref.name }, title, values, render, isSecret };
@@ -256,7 +256,7 @@ export async function rehearseChart(stage: Stage, chart: ChartCase, archive: Buf
     ].filter(isPresent),
     images: manifests.flatMap((manifest) => [...imagesIn(manifest), ...inferredImagesIn(manifest)]),
     kinds: kindsDefinedBy((rehearsed?.changes ?? []).map(({ after }) => after)),
-    rendered: { config: mended, manifest: manifests.join("\n---\n") },
+    rendered: { config: fixed, manifest: manifests.join("\n---\n") },
     isTried: Boolean(client && rehearsed?.isRendered),
     failsRelease: failures?.failsRelease ?? false,
   };

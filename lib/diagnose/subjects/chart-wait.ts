@@ -70,7 +70,7 @@ function jobWait({ object, world, ref, editedAt, newest, isDeleting }: ChartSubj
   return { on: "job", since, limit: PATIENCE, what: `helm-controller to create the ${action} Job`, isBlind };
 }
 
-function runWait({ pod, world, ref, spec, mendedAt }: ChartSubject, job: Job): Outcome {
+function runWait({ pod, world, ref, spec, fixedAt }: ChartSubject, job: Job): Outcome {
   if (!pod) {
     if (!world.canSee("Pod", ref.namespace)) return "hidden";
     const since = Math.max(createdAt(job), timeOf(conditionOf(job, "Suspended")?.lastTransitionTime));
@@ -81,8 +81,8 @@ function runWait({ pod, world, ref, spec, mendedAt }: ChartSubject, job: Job): O
     return { on: "node", since: createdAt(pod), limit: PATIENCE, what: "a node to take the pod", isBlind };
   }
   const { running, terminated } = helmContainerOf(pod)?.state ?? {};
-  const mended = running ? undefined : mendedAt();
-  if (mended) return { on: "start", since: mended, limit: MAX_BACK_OFF + PATIENCE, what: "the pod's next try" };
+  const fixed = running ? undefined : fixedAt();
+  if (fixed) return { on: "start", since: fixed, limit: MAX_BACK_OFF + PATIENCE, what: "the pod's next try" };
   if (terminated)
     return { on: "helm", since: timeOf(terminated.finishedAt), limit: PATIENCE, what: "the Job to finish" };
   if (running) {

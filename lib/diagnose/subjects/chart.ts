@@ -27,7 +27,7 @@ import type {
   Workload,
 } from "@/lib/kube/types";
 import { chartWaitOf } from "./chart-wait";
-import { failureOf, type HelmFailure, mendedAtOf, type RunLog, runLogOf } from "./helm-failure";
+import { failureOf, type HelmFailure, fixedAtOf, type RunLog, runLogOf } from "./helm-failure";
 import { type Members, membersOf } from "./members";
 import { differsFromSpec, imageOfJob, jobOf, podOfJob, podsOf } from "./run";
 import { Subject } from "./subject";
@@ -102,7 +102,7 @@ export class ChartSubject extends Subject<"HelmChart"> {
 
   readonly layers = once((): Layer[] => layersOf(this.object, this.config));
   readonly log = once((): RunLog | undefined => runLogOf(this));
-  readonly mendedAt = once((): number | undefined => mendedAtOf(this));
+  readonly fixedAt = once((): number | undefined => fixedAtOf(this));
   readonly failure = once((): HelmFailure | undefined => failureOf(this));
   readonly releaseFacts = once(
     (): ReleaseFacts | undefined => this.newest && this.world.fetch(releaseWant(this.newest)),

@@ -63,8 +63,8 @@ export function namespaceOf({ world, pod }: ChartSubject, name: string): KubeObj
   return fetched.status === "ready" ? fetched.value : undefined;
 }
 
-/** When the cause of the last crash was mended, if the next try has yet to show it. */
-export function mendedAtOf(chart: ChartSubject): number | undefined {
+/** When the cause of the last crash was fixed, if the next try has yet to show it. */
+export function fixedAtOf(chart: ChartSubject): number | undefined {
   if (isAfterCrash(chart, deployedAtOf(chart))) return deployedAtOf(chart);
   // Under abort, no try follows a failed release.
   if (!standingExitOf(chart) || chart.nextRun().action === "abort") return undefined;
@@ -75,7 +75,7 @@ export function mendedAtOf(chart: ChartSubject): number | undefined {
 
 /** How the last attempt failed, unless that has been overtaken. */
 export function crashOf(chart: ChartSubject): Exit | undefined {
-  return chart.mendedAt() ? undefined : standingExitOf(chart);
+  return chart.fixedAt() ? undefined : standingExitOf(chart);
 }
 
 /** The log of the last finished attempt, where that attempt has something to explain. */
@@ -111,7 +111,7 @@ export function toFailure(evidence: Evidence, at: number): HelmFailure {
 /** The failed revision that stands for the release, unless a run with a newer spec is having its first try. */
 export function failedRevisionOf(chart: ChartSubject): Revision | undefined {
   const { newest, job, pod } = chart;
-  if (chart.isDeleting || chart.isIgnored || chart.mendedAt()) return undefined;
+  if (chart.isDeleting || chart.isIgnored || chart.fixedAt()) return undefined;
   const startedAt = timeOf(helmContainerOf(pod)?.state?.running?.startedAt);
   const isOwnRevision = startedAt > 0 && (newest?.createdAt ?? 0) >= startedAt;
   if (newest?.status === "pending-upgrade") {
@@ -135,7 +135,7 @@ function hasFailedRelease(chart: ChartSubject): boolean {
 }
 
 export function failureOf(chart: ChartSubject): HelmFailure | undefined {
-  if (chart.mendedAt()) return undefined;
+  if (chart.fixedAt()) return undefined;
   const log = chart.log();
   const logged =
     log?.error && toFailure(logEvidence(log.location, log.error), timeOf(lastExitOf(chart.pod)?.finishedAt));

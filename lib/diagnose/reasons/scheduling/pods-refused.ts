@@ -4,7 +4,7 @@ import { equals, named, namingKeys, securityKeys } from "@/lib/diagnose/reasons/
 import type { Change, Explanation, Reason } from "@/lib/diagnose/reasons/reason";
 import type { PodOwner } from "@/lib/diagnose/reasons/troubled-pod";
 import { isAwaited } from "@/lib/diagnose/subjects/workloads";
-import { failedWebhookOf, mendProviderStep } from "@/lib/diagnose/webhooks";
+import { failedWebhookOf, fixProviderStep } from "@/lib/diagnose/webhooks";
 import { isPresent } from "@/lib/kube/collections";
 import { isMap } from "@/lib/kube/json";
 import { conditionOf, flagValues, isTrue, nodeArgsOf } from "@/lib/kube/nodes";
@@ -146,7 +146,7 @@ export const podsRefused: Reason = {
         summary: `its pods are refused, because the ${title} cannot be called`,
         evidence: [evidence],
         blockedBy: blocker,
-        steps: [blocker ? mendProviderStep(blocker) : { text }],
+        steps: [blocker ? fixProviderStep(blocker) : { text }],
       };
     }
     const { summary, steps } =

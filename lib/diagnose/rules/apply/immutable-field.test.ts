@@ -29,7 +29,7 @@ testRule(immutableField, {
     ],
   },
   silent: {
-    "a failure that a later revision mended": [
+    "a failure that a later revision fixed": [
       [installed(), record(1, "failed", { description: SELECTOR }), record(2, "deployed")],
       "healthy",
     ],

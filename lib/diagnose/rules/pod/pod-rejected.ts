@@ -3,7 +3,7 @@ import { RERUN_AFTER_FIX } from "@/lib/diagnose/offers";
 import { podsRefused } from "@/lib/diagnose/reasons/scheduling/pods-refused";
 import type { Rule } from "@/lib/diagnose/rule";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
-import { failedWebhookOf, mendProviderStep } from "@/lib/diagnose/webhooks";
+import { failedWebhookOf, fixProviderStep } from "@/lib/diagnose/webhooks";
 import { serversHaveHelmControllerArg } from "@/lib/kube/nodes";
 import type { Step } from "@/lib/site/step";
 
@@ -86,7 +86,7 @@ export const podRejected: Rule = {
         summary: `The install pod is refused, because the ${title} cannot be called`,
         evidence: [eventEvidence(event)],
         blockedBy: blocker,
-        steps: [blocker ? mendProviderStep(blocker) : { text }],
+        steps: [blocker ? fixProviderStep(blocker) : { text }],
         fixes: blocker ? [] : [RERUN_AFTER_FIX],
       };
     }
