@@ -7,6 +7,12 @@ import { LRUCache } from "lru-cache";
 
 const CACHE_BYTES = 32 * 2 ** 20;
 
+type LogVersion = Omit<Attempt, "number">;
+
+function keyOf({ log, version, isRunning }: LogVersion): string {
+  return [log.namespace, log.pod, log.container, log.previous, version, isRunning].join("/");
+}
+
 /** One read of one log, shared by all who want it. Its lines are not masked. */
 class SharedLog {
   readonly lines: string[] = [];
@@ -51,20 +57,20 @@ export class Logs {
   constructor(private readonly source: Source) {}
 
   async read(attempt: Pick<Attempt, "log" | "version">): Promise<string[]> {
-    const batches: string[][] = [];
-    for await (const batch of this.stream({ ...attempt, isRunning: false })) batches.push(batch);
-    return batches.flat();
+    const finished = { ...attempt, isRunning: false };
+    const known = this.complete.get(keyOf(finished));
+    if (known) return known;
+    const shared = this.join(finished);
+    await shared.finished.finally(() => this.leave(finished, shared));
+    return shared.lines;
   }
 
   /** Yields the lines so far, and for a running attempt each new batch, until the log ends or `signal` aborts. */
-  async *stream(attempt: Omit<Attempt, "number">, signal?: AbortSignal): AsyncGenerator<string[]> {
-    const { namespace, pod, container, previous } = attempt.log;
-    const key = [namespace, pod, container, previous, attempt.version, attempt.isRunning].join("/");
-    const known = this.complete.get(key);
+  async *stream(attempt: LogVersion, signal?: AbortSignal): AsyncGenerator<string[]> {
+    const known = this.complete.get(keyOf(attempt));
     if (known) return yield known;
 
-    const shared = this.open.get(key) ?? this.start(key, attempt);
-    shared.readers++;
+    const shared = this.join(attempt);
     signal?.addEventListener("abort", () => shared.wake());
     try {
       for (let sent = 0; !signal?.aborted;) {
@@ -75,14 +81,24 @@ export class Logs {
         else await shared.changed();
       }
     } finally {
-      if (--shared.readers === 0) {
-        this.open.delete(key);
-        if (!shared.isDone) shared.stopper.abort();
-      }
+      this.leave(attempt, shared);
     }
   }
 
-  private start(key: string, attempt: Omit<Attempt, "number">): SharedLog {
+  private join(attempt: LogVersion): SharedLog {
+    const shared = this.open.get(keyOf(attempt)) ?? this.start(attempt);
+    shared.readers++;
+    return shared;
+  }
+
+  private leave(attempt: LogVersion, shared: SharedLog): void {
+    if (--shared.readers > 0) return;
+    this.open.delete(keyOf(attempt));
+    if (!shared.isDone) shared.stopper.abort();
+  }
+
+  private start(attempt: LogVersion): SharedLog {
+    const key = keyOf(attempt);
     const shared = new SharedLog(this.source, attempt, attempt.isRunning);
     this.open.set(key, shared);
     // What a running container has printed so far is not its whole log.
