@@ -126,7 +126,7 @@ export async function runServe(options: ServeOptions, root: URL, startServer = s
     port,
     allowedHosts: [bracketed(localHost), ...(options.allowHost ?? [])],
   });
-  startThreads(root, { givesWay: true });
+  startThreads(root);
   // Credential plugins inherit the environment.
   delete process.env.REFLOAT_TOKEN;
 

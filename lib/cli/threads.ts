@@ -12,18 +12,13 @@ export interface Task {
 
 export type Reply = { result: unknown } | { failure: FailureInfo; isQuoted: boolean } | { error: unknown };
 
-export interface ThreadOptions {
-  /** Where cores are few, the threads leave one to the main thread whenever it has a request to answer. */
-  givesWay?: boolean;
-}
-
 /** With two, one long task holds up no other. Each costs memory. */
 const THREADS = 2;
 const IDLE_LIFETIME = 30 * SECOND;
 const HEAP = { maxOldGenerationSizeMb: 900, maxYoungGenerationSizeMb: 16 };
 
 /** Threads start when there is work, and end soon after it. `entry` is `worker.ts`, built. */
-export function threadPool(entry: URL, workerData: ThreadOptions = {}): Runner {
+export function threadPool(entry: URL): Runner {
   const inTurn = pLimit(THREADS);
   const idle: { worker: Worker; timer: NodeJS.Timeout }[] = [];
 
@@ -34,7 +29,7 @@ export function threadPool(entry: URL, workerData: ThreadOptions = {}): Runner {
   }
 
   async function ask(task: Task): Promise<Reply> {
-    const { worker = new Worker(entry, { resourceLimits: HEAP, workerData }), timer } = idle.pop() ?? {};
+    const { worker = new Worker(entry, { resourceLimits: HEAP }), timer } = idle.pop() ?? {};
     clearTimeout(timer);
     worker.ref();
     try {
@@ -57,6 +52,6 @@ export function threadPool(entry: URL, workerData: ThreadOptions = {}): Runner {
 }
 
 /** From now on, threaded work leaves the main thread. `root` is the package's folder. */
-export function startThreads(root: URL, options?: ThreadOptions): void {
-  setRunner(threadPool(new URL("dist/cli/worker.js", root), options));
+export function startThreads(root: URL): void {
+  setRunner(threadPool(new URL("dist/cli/worker.js", root)));
 }

@@ -10,13 +10,10 @@ import "@/lib/inspect/releases";
 import "@/lib/rehearsal/schemas";
 import "@/lib/server/views/comparison";
 import "@/lib/site/lint-file";
-import { getPriority, setPriority } from "node:os";
-import { parentPort, workerData } from "node:worker_threads";
+import { parentPort } from "node:worker_threads";
 import { failureInfoOf, isFailure } from "@/lib/kube/failure";
 import { THREADED } from "@/lib/kube/threaded";
-import type { Reply, Task, ThreadOptions } from "./threads";
-
-const [LOWERED_BY, LOWEST_PRIORITY] = [7, 19];
+import type { Reply, Task } from "./threads";
 
 function replyTo({ name, args }: Task): Reply {
   try {
@@ -28,9 +25,5 @@ function replyTo({ name, args }: Task): Reply {
     return isFailure(error) ? { failure: failureInfoOf(error), isQuoted: error.isQuoted } : { error };
   }
 }
-
-// Only Linux keeps a priority for each thread.
-if ((workerData as ThreadOptions | null)?.givesWay && process.platform === "linux")
-  setPriority(Math.min(getPriority() + LOWERED_BY, LOWEST_PRIORITY));
 
 parentPort?.on("message", (task: Task) => parentPort?.postMessage(replyTo(task)));
