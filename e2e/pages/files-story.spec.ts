@@ -160,7 +160,7 @@ test("a new file is awaited, undone, and compared with a copy that has changed",
   await expect(page.getByText("does not exist")).toBeHidden();
   for (const server of servers) await server.scan();
   const link = page.getByRole("list", { name: "Install chain" }).getByRole("listitem").first();
-  await expect(link).toContainText("fresh.yaml:1");
+  await expect(link).toContainText("fresh.yaml:6");
   await undo.click();
   await applyReview(page);
   await expect(link).toContainText("fresh.yaml is on no server");
