@@ -472,7 +472,12 @@ describe("undo", () => {
     await sandbox.api.patch(configPath("made"), { spec: { values: { b: 2 } } });
     await expect(workshop.preview(undoOf(applied))).rejects.toThrow("has changed since");
 
-    await sandbox.api.patch(configPath("made"), { spec: { values: null } });
+    await sandbox.api.patch(configPath("made"), { spec: { values: null, valuesContent: "a: 2\n" } });
+    await expect(workshop.preview(undoOf(applied))).rejects.toMatchObject({
+      advice: { cure: expect.stringContaining("spec.valuesContent") },
+    });
+
+    await sandbox.api.patch(configPath("made"), { spec: { valuesContent: "a: 1\n" } });
     await workshop.apply(undoOf(applied));
     expect(await workshop.specOf("made", "HelmChartConfig")).toBeUndefined();
   });

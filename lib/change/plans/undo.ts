@@ -10,10 +10,11 @@ import { seal, unseal } from "@/lib/change/seal";
 import { backupPathOf, checksumOf } from "@/lib/cluster/server-files/files";
 import { groupBy, unique } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
-import { asJson, getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
+import { asJson, formatPath, getIn, isMap, jsonEqual, leavesOf } from "@/lib/kube/json";
 import { isApiSubjectKind } from "@/lib/kube/kinds";
 import { releaseOf } from "@/lib/kube/marks";
 import { describeRef, type NamespacedName, pathOf } from "@/lib/kube/refs";
+import { listOf } from "@/lib/kube/text";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
 import { baseNameOf } from "@/lib/manifest/file-name";
 
@@ -126,10 +127,13 @@ function isDefault([part, field]: string[], value: unknown): boolean {
   );
 }
 
-function holds(live: KubeObject, written: JsonMap): boolean {
-  return leavesOf(written).every(({ path, value }) => {
+/** The fields that no longer hold what was written. */
+function overwrittenIn(live: KubeObject, written: JsonMap): string[] {
+  return leavesOf(written).flatMap(({ path, value }) => {
     const now = getIn(live, path) ?? null;
-    return isMap(value) || jsonEqual(now, value) || (value === null && isDefault(path, now));
+    return isMap(value) || jsonEqual(now, value) || (value === null && isDefault(path, now))
+      ? []
+      : formatPath(path.slice(0, 2));
   });
 }
 
@@ -164,8 +168,11 @@ export async function planUndo(draft: Draft, { sealed }: IntentOf<"undo">): Prom
   draft.isRestoring = true;
   for (const { resource, ref, written = {}, patch, recreate, expectedOwner } of reversals) {
     const live = await draft.read(resource, ref);
-    if (recreate ? live : !live || !holds(live, written) || (!patch && hasGrown(live, written)))
-      throw new Failure("conflict", `${describeRef(ref)} has changed since, so that write can no longer be undone.`);
+    const fields = live ? unique(overwrittenIn(live, written)) : [];
+    if (recreate ? live : !live || fields.length > 0 || (!patch && hasGrown(live, written)))
+      throw new Failure("conflict", `${describeRef(ref)} has changed since, so that write can no longer be undone.`, {
+        cure: fields.length > 0 ? `Look at its ${listOf(fields)}, and change that by hand.` : undefined,
+      });
     if (recreate) draft.create(resource, ref, recreate);
     else if (!patch) await draft.remove(resource, ref);
     else if (!live || !expectedOwner) await draft.patch(resource, ref, patch);
