@@ -1,5 +1,6 @@
 import { useCluster } from "@/components/data/cluster";
-import { useView } from "@/components/data/queries";
+import { POLL, useView } from "@/components/data/queries";
+import { store, useStored } from "@/components/data/tab-storage";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { StateBadge } from "@/components/ui/state";
@@ -8,8 +9,9 @@ import { pathOf } from "@/lib/kube/refs";
 import { SECOND } from "@/lib/kube/time";
 import { useMutation } from "@tanstack/react-query";
 import { CircleDashed } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { LiveStates } from "./live-states";
+import { lastWriteKey, type Written } from "./written";
 
 /** How far the server is with this apply, for as long as it is under way. */
 export function useRun(fingerprint: string | undefined): Run | undefined {
@@ -20,6 +22,19 @@ export function useRun(fingerprint: string | undefined): Run | undefined {
     gcTime: 0,
   });
   return data?.run;
+}
+
+/** Takes a bulk run that another tab started for this tab's last write, so that its banner has Stop and then Undo. */
+export function useJoinedRun(): void {
+  const { context, readOnly } = useCluster();
+  const key = lastWriteKey(context);
+  const written = useStored<Written>(key);
+  const run = useView("/run", { ...POLL, enabled: !readOnly, gcTime: 0 }).data?.run;
+  const join = useEffectEvent(() => {
+    if (run && run.fingerprint !== written?.fingerprint)
+      store(key, { title: run.title, fingerprint: run.fingerprint, sentAt: Date.now() } satisfies Written);
+  });
+  useEffect(() => join(), [run?.fingerprint]);
 }
 
 export function StopButton({ fingerprint }: { fingerprint: string }): ReactNode {

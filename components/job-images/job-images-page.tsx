@@ -1,6 +1,7 @@
 "use client";
 
 import { ReviewButton } from "@/components/change/review-button";
+import { useJoinedRun } from "@/components/change/run-progress";
 import { subjectPath } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
@@ -183,6 +184,7 @@ function Images({ view }: { view: JobImages }): ReactNode {
 }
 
 export function JobImagesPage(): ReactNode {
+  useJoinedRun();
   return (
     <Page
       title="Job images"

@@ -200,7 +200,7 @@ test("job images move to another registry and keep their tag", async ({ page }) 
     );
 });
 
-test("a bulk run shows whose turn it is, outlives a reload, and can be stopped", async ({ page }) => {
+test("a bulk run shows whose turn it is, outlives a reload, and can be stopped from another tab", async ({ page }) => {
   await page.goto(dashboard.url("/job-images"));
   await expect(page.getByRole("row", { name: /ingress/ })).toContainText(/in kube-system\s*Healthy/);
   for (const name of ["ingress", "shop"]) await page.getByLabel(`Choose ${name}`, { exact: true }).check();
@@ -220,10 +220,15 @@ test("a bulk run shows whose turn it is, outlives a reload, and can be stopped",
     async () => (await sandbox.api.get(paths.helmCharts("kube-system", "ingress"))).spec.jobImage,
   );
   await page.reload();
-  await page.getByRole("button", { name: "Stop", exact: true }).click();
-  await expect(page.getByRole("main").getByRole("alert")).toContainText(
-    /You stopped it.*Not done: HelmChart kube-system\/shop/,
-  );
+  await expect(page.getByRole("button", { name: "Stop", exact: true })).toBeVisible();
+  const other = await page.context().newPage();
+  await other.goto(dashboard.url("/job-images"));
+  await expect(other.getByText("Under way: Change the job image of 2 charts")).toBeVisible();
+  await other.getByRole("button", { name: "Stop", exact: true }).click();
+  for (const tab of [page, other])
+    await expect(tab.getByRole("main").getByRole("alert")).toContainText(
+      /You stopped it.*Not done: HelmChart kube-system\/shop/,
+    );
   await sandbox.api.patch(NODE_PATH, { spec: { unschedulable: null } });
 });
 

@@ -118,6 +118,19 @@ describe("an RKE2 cluster that starts with no network", () => {
     expect((await workshop.specOf("aaa"))?.jobImage).toBe("next.example.test/team/helm-job:7");
   });
 
+  it("undoes a bulk change whole, also where that brings a fault back", async () => {
+    const jobImage = "unreachable.example.test/rancher/klipper-helm:v0.13.3-build20260727";
+    await sandbox.addChart("cured", workshop.web({ chart: "rbac", jobImage }));
+    await workshop.finding(chartRef("cured"), "image-registry-unreachable");
+    const before = await workshop.specOf("shop");
+    const applied = await workshop.apply(onRegistry("mirror.example.test:5000", "cured", "shop"));
+    expect(await workshop.apply(undoOf(applied))).toMatchObject({
+      failure: undefined,
+      stillStuck: [expect.stringMatching(/^cured: .*cannot be pulled/)],
+    });
+    expect(await workshop.specOf("shop")).toEqual(before);
+  });
+
   it("runs a chart again by replacing its Job", async () => {
     const job = paths.jobs(NAMESPACE, "helm-install-wiki");
     const uid = await workshop.uidOf(job);

@@ -3,13 +3,13 @@ import { prepareToFollow } from "@/lib/inspect/follow";
 import { reportOf } from "@/lib/inspect/report";
 import { Failure } from "@/lib/kube/failure";
 import { keyOf, type NamespacedName, subjectRef } from "@/lib/kube/refs";
-import type { ChangeContext } from "./plan";
+import type { Draft } from "./draft";
 
 /** One chart's turn in a bulk edit of job images. */
 
 /** Waits for the run to end. Throws if the edit has broken the chart, and tells of a fault that it had before. */
 export async function runToEnd(
-  context: ChangeContext,
+  { context, isRestoring }: Pick<Draft, "context" | "isRestoring">,
   chart: NamespacedName,
   write: () => Promise<void>,
 ): Promise<string | undefined> {
@@ -25,7 +25,8 @@ export async function runToEnd(
     // One that waits for the network or DNS is waiting for a chart that comes later.
     if (!cause || cause.blockedBy) return undefined;
     const rule = RULES.find(({ code }) => code === cause.code);
-    if (wasStuck && !rule?.concernsJobImage) return `${chart.name}: ${cause.summary}`;
+    // An undo brings back the image that a chart had, and with it any fault that the edit cured.
+    if (rule?.concernsJobImage ? isRestoring : wasStuck) return `${chart.name}: ${cause.summary}`;
   }
   const reason = cause?.summary ?? (isTimedOut ? "its run did not finish in time" : "how its run ended cannot be seen");
   throw new Failure("refused", `Stopped after ${chart.name}: ${reason}.`);

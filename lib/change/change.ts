@@ -188,6 +188,7 @@ async function checkAndApply(
     return carryOut(draft, plan, (_, sendAll) => sendAll());
   }
   const chartOf = (batch: Write[]): NamespacedName | undefined => batch.map(chartOfWrite).find(isPresent);
+  run.title = plan.title;
   run.charts = batchesOf(plan)
     .filter((batch) => batch.some(isSent))
     .map(chartOf)
@@ -196,7 +197,7 @@ async function checkAndApply(
     const chart = chartOf(batch);
     if (!chart) return sendAll();
     await checkLast(draft, batch, [chart], applying);
-    const stillStuck = await runToEnd(context, chart, sendAll);
+    const stillStuck = await runToEnd({ context, isRestoring: draft.isRestoring }, chart, sendAll);
     run.finished++;
     return stillStuck;
   });

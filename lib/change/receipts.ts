@@ -10,6 +10,8 @@ import type { ChangeContext } from "./plan";
 
 /** The charts that an apply runs one at a time, in order, and how many have had their turn. Empty for any other apply. */
 export interface Run {
+  fingerprint: string;
+  title: string;
   charts: NamespacedName[];
   finished: number;
 }
@@ -23,6 +25,7 @@ export interface Underway {
 
 export interface Receipt extends Underway {
   applied: Promise<Applied>;
+  cluster: string;
   isPending: boolean;
 }
 
@@ -41,6 +44,14 @@ export function receiptOf(context: ChangeContext, fingerprint: string): Receipt 
   return receipts().get(keyOf(context, fingerprint));
 }
 
+/** This user's bulk run on this cluster, while there is one. */
+export function bulkReceiptOf(context: ChangeContext): Receipt | undefined {
+  return receipts().find(
+    ({ isPending, cluster, run }, key) =>
+      isPending && run.charts.length > 0 && cluster === context.cluster && key === keyOf(context, run.fingerprint),
+  );
+}
+
 /** An apply that throws has written nothing, and leaves no receipt. */
 export function keepReceipt(
   context: ChangeContext,
@@ -48,8 +59,9 @@ export function keepReceipt(
   apply: (underway: Underway) => Promise<Applied>,
 ): Promise<Applied> {
   const key = keyOf(context, fingerprint);
-  const underway: Underway = { inventories: [], run: { charts: [], finished: 0 }, stopper: new AbortController() };
-  const receipt = { ...underway, applied: apply(underway), isPending: true };
+  const run = { fingerprint, title: "", charts: [], finished: 0 };
+  const underway: Underway = { inventories: [], run, stopper: new AbortController() };
+  const receipt = { ...underway, applied: apply(underway), cluster: context.cluster, isPending: true };
   receipts().set(key, receipt);
   receipt.applied.then(
     () => (receipt.isPending = false),

@@ -43,7 +43,6 @@ export async function planJobImage(draft: Draft, { charts, registry, image }: In
   const [first] = chosen;
   if (!first) throw new Failure("invalid", "Choose at least one chart.");
   const isBulk = chosen.length > 1;
-  draft.title = `Change the job image of ${isBulk ? countOf(chosen.length, "chart") : first.name}`;
   draft.subject = isBulk ? undefined : subjectRef("HelmChart", first);
 
   draft.isOneAtATime = isBulk;
@@ -63,6 +62,7 @@ export async function planJobImage(draft: Draft, { charts, registry, image }: In
     const jobImage = registry ? onRegistry(chart.spec?.jobImage || expected || row.image, registry) : image || null;
     await draft.patch("HelmChart", row, { spec: { jobImage } });
   }
+  draft.title = `Change the job image of ${isBulk ? countOf(chosen.length - skipped.length, "chart") : first.name}`;
   if (isBulk)
     draft.notes.push({
       text: "The charts run one at a time, with the CNI and DNS last. A failure that the new image causes stops the rest.",

@@ -3,7 +3,7 @@ import { applyChange, previewChange, resultOf } from "@/lib/change/change";
 import { applyRequestSchema, changeRequestSchema } from "@/lib/change/intent";
 import type { ChangeContext } from "@/lib/change/plan";
 import type { Preview } from "@/lib/change/preview";
-import { receiptOf, type Run } from "@/lib/change/receipts";
+import { bulkReceiptOf, receiptOf, type Run } from "@/lib/change/receipts";
 import type { RehearsalSettings } from "@/lib/change/rehearsal/forecast-run";
 import { Failure, type FailureInfo } from "@/lib/kube/failure";
 import { safeFailureOf } from "@/lib/redact/text";
@@ -70,9 +70,10 @@ export async function applied(call: Call): Promise<{ applied?: Applied }> {
   return { applied: await resultOf(changeContextOf(call), call.query.get("fingerprint") ?? "") };
 }
 
-/** How far an apply has come. Unlike `applied`, it does not wait for the end. */
+/** How far an apply has come; with no fingerprint, the user's bulk run. Unlike `applied`, it does not wait for the end. */
 export function run(call: Call): { run?: Run } {
-  const receipt = receiptOf(changeContextOf(call), call.query.get("fingerprint") ?? "");
+  const [context, fingerprint] = [changeContextOf(call), call.query.get("fingerprint")];
+  const receipt = fingerprint ? receiptOf(context, fingerprint) : bulkReceiptOf(context);
   return { run: receipt?.isPending ? receipt.run : undefined };
 }
 
