@@ -15,8 +15,7 @@ import { type ReactNode, useState } from "react";
 import { LiveStates } from "./live-states";
 import { RunProgress, StopButton, useRun } from "./run-progress";
 import { useApplied } from "./use-applied";
-import { APPLY_KEY } from "./use-apply";
-import { lastWriteKey, type Written } from "./written";
+import { APPLY_KEY, lastWriteKey, type Written } from "./written";
 
 const ReviewDialog = dynamic(() => import("./review-dialog").then((module) => module.ReviewDialog));
 
@@ -85,9 +84,9 @@ function Unanswered({
 
 function Banner({ written, onDismiss, onUndo }: Props): ReactNode {
   const { title, isUndoRefused } = written;
-  const { applied, isAnswered } = useApplied(written);
+  const { applied, isUnknown } = useApplied(written);
   const dismiss = <Button look="quiet" icon={X} aria-label="Dismiss" onClick={onDismiss} />;
-  if (!applied) return <Unanswered written={written} isUnknown={isAnswered} dismiss={dismiss} />;
+  if (!applied) return <Unanswered written={written} isUnknown={isUnknown} dismiss={dismiss} />;
   const { failure, undo, losses = [], files = [] } = applied;
   const isAnyFile = (...states: FileResult["state"][]): boolean => files.some(({ state }) => states.includes(state));
   const isPending = isAnyFile("waiting", "restart", "late", "failed");

@@ -109,7 +109,8 @@ export function ReviewDialog({
   // A refusal's cure names the command's flags, and here the new preview offers the same choices.
   const refused =
     isFailure(apply.error, "refused") && new Failure("refused", `Nothing was written. ${apply.error.message}`);
-  const isBack = isServerDown(apply.error) && query.isSuccess && query.dataUpdatedAt > apply.submittedAt;
+  const isBack =
+    isServerDown(apply.error) && !apply.isInDoubt && query.isSuccess && query.dataUpdatedAt > apply.submittedAt;
   const error = query.error ?? (!isBack && (refused || apply.error));
   const applying = apply.isPending ? apply.variables.fingerprint : undefined;
   const waitsForHelm = preview?.outcomes.some(({ running }) => running?.isAwaited);
@@ -154,7 +155,14 @@ export function ReviewDialog({
       )}
       <Button
         look={endangered.length > 0 ? "danger" : "primary"}
-        disabled={!isPossible || !isAgreed(preview, chosen) || query.isFetching || isAwaited || apply.isPending}
+        disabled={
+          !isPossible ||
+          !isAgreed(preview, chosen) ||
+          query.isFetching ||
+          isAwaited ||
+          apply.isPending ||
+          apply.isInDoubt
+        }
         onClick={() =>
           preview &&
           apply.mutate({

@@ -5,19 +5,22 @@ import type { Applied } from "@/lib/change/apply";
 import type { ApplyRequest } from "@/lib/change/intent";
 import { isFailure } from "@/lib/kube/failure";
 import { useMutation, type UseMutationResult } from "@tanstack/react-query";
-import { lastWriteKey, type Written } from "./written";
+import { useEffect, useEffectEvent } from "react";
+import { useApplied } from "./use-applied";
+import { APPLY_KEY, lastWriteKey, type Written } from "./written";
 
-export const APPLY_KEY = ["apply"];
-
-/** Sends Apply, and keeps its result for the banner. If the reply is lost, it asks what became of the request. */
+/**
+ * Sends Apply, and keeps its result for the banner. If the reply is lost, it asks what became of the request,
+ * and `isInDoubt` until it knows.
+ */
 export function useApply(
   title: string,
   handlers: { onSuccess(applied: Applied): void; onError(): void },
-): UseMutationResult<Applied, Error, ApplyRequest> {
+): UseMutationResult<Applied, Error, ApplyRequest> & { isInDoubt: boolean } {
   const cluster = useCluster();
   const key = lastWriteKey(cluster.context);
   const earlier = useStored<Written>(key);
-  return useMutation({
+  const mutation = useMutation({
     mutationKey: APPLY_KEY,
     ...handlers,
     async mutationFn(request: ApplyRequest) {
@@ -37,4 +40,9 @@ export function useApply(
       return applied;
     },
   });
+  const unanswered = mutation.isError && earlier && earlier.sentAt >= mutation.submittedAt ? earlier : undefined;
+  const { applied: late, isUnknown } = useApplied(unanswered);
+  const succeed = useEffectEvent(handlers.onSuccess);
+  useEffect(() => void (late && succeed(late)), [late]);
+  return { ...mutation, isInDoubt: Boolean(unanswered) && !isUnknown };
 }

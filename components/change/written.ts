@@ -10,6 +10,8 @@ export interface Written {
   isUndoRefused?: boolean;
 }
 
+export const APPLY_KEY = ["apply"];
+
 export function lastWriteKey(context: string | undefined): string {
   return `refloat/last-apply/${context ?? ""}`;
 }

@@ -1,6 +1,7 @@
 "use client";
 
 import { ReviewDialog } from "@/components/change/review-dialog";
+import { useAwaitsScan } from "@/components/change/use-applied";
 import { subjectPath } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useView } from "@/components/data/queries";
@@ -8,7 +9,7 @@ import { isOnlyInMemory, store, useStored } from "@/components/data/tab-storage"
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/layout";
 import { Link } from "@/components/ui/link";
-import { Loaded } from "@/components/ui/loaded";
+import { Loaded, Loading } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
 import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
 import { getIn } from "@/lib/kube/json";
@@ -104,7 +105,7 @@ function Cautions({
   );
 }
 
-export function EditorPage({ subject }: { subject?: SubjectRef }): ReactNode {
+function Editing({ subject }: { subject?: SubjectRef }): ReactNode {
   const { context } = useCluster();
   const isPaste = useSearchParams().has("paste");
   const query = useView("/editor", { query: { ...subject }, gcTime: 0, staleTime: Infinity });
@@ -192,6 +193,16 @@ export function EditorPage({ subject }: { subject?: SubjectRef }): ReactNode {
         />
       )}
       {dialog === "download" && <DownloadDialog draft={draft} onClose={close} />}
+    </Page>
+  );
+}
+
+export function EditorPage({ subject }: { subject?: SubjectRef }): ReactNode {
+  // Until the scan, the cluster has the text from before the user's own change.
+  if (!useAwaitsScan(subject)) return <Editing subject={subject} />;
+  return (
+    <Page title={`Edit ${subject?.name}`}>
+      <Loading what="Waiting for the server to apply your last change" />
     </Page>
   );
 }

@@ -2,7 +2,7 @@ import { type HelmChart, paths, type Sandbox, startSandbox } from "@/e2e/sandbox
 import type { DeployController } from "@/e2e/sandbox/deploy-controller";
 import { type Sshd, startSshd } from "@/e2e/sandbox/sshd";
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
-import { manifestOf } from "@/e2e/support/manifests";
+import { chartPage, manifestOf } from "@/e2e/support/manifests";
 import { appendFileSync, chmodSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { applyReview, expect, expectAccessible, test } from "./fixtures";
@@ -158,7 +158,11 @@ test("a new file is awaited, undone, and compared with a copy that has changed",
   await saveAsFile("fresh");
   await expect(page.getByText("Waiting for the server's next scan")).toBeVisible();
   await expect(page.getByText("does not exist")).toBeHidden();
+  await page.goto(dashboard.url(chartPage("fresh", "/edit")));
+  await expect(page.getByText("Waiting for the server to apply your last change")).toBeVisible();
   for (const server of servers) await server.scan();
+  await expect(page.getByLabel("chart", { exact: true })).toHaveValue("web");
+  await page.getByRole("link", { name: "Back to fresh" }).click();
   const link = page.getByRole("list", { name: "Install chain" }).getByRole("listitem").first();
   await expect(link).toContainText("fresh.yaml:6");
   await undo.click();

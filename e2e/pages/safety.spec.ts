@@ -107,6 +107,18 @@ test("a lost reply still ends with Undo, also across a reload", async ({ page, e
   expect(await specOf("unheard")).toMatchObject({ timeout: "8m" });
 });
 
+test("a review closes once its lost reply has been recovered", async ({ page, expectedErrors }) => {
+  expectedErrors.push(/ERR_CONNECTION_RESET|status of 409/);
+  const dialog = await reviewTimeout(page, "unheard", "9m");
+  await page.route(/\/api\/apply(\?|$)/, async (route) => (await route.fetch(), route.abort("connectionreset")));
+  await page.route(/\/api\/applied/, (route) => route.abort("connectionreset"));
+  await dialog.getByRole("button", { name: /^Apply to/ }).click();
+  await expect(dialog).toContainText("server does not answer");
+  await page.unrouteAll({ behavior: "wait" });
+  await expect(dialog).toBeHidden();
+  await expect(page.getByRole("button", { name: "Undo" })).toBeVisible();
+});
+
 test("an open review recovers when Refloat's server is back", async ({ page, expectedErrors }) => {
   expectedErrors.push(/ERR_CONNECTION_REFUSED/);
   const dialog = await reviewTimeout(page, "moved", "6m");
