@@ -21,8 +21,8 @@ import { Inspector } from "@/lib/inspect/inspector";
 import { chainOf } from "./chain";
 import { logsOf } from "./logs";
 
-async function pageOf(scene: Scene) {
-  const inspector = new Inspector(sourceOf(filesOf(scene)));
+async function pageOf(scene: Scene, without?: string[]) {
+  const inspector = new Inspector(sourceOf(filesOf(scene, without)));
   onTestFinished(() => inspector.close());
   await inspector.settled();
   const [{ subject, verdict }] = inspector.all();
@@ -50,6 +50,11 @@ test.each<[string, string, Scene]>([
   ["API not available", "broken", [ready, deadApi]],
 ])("the chain's last link reads %s", async (detail, status, scene) => {
   expect((await pageOf(scene)).chain.at(-1)).toEqual({ name: "Workloads", status, detail });
+});
+
+test("a release that cannot be seen is not called absent", async () => {
+  const releaseIn = async (without) => (await pageOf(failing("boom"), without)).chain.at(-2).detail;
+  expect([await releaseIn(["Secret"]), await releaseIn([])]).toEqual(["Not visible", "None"]);
 });
 
 test("the logs open on the failing application, also where the finding quotes none of it", async () => {

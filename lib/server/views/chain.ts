@@ -9,6 +9,7 @@ import { missingWorkloadsOf } from "@/lib/diagnose/subjects/chart-wait";
 import { helmContainerOf } from "@/lib/diagnose/subjects/run";
 import type { Wait } from "@/lib/diagnose/subjects/wait";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
+import { recordKindOf } from "@/lib/helm/revisions";
 import { isChart } from "@/lib/inspect/kinds";
 import { ADDON_NAMESPACE, inferenceOf } from "@/lib/kube/marks";
 import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
@@ -123,6 +124,7 @@ function describeWorkloads(subject: AnySubject): Described["Workloads"] {
 
 function describeRun(chart: ChartSubject): Described {
   const { job, pod, newest, isJobComplete, isDeleting } = chart;
+  const isReleaseHidden = chart.world.view.gapOf(recordKindOf(chart.object), chart.release.namespace);
   const podStatus = podStatusOf(chart);
   const reason = podStatus === "failing" ? helmContainerOf(pod)?.state?.waiting?.reason : undefined;
   const podDetails = {
@@ -141,10 +143,14 @@ function describeRun(chart: ChartSubject): Described {
       status: podStatus === "failing" || podStatus === "unscheduled" ? "ailing" : "ok",
       detail: podDetails[podStatus],
     },
-    Release: newest && {
-      status: newest.status === "deployed" ? "ok" : newest.status === "failed" ? "ailing" : "waiting",
-      detail: `${newest.status}, revision ${newest.number}`,
-    },
+    Release: newest
+      ? {
+          status: newest.status === "deployed" ? "ok" : newest.status === "failed" ? "ailing" : "waiting",
+          detail: `${newest.status}, revision ${newest.number}`,
+        }
+      : isReleaseHidden
+        ? { status: "unknown", detail: "Not visible" }
+        : undefined,
   };
 }
 
@@ -187,7 +193,9 @@ export function chainOf(
   };
   const broken = brokenLinkOf(subject, verdict);
   const firstAbsent =
-    isChart(subject) && verdict.state === "unknown" ? LINKS.find((name) => !described[name]) : undefined;
+    isChart(subject) && verdict.state === "unknown"
+      ? LINKS.find((name) => !described[name] || (name === "Release" && !subject.newest))
+      : undefined;
   return LINKS.map((name) => {
     const link = described[name] ?? { status: "idle", detail: name === firstAbsent ? "Not visible" : "None" };
     const status = verdict.state === "stuck" ? "broken" : verdict.state === "working" ? "waiting" : "unknown";

@@ -1,5 +1,6 @@
 import type { LogRequest } from "@/lib/cluster/source";
 import { groupBy } from "@/lib/kube/collections";
+import { parseImage } from "@/lib/kube/image";
 import { getIn } from "@/lib/kube/json";
 import { resourceOf } from "@/lib/kube/kinds";
 import { HELM_FINALIZERS, labelOf, MARKS } from "@/lib/kube/marks";
@@ -54,12 +55,21 @@ function specOf(pod: Pod, { args = [], env = [] }: Container, name: string, log 
   };
 }
 
-function objectsBehind(pod: Pod, events: readonly KubeEvent[], readLog: ReadLog): KubeObject[] {
+const helmOf = (pod: Pod): Container | undefined => pod.spec?.containers?.find(({ name }) => name === "helm");
+
+/** Without its tag, which differs while a cluster is being upgraded. */
+function imageNameOf(pod: Pod): string {
+  const image = helmOf(pod)?.image ?? "";
+  const name = parseImage(image);
+  return name ? `${name.registry}/${name.repository}` : image;
+}
+
+function objectsBehind(pod: Pod, events: readonly KubeEvent[], readLog: ReadLog, usualImage?: string): KubeObject[] {
   const { namespace } = refOf(pod);
   const { creationTimestamp, ownerReferences } = pod.metadata;
   const name = labelOf(pod, MARKS.chart);
   const owner = ownerReferences?.find(({ kind }) => kind === "Job");
-  const helm = pod.spec?.containers?.find((container) => container.name === "helm");
+  const helm = helmOf(pod);
   const isDelete = helm?.args?.[0] === "delete";
   const isDone = pod.status?.phase === "Succeeded";
   if (!name || !owner || !helm || (isDelete && isDone)) return [];
@@ -84,7 +94,10 @@ function objectsBehind(pod: Pod, events: readonly KubeEvent[], readLog: ReadLog)
       annotations,
       ...(isDelete && { deletionTimestamp: creationTimestamp, finalizers: HELM_FINALIZERS.slice(0, 1) }),
     },
-    spec: specOf(pod, helm, name, log),
+    spec: {
+      ...specOf(pod, helm, name, log),
+      jobImage: usualImage && imageNameOf(pod) !== usualImage ? helm.image : undefined,
+    },
   };
   const finishedAt = pod.status?.containerStatuses?.find((one) => one.name === helm.name)?.state?.terminated
     ?.finishedAt;
@@ -113,5 +126,9 @@ export function inferredChartsOf(objects: readonly KubeObject[], readLog: ReadLo
   const newestFirst = pods.sort((a, b) => createdAt(b) - createdAt(a));
   const byChart = groupBy(newestFirst, (pod) => `${pod.metadata.namespace}/${labelOf(pod, MARKS.chart)}`);
   const events = objects.filter(({ kind }) => kind === "Event");
-  return [...byChart.values()].flatMap(([pod]) => objectsBehind(pod, events, readLog));
+  const speakers = [...byChart.values()].map(([pod]) => pod);
+  // The image that most charts have is the controller's, and any other is a chart's own.
+  const [usualImage] =
+    [...groupBy(speakers, imageNameOf)].find(([, those]) => those.length > speakers.length / 2) ?? [];
+  return speakers.flatMap((pod) => objectsBehind(pod, events, readLog, usualImage));
 }

@@ -235,6 +235,19 @@ describe("a cluster-info dump", () => {
     });
   });
 
+  it.each([
+    [["own.example.test/job:1", "rancher/job:1", "rancher/job:2"], "own.example.test/job:1"],
+    [["rancher/job:1", "rancher/job:2", "rancher/job:2"], undefined],
+    [["own.example.test/job:1", "rancher/job:1"], undefined],
+  ])("takes an image for a chart's own only if most have another: %s", (images, jobImage) => {
+    const pods = images.map((image, i) =>
+      podOf(jobOf(chart({}, named(i === 0 ? "web" : `other-${i}`))), POD.done(), {
+        spec: { containers: [{ name: "helm", image }] },
+      }),
+    );
+    expect(open(asClusterInfo(filesOf(pods))).state.get("HelmChart", web).spec.jobImage).toBe(jobImage);
+  });
+
   it("offers no fix for it", async () => {
     const fixesOf = async (source: SnapshotSource) => (await reportsOf(source))[0].findings[0].fixes.length;
     expect(await fixesOf(open(text))).toBe(0);
