@@ -177,6 +177,12 @@ const CASES: Case[] = [
     then: { valuesContent: "message: typo\n" },
   },
   {
+    code: "values-ignored",
+    name: "only-value-moved",
+    spec: () => ({ chart: "web", valuesContent: "replica: 1\n" }),
+    then: { valuesContent: "replicas: 1\n" },
+  },
+  {
     code: "failure-policy-overridden",
     async arrange(name) {
       await addConfig(name, { valuesContent: "message: hi\n" });

@@ -56,6 +56,14 @@ export function readRelease(draft: Draft, { record }: Revision): Promise<Release
   );
 }
 
+/** The keys that Helm goes on using if it is given no values. Undefined if they cannot be read. */
+export async function reusedKeysOf(draft: Draft, chart: HelmChart): Promise<string[] | undefined> {
+  const revisions = (await liveRevisionsOf(draft, chart)) ?? [];
+  const reused = revisions.find(({ status }) => status === "deployed") ?? revisions[0];
+  const release = reused && (await readRelease(draft, reused));
+  return release && Object.keys(release.config ?? {});
+}
+
 /** The objects of a release whose newest revision this is. Each outcome is asked for several times. */
 export async function objectsHeldBy(draft: Draft, newest: Revision | undefined): Promise<RenderedObject[]> {
   if (!newest || newest.status === "uninstalled") return [];

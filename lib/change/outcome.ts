@@ -1,9 +1,8 @@
 import { abortReasonOf, wayOutOfAbort } from "@/lib/diagnose/offers";
-import type { HeldField } from "@/lib/helm/conflicts";
+import { type HeldField, whoHasSet } from "@/lib/helm/conflicts";
 import { failurePolicyOf, type Policy } from "@/lib/helm/controller";
 import { layersOf, mergeLayers } from "@/lib/helm/layers";
 import { releaseNameOf } from "@/lib/helm/source";
-import { unique } from "@/lib/kube/collections";
 import { jsonEqual } from "@/lib/kube/json";
 import { isUnmanaged } from "@/lib/kube/marks";
 import { describeRef, keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs";
@@ -13,6 +12,7 @@ import type { Step } from "@/lib/site/step";
 import { type Declaration, hasValues, isActedOn } from "./declarations";
 import type { Draft } from "./draft";
 import { type Forecast, forecastOf } from "./forecast";
+import { reusedKeysOf } from "./live-release";
 import type { Rehearsal } from "./rehearsal/report";
 import { adoptedBy, type Doomed, doomedBy, hasRole, heldFieldsOf } from "./stakes";
 
@@ -59,11 +59,12 @@ const IF_IT_FAILS: Record<Policy, string> = {
 };
 
 /** Given no values at all, Helm keeps those of the last revision; given any, it drops them. */
-function reuseOf({ before, after, release }: Forecast): string {
-  const stored = Object.keys(release?.config ?? {});
-  if (!hasValues(after) && (hasValues(before) || stored.length > 0))
+async function reuseOf(draft: Draft, { before, after }: Forecast, chart: HelmChart): Promise<string> {
+  if (hasValues(before) && hasValues(after)) return "";
+  const stored = await reusedKeysOf(draft, chart);
+  if (!hasValues(after) && (stored ? stored.length > 0 : hasValues(before)))
     return " No values are left, and Helm then keeps those of the last deployed revision. To be rid of them, keep one value, such as a default.";
-  return hasValues(after) && !hasValues(before) && stored.length > 0
+  return hasValues(after) && stored?.length
     ? ` Helm has been reusing values of an earlier revision (${listOf(stored)}), and drops them now that it is given some.`
     : "";
 }
@@ -130,7 +131,7 @@ function blocked(forecast: Forecast, chart: HelmChart): Prediction {
 async function upgrading(draft: Draft, forecast: Forecast, chart: HelmChart): Promise<Prediction> {
   const { before, after, run, revisions = [], release, applyMethod, capabilities, waitsForHelm } = forecast;
   const from = waitsForHelm || !revisions[0] ? "" : ` from revision ${revisions[0].number}`;
-  const summary = `A Job upgrades the release ${pathOf(releaseNameOf(chart))}${from}.${reuseOf(forecast)}`;
+  const summary = `A Job upgrades the release ${pathOf(releaseNameOf(chart))}${from}.${await reuseOf(draft, forecast, chart)}`;
   if (applyMethod === "client-side") return { action: "upgrade", summary };
   const isLoss = run.onFailure === "reinstall";
   const failing = (cause: string): Prediction => ({
@@ -152,7 +153,7 @@ async function upgrading(draft: Draft, forecast: Forecast, chart: HelmChart): Pr
   const rendersSame = draft.restoredManifest !== undefined || jsonEqual(renderedFrom(before), renderedFrom(after));
   const unless = rendersSame ? "" : ", unless this change gives the fields below the values that they have now";
   return {
-    ...failing(`${unless}: Helm may not overwrite what ${listOf(unique(held.map(({ manager }) => manager)))} has set`),
+    ...failing(`${unless}: Helm may not overwrite what ${whoHasSet(held.map(({ manager }) => manager))}`),
     conflicts: held,
     canForceConflicts: capabilities.canForceConflicts,
     unchecked,

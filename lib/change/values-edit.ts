@@ -10,7 +10,7 @@ import type { HelmChart, Json, JsonMap } from "@/lib/kube/types";
 import { hasValues } from "./declarations";
 import type { Draft } from "./draft";
 import { goesToFile } from "./files/route";
-import { liveRevisionsOf, readRelease } from "./live-release";
+import { reusedKeysOf } from "./live-release";
 import { createConfig } from "./policy";
 import { changesBetween, editValuesText, type ValueChange } from "./values-text";
 
@@ -80,9 +80,7 @@ export async function changeValue(draft: Draft, name: NamespacedName, change: Va
 export async function keepOneValue(draft: Draft, name: NamespacedName): Promise<void> {
   const [chart, config] = [await draft.require("HelmChart", name), await draft.read("HelmChartConfig", name)];
   if (hasValues({ chart, config })) return;
-  const revisions = (await liveRevisionsOf(draft, chart)) ?? [];
-  const reused = revisions.find(({ status }) => status === "deployed") ?? revisions[0];
-  if (Object.keys((reused && (await readRelease(draft, reused)))?.config ?? {}).length === 0) return;
+  if (!(await reusedKeysOf(draft, chart))?.length) return;
   const { values = {} } = (await chartDefaultsOf(await draft.context.inspector(), chart)) ?? {};
   // A chart's schema may refuse a key that it does not have.
   const defaults = Object.entries(values).filter(([, value]) => value !== null);

@@ -1,6 +1,8 @@
+import { unique } from "@/lib/kube/collections";
 import { getIn, isMap, jsonEqual, type Path } from "@/lib/kube/json";
 import { MARKS } from "@/lib/kube/marks";
 import { describeRef, type ObjectRef } from "@/lib/kube/refs";
+import { listOf } from "@/lib/kube/text";
 import type { Json, JsonMap, KubeObject, ManagedFields } from "@/lib/kube/types";
 
 /** Works out from managedFields what a server-side apply by Helm would meet, as the API server does. */
@@ -19,6 +21,12 @@ export interface HeldField extends Pick<FieldConflict, "manager" | "field"> {
   object: ObjectRef;
   /** Only where the values cannot be secret: `3, where the chart has 1`. */
   values?: string;
+}
+
+/** The start of a sentence, as in `kubectl and flux have set`. */
+export function whoHasSet(managers: readonly string[]): string {
+  const names = unique(managers);
+  return `${listOf(names, 2) || "Another tool"} ${names.length > 1 ? "have" : "has"} set`;
 }
 
 export function describeHeld({ object, field, manager, values }: HeldField): string {

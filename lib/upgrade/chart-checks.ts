@@ -11,6 +11,7 @@ import { reinstallRisk } from "@/lib/diagnose/rules/release/reinstall-risk";
 import { releaseWedged } from "@/lib/diagnose/rules/release/release-wedged";
 import { AFTERWARDS, upgradeWouldConflict } from "@/lib/diagnose/rules/release/upgrade-would-conflict";
 import { UPGRADE_CODES } from "@/lib/diagnose/upgrade-codes";
+import { whoHasSet } from "@/lib/helm/conflicts";
 import type { Run } from "@/lib/helm/controller";
 import { meetsKubeVersion } from "@/lib/helm/kube-version";
 import { isOfConfig } from "@/lib/helm/layers";
@@ -92,7 +93,7 @@ const heldFields: Check = (chart) => {
   const today = verdict.findings.find(({ code }) => code === upgradeWouldConflict.code);
   if (!today) return undefined;
   const { conflicts } = now.members();
-  const held = `${listOf(unique(conflicts.map(({ manager }) => manager)), 2)} has set ${listOf(unique(conflicts.map(({ field }) => field)), 2)}`;
+  const held = `${whoHasSet(conflicts.map(({ manager }) => manager))} ${listOf(unique(conflicts.map(({ field }) => field)), 2)}`;
   const { evidence, steps } = today;
   if (applyMethod === "server-side") {
     const summary = `${held}, so the upgrade's run will fail on the conflict, ${AFTERWARDS[run.onFailure]}`;

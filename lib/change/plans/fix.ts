@@ -78,8 +78,7 @@ async function planAction(draft: Draft, subject: SubjectRef, action: Action): Pr
         : draft.create(object.kind, object, fields);
     }
     case "value":
-      await (action.isOverride ? setInConfig : changeValue)(draft, subject, action);
-      return keepOneValue(draft, subject);
+      return (action.isOverride ? setInConfig : changeValue)(draft, subject, action);
     case "policy":
       return void (await setPolicy(draft, subject, action.policy));
     case "force-conflicts":
@@ -139,4 +138,6 @@ export async function planFix(draft: Draft, { subject, code, fix, answers = {} }
   // Cut off earlier, a fix leaves its own finding standing.
   draft.finishWith = finishSchema.safeParse(actions.at(-1)).data;
   for (const action of actions) await planAction(draft, subject, action);
+  // Only now: between the two halves of a move, there may be no value.
+  if (actions.some(({ type }) => type === "value")) await keepOneValue(draft, subject);
 }

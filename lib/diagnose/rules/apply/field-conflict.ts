@@ -1,5 +1,6 @@
 import { FORCE_CONFLICTS_FIX, valueFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
+import { whoHasSet } from "@/lib/helm/conflicts";
 import { settingOf } from "@/lib/helm/controller";
 import { unique } from "@/lib/kube/collections";
 import { listOf } from "@/lib/kube/text";
@@ -19,11 +20,11 @@ export const fieldConflict: Rule = {
       .split(/(?=conflict occurred while applying object)/)
       .filter((part) => /Apply failed/.test(part));
     const more = others.length > 0 ? `. The same goes for ${listOf(others.map(refusedObjectOf), 2)}` : "";
-    const managers = unique([...input.matchAll(/conflicts? with "([^"]+)"/g)].map(([, manager = ""]) => manager));
+    const managers = [...input.matchAll(/conflicts? with "([^"]+)"/g)].map(([, manager = ""]) => manager);
     const fields = unique([...input.matchAll(/(?:: |^\s*- )(\.[a-z]\S*)/gm)].map(([, field = ""]) => field));
     const canForce = chart.controller().canForceConflicts && !settingOf("forceConflicts", chart.object, chart.config);
     return {
-      summary: `${listOf(managers) || "Another tool"} has set ${listOf(fields, 2) || "a field"} of ${refusedObjectOf(input)}, and Helm may not overwrite it${more}`,
+      summary: `${whoHasSet(managers)} ${listOf(fields, 2) || "a field"} of ${refusedObjectOf(input)}, and Helm may not overwrite it${more}`,
       steps: [{ text: "To keep the other tool's value instead, give the chart the same one.", tool: "editor" }],
       fixes: canForce ? [FORCE_CONFLICTS_FIX] : [valueFix()],
     };

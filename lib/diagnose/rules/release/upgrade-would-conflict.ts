@@ -1,5 +1,6 @@
 import { FORCE_CONFLICTS_FIX, simpleFix } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
+import { whoHasSet } from "@/lib/helm/conflicts";
 import type { Policy } from "@/lib/helm/controller";
 import { unique } from "@/lib/kube/collections";
 import { describeRef } from "@/lib/kube/refs";
@@ -28,7 +29,7 @@ export const upgradeWouldConflict: Rule = {
     const fields = listOf(unique(conflicts.map(({ field }) => field)), 2);
     const isOne = conflicts.every(({ ref }) => ref === first.ref);
     return {
-      summary: `${listOf(unique(conflicts.map(({ manager }) => manager)), 2)} has set ${fields} of ${isOne ? `${first.ref.kind} ${first.ref.name}` : "its objects"}, so the next run will fail, ${AFTERWARDS[onFailure]}`,
+      summary: `${whoHasSet(conflicts.map(({ manager }) => manager))} ${fields} of ${isOne ? `${first.ref.kind} ${first.ref.name}` : "its objects"}, so the next run will fail, ${AFTERWARDS[onFailure]}`,
       evidence: conflicts.slice(0, MAX_QUOTED).map(({ ref, manager, field, values }) => ({
         source: `metadata.managedFields of ${describeRef(ref)}`,
         text: `${manager} has set ${field} to ${values ?? "another value than the chart's"}.`,
