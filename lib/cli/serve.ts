@@ -103,6 +103,8 @@ const startBuiltServer: StartServer = async ({ host, port }, root) => {
   console.log = () => undefined;
   await import(new URL("dist/server/server.js", root).href);
   await loadCode();
+  // Next has named the process after itself.
+  process.title = "refloat";
 };
 
 export async function runServe(options: ServeOptions, root: URL, startServer = startBuiltServer): Promise<void> {

@@ -48,11 +48,10 @@ export async function driftView(call: Call): Promise<DriftView> {
     // Compared in the clear, and shown masked.
     const [shownWanted, shownLive] =
       drift.length > 0 && live ? [maskObject(wanted, masker), maskObject(live, masker)] : [];
-    const fields = drift.map(({ wantedAt, liveAt }) => ({
-      field: formatPath(wantedAt),
-      wanted: show(getIn(shownWanted, wantedAt)),
-      live: show(getIn(shownLive, liveAt)),
-    }));
+    const fields = drift.map(({ wantedAt, liveAt }) => {
+      const [ours, theirs] = [show(getIn(shownWanted, wantedAt)), show(getIn(shownLive, liveAt))];
+      return { field: formatPath(wantedAt), wanted: ours, live: ours === theirs ? `${theirs} (differs)` : theirs };
+    });
     return [{ ...ref, isMissing: !live, fields }];
   };
   const objects = (await pLimit(READS_AT_ONCE).map(await wantedObjectsOf(release.manifest ?? ""), compare)).flat();

@@ -8,6 +8,7 @@ import type { ClusterView } from "@/lib/kube/state";
 import { plainText } from "@/lib/kube/text";
 import { maskerOf } from "@/lib/inspect/secrets";
 import type { Inspector } from "@/lib/inspect/inspector";
+import { baseNameOf } from "@/lib/manifest/file-name";
 import type { Call } from "@/lib/server/guard";
 import { addonNameOf, isManifest, skipFileOf } from "@/lib/site/server/scan";
 import { findSubject } from "./find";
@@ -100,7 +101,11 @@ export async function serverView(call: Call): Promise<ServerView> {
   if (!server) return { files: [] };
   const path = call.query.get("path");
   if (path === null) {
-    const files = filesOfServer(server).map((file) => rowOf(state, { server, file }));
+    const rank = ({ path }: FileRow): number => Number(baseNameOf(path).startsWith("."));
+    // Backups are hidden files, and would come first.
+    const files = filesOfServer(server)
+      .map((file) => rowOf(state, { server, file }))
+      .sort((a, b) => rank(a) - rank(b));
     return { files, config: server.config, log: server.log?.toReversed() };
   }
   const file = filesOfServer(server).find((one) => one.path === path);
