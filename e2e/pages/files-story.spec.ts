@@ -170,7 +170,7 @@ test("a new file is awaited, undone, and compared with a copy that has changed",
   await expect(link).toContainText("fresh.yaml is on no server");
 
   await saveAsFile("altered");
-  appendFileSync(join(servers[1].dir, "altered.yaml"), "# by hand\n");
+  appendFileSync(join(servers[1].dir, "altered.yaml"), "  timeout: 9m\n");
   await undo.click();
   await expect(review).toContainText("can no longer be undone");
   await expect(review.getByRole("button", { name: "Try again" })).toBeHidden();
@@ -179,6 +179,6 @@ test("a new file is awaited, undone, and compared with a copy that has changed",
 
   const path = "/var/lib/rancher/rke2/server/manifests/altered.yaml";
   await page.goto(dashboard.url(`/files?server=server-1&path=${path}`));
-  await expect(page.getByRole("group", { name: "How server-2 differs" })).toContainText("+# by hand");
+  await expect(page.getByRole("group", { name: "How server-2 differs" })).toContainText(/\+ +timeout: 9m/);
   await expectAccessible(page);
 });
