@@ -2,7 +2,7 @@
 
 import { subjectPath, withQuery } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
-import { useSubjectView } from "@/components/data/queries";
+import { POLL, useSubjectView } from "@/components/data/queries";
 import { ButtonLink } from "@/components/ui/button";
 import { Diff } from "@/components/ui/diff";
 import { Page, Section } from "@/components/ui/layout";
@@ -102,7 +102,8 @@ function Difference({ server, diff }: { server: string; diff: DiffLine[] }): Rea
 
 function File({ name, path, line }: { name: string; path: string; line?: number }): ReactNode {
   const server = subjectRef("Server", { name });
-  const query = useSubjectView(server, "files", { query: { path } });
+  // Another server's copy can change with no new verdict on this one.
+  const query = useSubjectView(server, "files", { query: { path }, ...POLL });
   const shown = query.error ? undefined : query.data?.file;
   // For a packaged file or a link, the editor names the way that lasts.
   const isEditable = useCluster().canWriteFiles && shown?.text !== undefined && path.includes("/server/manifests/");
