@@ -228,6 +228,7 @@ describe.concurrent("a chart's own actions", () => {
 
     await workshop.apply(actionOn("trying", "keep-release"));
     expect(await workshop.specOf("trying")).toBeUndefined();
-    expect(await sandbox.api.get(paths.jobs(NAMESPACE, "helm-install-trying"))).toBeUndefined();
+    // An open Job stays until its pod has gone.
+    await waitFor("the Job to go", async () => !(await sandbox.api.get(paths.jobs(NAMESPACE, "helm-install-trying"))));
   });
 });
