@@ -82,6 +82,8 @@ function leaksIn(content: string | Buffer): string[] {
 
 beforeAll(async () => {
   sandbox = await startSandbox();
+  // A dump holds only the newest attempt's log, which has no error yet while that attempt runs.
+  sandbox.node.holdRestarts();
   const { api, addChart, charts, deploy, kubectl } = sandbox;
   const web = { repo: charts.url, chart: "web", targetNamespace: "apps" };
   await api.create("/api/v1/namespaces/kube-system/secrets", {

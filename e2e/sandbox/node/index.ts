@@ -27,6 +27,8 @@ export interface SandboxNode {
   name: string;
   /** Makes docker.io unreachable for pods that have not pulled yet. Those that wait go on when it is lifted. */
   setAirGapped(airGapped: boolean): void;
+  /** From now on no back-off ends, so a crashed container keeps its state and its log. */
+  holdRestarts(): void;
   /** Serves `text` as the pod's current log from now on. */
   setLog(namespace: string, pod: string, text: string): void;
   /** Leaves new log requests unanswered. */
@@ -46,6 +48,7 @@ export async function startNode(plane: ControlPlane, options: NodeOptions): Prom
   const hasNetwork = (): boolean => network === "built-in" || cniPods.size > 0;
   let airGapped = false;
   let hanging = false;
+  let holding = false;
   let podCount = 0;
 
   const resolveInCluster = createClusterResolver(api, distribution);
@@ -62,6 +65,7 @@ export async function startNode(plane: ControlPlane, options: NodeOptions): Prom
     runtime: createRuntime({ plane, staticFiles, resolveInCluster, proxyPort: proxy.port }),
     nextPodIP: () => `10.42.${Math.floor(podCount / 250) % 256}.${(podCount++ % 250) + 2}`,
     isAirGapped: () => airGapped,
+    holdsRestarts: () => holding,
   };
   const readiness = createQueue("node", signal, () => reportReady(api, hasNetwork()));
   const leaseTimer = setInterval(() => {
@@ -107,6 +111,7 @@ export async function startNode(plane: ControlPlane, options: NodeOptions): Prom
 
   return {
     name: NODE_NAME,
+    holdRestarts: () => void (holding = true),
     setAirGapped: (value) => void (airGapped = value),
     setLogsHanging: (value) => void (hanging = value),
     setLog(namespace, pod, text) {

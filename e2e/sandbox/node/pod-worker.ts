@@ -18,6 +18,7 @@ export interface Host {
   signal: AbortSignal;
   nextPodIP(): string;
   isAirGapped(): boolean;
+  holdsRestarts(): boolean;
   hasNetwork(): boolean;
 }
 
@@ -152,7 +153,8 @@ export class PodWorker {
       "BackOff",
       `Back-off restarting failed container ${name} in pod ${pod}`,
     );
-    await this.pause(seconds * 1000);
+    do await this.pause(seconds * 1000);
+    while (this.host.holdsRestarts());
   }
 
   private async warnAndWait(reason: string, message: string): Promise<void> {
