@@ -5,7 +5,7 @@ import type { Rehearsal } from "@/lib/change/rehearsal/report";
 import { isPresent } from "@/lib/kube/collections";
 import { describeRef } from "@/lib/kube/refs";
 import assert from "node:assert/strict";
-import type { Site } from "./site";
+import type { Site, Stored } from "./site";
 
 /** Holds a rehearsal to what the Job's own Helm then does. */
 
@@ -25,14 +25,23 @@ export async function objectsOf(site: Site): Promise<Seen[]> {
 }
 
 /** Resolves once a Job other than `oldJob` has failed for one of the reasons that the rehearsal gave. */
-export async function assertHelmFails(site: Site, { failures }: Rehearsal, oldJob: string | undefined): Promise<void> {
+export async function assertHelmFails(
+  site: Site,
+  { failures }: Rehearsal,
+  oldJob: string | undefined,
+  oldRecord: Stored | undefined,
+): Promise<void> {
   const patterns = failures.map(({ code, summary }) => HELM_SAYS[code] ?? assert.fail(`${code}: ${summary}`));
   await site.until(`Helm to fail with ${patterns.join(" or ")}`, async () => {
     const pods = (await site.pods()).filter(({ metadata }) => metadata.ownerReferences?.[0]?.uid !== oldJob);
     const logs = await Promise.all(
       pods.flatMap(({ metadata }) => [false, true].map((previous) => site.log(metadata.name, previous))),
     );
-    return logs.some((log) => patterns.some((pattern) => pattern.test(log.slice(log.search(/^Error: |$(?![^])/m)))));
+    const errors = logs.map((log) => log.slice(log.search(/^Error: |$(?![^])/m)));
+    // Under `abort` the next try's refusal replaces that log within a second, and only the record keeps the error.
+    const [newest] = await site.revisions();
+    if (newest?.info.status === "failed" && newest.uid !== oldRecord?.uid) errors.push(newest.info.description);
+    return errors.some((error) => patterns.some((pattern) => pattern.test(error)));
   });
 }
 

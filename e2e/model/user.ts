@@ -99,7 +99,7 @@ export class User {
     this.count(kind.filter(Boolean).join(", "), outcome.summary);
 
     if (rehearsal?.status === "fails") {
-      await assertHelmFails(site, rehearsal, before.job);
+      await assertHelmFails(site, rehearsal, before.job, before.newest);
       this.count(`rehearsed: ${rehearsal.failures.map(({ code }) => code).join(", ")}`, rehearsal.summary);
     }
     // Only the rehearsal knows what these two values lead to.
