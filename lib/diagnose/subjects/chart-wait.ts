@@ -4,7 +4,7 @@ import { mergeLayers } from "@/lib/helm/layers";
 import { recordKindOf } from "@/lib/helm/revisions";
 import { jobNameOf, releaseNameOf } from "@/lib/helm/source";
 import { getIn, jsonEqual, leavesOf } from "@/lib/kube/json";
-import { isWorkloadKind, WORKLOAD_KINDS } from "@/lib/kube/kinds";
+import { isWorkloadKind, type Kind, WORKLOAD_KINDS } from "@/lib/kube/kinds";
 import { HELM_FINALIZERS } from "@/lib/kube/marks";
 import { conditionOf } from "@/lib/kube/nodes";
 import type { ObjectRef } from "@/lib/kube/refs";
@@ -141,14 +141,17 @@ export function missingWorkloadsOf(chart: ChartSubject): ObjectRef[] {
   });
 }
 
+/** A kind that cannot be seen does not matter to a release that holds none of it. */
+export function hiddenWorkloadKindsOf(chart: ChartSubject): Kind[] {
+  const mayHold = (kind: string): boolean => chart.releaseFacts()?.objects.some((one) => one.kind === kind) ?? true;
+  return WORKLOAD_KINDS.filter((kind) => chart.world.view.gapOf(kind, chart.release.namespace) && mayHold(kind));
+}
+
 function workloadWait(chart: ChartSubject): Outcome {
   const { world, release } = chart;
   const rollout = rolloutWaitOf(world, chart.workloads());
   if (rollout) return rollout;
-  const hiddenKinds = WORKLOAD_KINDS.filter((kind) => world.view.gapOf(kind, release.namespace));
-  // A kind that cannot be seen does not matter to a release that holds none of it.
-  const mayHold = (kind: string): boolean => chart.releaseFacts()?.objects.some((one) => one.kind === kind) ?? true;
-  if (hiddenKinds.some((kind) => mayHold(kind) && !world.canSee(kind, release.namespace))) return "hidden";
+  if (hiddenWorkloadKindsOf(chart).some((kind) => !world.canSee(kind, release.namespace))) return "hidden";
   const [missing] = missingWorkloadsOf(chart);
   return (
     missing && {

@@ -52,9 +52,16 @@ test.each<[string, string, Scene]>([
   expect((await pageOf(scene)).chain.at(-1)).toEqual({ name: "Workloads", status, detail });
 });
 
-test("a release that cannot be seen is not called absent", async () => {
-  const releaseIn = async (without) => (await pageOf(failing("boom"), without)).chain.at(-2).detail;
-  expect([await releaseIn(["Secret"]), await releaseIn([])]).toEqual(["Not visible", "None"]);
+test.each<[string[], Scene, string[]]>([
+  [[], failing("boom"), []],
+  [["Secret"], failing("boom"), ["Release"]],
+  [["Pod"], failing("boom"), ["Pod"]],
+  [["Job", "Pod", "Secret", "Deployment"], ready, ["Job", "Pod", "Release", "Workloads"]],
+  // The release holds none.
+  [["StatefulSet"], installed(), []],
+])("without %j, a link that cannot be seen is not called absent", async (without, scene, names) => {
+  const { chain } = await pageOf(scene, without);
+  expect(chain.filter(({ detail }) => detail === "Not visible").map(({ name }) => name)).toEqual(names);
 });
 
 test("the logs open on the failing application, also where the finding quotes none of it", async () => {

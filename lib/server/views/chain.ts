@@ -5,12 +5,13 @@ import type { Stage } from "@/lib/diagnose/rule";
 import { copiesOfAddon, type Copy } from "@/lib/diagnose/servers/copies";
 import { AddonSubject, fileNameOf } from "@/lib/diagnose/subjects/addon";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
-import { missingWorkloadsOf } from "@/lib/diagnose/subjects/chart-wait";
+import { hiddenWorkloadKindsOf, missingWorkloadsOf } from "@/lib/diagnose/subjects/chart-wait";
 import { helmContainerOf } from "@/lib/diagnose/subjects/run";
 import type { Wait } from "@/lib/diagnose/subjects/wait";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
 import { recordKindOf } from "@/lib/helm/revisions";
 import { isChart } from "@/lib/inspect/kinds";
+import type { Kind } from "@/lib/kube/kinds";
 import { ADDON_NAMESPACE, inferenceOf } from "@/lib/kube/marks";
 import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
@@ -32,7 +33,10 @@ export interface ChainLink {
 }
 
 type Described = Partial<Record<LinkName, Omit<ChainLink, "name">>>;
+type StatusOf = (other: SubjectRef | undefined) => ChainLink["status"] | undefined;
 
+const ABSENT = { status: "idle", detail: "None" } as const;
+const HIDDEN = { status: "unknown", detail: "Not visible" } as const;
 const LINK_OF_STAGE: Record<Stage, LinkName> = {
   server: "File",
   file: "File",
@@ -88,10 +92,10 @@ function locate({ world, ref }: AnySubject, addon: SubjectRef, { findings }: Ver
   return { server: copy.server.metadata.name, path: copy.file.path, line: start && start + Math.max(0, offset) };
 }
 
-function describeFile(own: AnySubject, verdict: Verdict): Described["File"] {
+function describeFile(own: AnySubject, verdict: Verdict, statusOf: StatusOf): Described["File"] {
   const { world, ref } = own;
   const name = own.addonName();
-  if (inferenceOf(own.object)) return { status: "unknown", detail: "Not visible" };
+  if (inferenceOf(own.object)) return HIDDEN;
   if (!name) return { status: "idle", detail: "Made through the API" };
   const subject = subjectRef("Addon", { namespace: ADDON_NAMESPACE, name });
   const addon = world.view.get("Addon", subject);
@@ -100,7 +104,7 @@ function describeFile(own: AnySubject, verdict: Verdict): Described["File"] {
     return { status: "idle", detail: `${fileNameOf(addon)} is on no server`, subject: other };
   const file = locate(own, subject, verdict);
   return {
-    status: "ok",
+    status: statusOf(other) ?? "ok",
     file,
     detail: file ? `${baseNameOf(file.path)}${file.line ? `:${file.line}` : ""}` : addon ? fileNameOf(addon) : name,
     subject: other,
@@ -124,7 +128,6 @@ function describeWorkloads(subject: AnySubject): Described["Workloads"] {
 
 function describeRun(chart: ChartSubject): Described {
   const { job, pod, newest, isJobComplete, isDeleting } = chart;
-  const isReleaseHidden = chart.world.view.gapOf(recordKindOf(chart.object), chart.release.namespace);
   const podStatus = podStatusOf(chart);
   const reason = podStatus === "failing" ? helmContainerOf(pod)?.state?.waiting?.reason : undefined;
   const podDetails = {
@@ -143,30 +146,30 @@ function describeRun(chart: ChartSubject): Described {
       status: podStatus === "failing" || podStatus === "unscheduled" ? "ailing" : "ok",
       detail: podDetails[podStatus],
     },
-    Release: newest
-      ? {
-          status: newest.status === "deployed" ? "ok" : newest.status === "failed" ? "ailing" : "waiting",
-          detail: `${newest.status}, revision ${newest.number}`,
-        }
-      : isReleaseHidden
-        ? { status: "unknown", detail: "Not visible" }
-        : undefined,
+    Release: newest && {
+      status: newest.status === "deployed" ? "ok" : newest.status === "failed" ? "ailing" : "waiting",
+      detail: `${newest.status}, revision ${newest.number}`,
+    },
   };
 }
 
-function describeCharts(subject: AnySubject): Described {
-  const charts = subject.charts();
-  const [first] = charts;
+/** The links at which finding nothing proves nothing. */
+function hiddenLinksOf(chart: ChartSubject): Partial<Record<LinkName, boolean>> {
+  const { world, ref, release, object } = chart;
+  const isHidden = (kind: Kind, namespace: string): boolean => Boolean(world.view.gapOf(kind, namespace));
   return {
-    HelmChart: first && {
-      status: "idle",
-      detail: listOf(
-        charts.map(({ metadata }) => metadata.name),
-        2,
-      ),
-      subject: subjectRef("HelmChart", first.metadata),
-    },
+    Job: isHidden("Job", ref.namespace),
+    Pod: isHidden("Pod", ref.namespace),
+    Release: isHidden(recordKindOf(object), release.namespace),
+    Workloads: hiddenWorkloadKindsOf(chart).length > 0,
   };
+}
+
+function describeCharts(subject: AnySubject, statusOf: StatusOf): Described["HelmChart"] {
+  const charts = subject.charts().map(({ metadata }) => subjectRef("HelmChart", metadata));
+  const [first] = charts;
+  const names = charts.map(({ name }) => name);
+  return first && { status: statusOf(first) ?? "idle", detail: listOf(names, 2), subject: first };
 }
 
 function brokenLinkOf(subject: AnySubject, verdict: Verdict): LinkName | undefined {
@@ -186,26 +189,21 @@ export function chainOf(
   verdict: Verdict,
   stateOf: (other: SubjectRef) => State | undefined,
 ): ChainLink[] {
+  const statusOf: StatusOf = (other) => {
+    const state = other && stateOf(other);
+    return state && STATUS_OF_STATE[state];
+  };
   const described: Described = {
-    File: describeFile(subject, verdict),
-    ...(isChart(subject) ? describeRun(subject) : describeCharts(subject)),
+    File: describeFile(subject, verdict, statusOf),
+    ...(isChart(subject) ? describeRun(subject) : { HelmChart: describeCharts(subject, statusOf) }),
     Workloads: describeWorkloads(subject),
   };
+  const hidden = isChart(subject) ? hiddenLinksOf(subject) : {};
   const broken = brokenLinkOf(subject, verdict);
-  const firstAbsent =
-    isChart(subject) && verdict.state === "unknown"
-      ? LINKS.find((name) => !described[name] || (name === "Release" && !subject.newest))
-      : undefined;
-  return LINKS.map((name) => {
-    const link = described[name] ?? { status: "idle", detail: name === firstAbsent ? "Not visible" : "None" };
-    const status = verdict.state === "stuck" ? "broken" : verdict.state === "working" ? "waiting" : "unknown";
-    const isFileGone = name === "File" && link.status === "idle";
-    const other = !isFileGone && link.subject && stateOf(link.subject);
-    return {
-      name,
-      ...link,
-      ...(other && { status: STATUS_OF_STATE[other] }),
-      ...((name === broken || name === firstAbsent) && { status }),
-    };
-  });
+  const status = verdict.state === "stuck" ? "broken" : verdict.state === "working" ? "waiting" : "unknown";
+  return LINKS.map((name) => ({
+    name,
+    ...(described[name] ?? (hidden[name] ? HIDDEN : ABSENT)),
+    ...(name === broken && { status }),
+  }));
 }
