@@ -53,6 +53,12 @@ test("their change lands under its own key, among blocks that look alike", () =>
   });
 });
 
+test("values get no last line break that they lacked, unless their last value needs it", () => {
+  expect(valuesAfter("a: 1\nb: 1", "a: 2\nb: 1", "a: 1\nb: 3").values).toBe("a: 2\nb: 3");
+  const { values } = valuesAfter("a: 1\nb: 1", "a: 2\nb: 1", 'a: 1\nb: "x\\ny\\n"');
+  expect(objectIn(values)).toEqual({ a: 2, b: "x\ny\n" });
+});
+
 test("a password that they rotated stays rotated when I changed the next line", () => {
   const auth = (password, user) => `auth:\n  password: ${password}\n  user: ${user}\n`;
   expect(valuesAfter(auth("old", "a"), auth("old", "b"), auth("new", "a"))).toEqual({

@@ -77,7 +77,9 @@ function edited(text: string | undefined, from: Value, to: Value, path: string[]
 /** Keeps comments and order where it can. With anchors or several documents, an edit in place may mean something else. */
 function rewritten(text: string, from: Value, to: Value, read: (text: string) => Value): string {
   const inPlace = edited(text, from, to, []);
-  return inPlace !== undefined && jsonEqual(read(inPlace), to) ? inPlace : toYaml(to);
+  // A new last line break would turn the `|-` around these values into `|`.
+  const candidates = [text.endsWith("\n") ? undefined : inPlace?.replace(/\n$/, ""), inPlace];
+  return candidates.find((one) => one !== undefined && jsonEqual(read(one), to)) ?? toYaml(to);
 }
 
 /** Brings someone else's changes (`base` to `theirs`) into the user's text. */
