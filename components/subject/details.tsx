@@ -70,7 +70,7 @@ export function Details({
           ))}
         </Box>
       )}
-      {chart && !chart.isDeleting && (
+      {chart && !chart.isDeleting && !chart.isInferred && (
         <Box title="More">
           <div className="-mx-1 flex flex-col items-start *:border-0 *:px-1 *:font-normal">
             {!partner && (

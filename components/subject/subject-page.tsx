@@ -55,16 +55,16 @@ function Actions({ subject, chart }: { subject: SubjectRef; chart: SubjectView["
   return (
     <>
       {chart?.isManaged && (
-        <>
-          <ButtonLink icon={ScrollText} href={subjectPath(subject, "logs")}>
-            Logs
-          </ButtonLink>
-          <ReviewButton icon={RotateCw} intent={{ type: "chart", chart: subject, action: "rerun" }}>
-            Run again
-          </ReviewButton>
-        </>
+        <ButtonLink icon={ScrollText} href={subjectPath(subject, "logs")}>
+          Logs
+        </ButtonLink>
       )}
-      {SUBJECTS[subject.kind].isEditable && (
+      {chart?.isManaged && !chart.isInferred && (
+        <ReviewButton icon={RotateCw} intent={{ type: "chart", chart: subject, action: "rerun" }}>
+          Run again
+        </ReviewButton>
+      )}
+      {SUBJECTS[subject.kind].isEditable && !chart?.isInferred && (
         <ButtonLink icon={Pencil} href={subjectPath(subject, "edit")}>
           Edit
         </ButtonLink>

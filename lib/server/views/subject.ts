@@ -10,7 +10,7 @@ import { type Report, reportOf } from "@/lib/inspect/report";
 import { maskerOf } from "@/lib/inspect/secrets";
 import { isPresent, unique } from "@/lib/kube/collections";
 import { isApiSubjectKind } from "@/lib/kube/kinds";
-import { addonOf, isUnmanaged } from "@/lib/kube/marks";
+import { addonOf, inferenceOf, isUnmanaged } from "@/lib/kube/marks";
 import { DISTRIBUTION_NAMES } from "@/lib/kube/nodes";
 import { isPackagedName } from "@/lib/kube/packaged";
 import { keyOf, type ObjectRef, refOf, type SubjectRef } from "@/lib/kube/refs";
@@ -44,7 +44,7 @@ export interface SubjectView {
   hooks: Hook[];
   /** Its HelmChartConfig, or its HelmChart. */
   partner?: SubjectRef;
-  chart?: { isManaged: boolean; isDeleting: boolean; isPackaged: boolean; hasRelease: boolean };
+  chart?: { isManaged: boolean; isDeleting: boolean; isPackaged: boolean; hasRelease: boolean; isInferred: boolean };
 }
 
 const MAX_TIMELINE = 300;
@@ -141,6 +141,7 @@ export async function subjectView(call: Call): Promise<SubjectView> {
       isDeleting: chart.isDeleting,
       isPackaged: isPackagedName(addonOf(chart.object) ?? ""),
       hasRelease: Boolean(chart.newest),
+      isInferred: Boolean(inferenceOf(chart.object)),
     },
   };
 }
