@@ -24,17 +24,28 @@ export function useRun(fingerprint: string | undefined): Run | undefined {
   return data?.run;
 }
 
-/** Takes a bulk run that another tab started for this tab's last write, so that its banner has Stop and then Undo. */
-export function useJoinedRun(): void {
+/**
+ * Takes a bulk run that another tab started for this tab's last write, so that its banner has Stop and then Undo.
+ * One that has ended is only offered, since its banner may have been dismissed.
+ */
+export function JoinedRun(): ReactNode {
   const { context, readOnly } = useCluster();
   const key = lastWriteKey(context);
   const written = useStored<Written>(key);
-  const run = useView("/run", { ...POLL, enabled: !readOnly, gcTime: 0 }).data?.run;
-  const join = useEffectEvent(() => {
-    if (run && run.fingerprint !== written?.fingerprint)
-      store(key, { title: run.title, fingerprint: run.fingerprint, sentAt: Date.now() } satisfies Written);
-  });
-  useEffect(() => join(), [run?.fingerprint]);
+  const { run, ended } = useView("/run", { ...POLL, enabled: !readOnly, gcTime: 0 }).data ?? {};
+  const isElsewhere = (one: Run | undefined): one is Run => Boolean(one) && one?.fingerprint !== written?.fingerprint;
+  const join = ({ title, fingerprint }: Run): void =>
+    store(key, { title, fingerprint, sentAt: Date.now() } satisfies Written);
+  const joinRunning = useEffectEvent(() => isElsewhere(run) && join(run));
+  useEffect(() => void joinRunning(), [run?.fingerprint]);
+  return (
+    !run &&
+    isElsewhere(ended) && (
+      <Notice action={<Button onClick={() => join(ended)}>Show its result</Button>}>
+        Your last run: {ended.title}
+      </Notice>
+    )
+  );
 }
 
 export function StopButton({ fingerprint }: { fingerprint: string }): ReactNode {

@@ -1,7 +1,7 @@
 "use client";
 
 import { ReviewButton } from "@/components/change/review-button";
-import { useJoinedRun } from "@/components/change/run-progress";
+import { JoinedRun } from "@/components/change/run-progress";
 import { subjectPath } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
@@ -184,12 +184,12 @@ function Images({ view }: { view: JobImages }): ReactNode {
 }
 
 export function JobImagesPage(): ReactNode {
-  useJoinedRun();
   return (
     <Page
       title="Job images"
       intro="Each chart is installed by a Job that runs the klipper-helm image. A node must be able to pull it."
     >
+      <JoinedRun />
       <Loaded query={useView("/job-images", POLL)}>{(view) => <Images view={view} />}</Loaded>
     </Page>
   );

@@ -230,6 +230,11 @@ test("a bulk run shows whose turn it is, outlives a reload, and can be stopped f
       /You stopped it.*Not done: HelmChart kube-system\/shop/,
     );
   await sandbox.api.patch(NODE_PATH, { spec: { unschedulable: null } });
+
+  const later = await page.context().newPage();
+  await later.goto(dashboard.url("/job-images"));
+  await later.getByRole("button", { name: "Show its result" }).click();
+  await expect(later.getByRole("main").getByRole("alert")).toContainText(/You stopped it.*Undo/);
 });
 
 test("the reinstall risks are listed on request", async ({ page }) => {

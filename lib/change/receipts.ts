@@ -27,6 +27,7 @@ export interface Receipt extends Underway {
   applied: Promise<Applied>;
   cluster: string;
   isPending: boolean;
+  startedAt: number;
 }
 
 /** Next gives each bundle its own copy of this module. */
@@ -44,12 +45,12 @@ export function receiptOf(context: ChangeContext, fingerprint: string): Receipt 
   return receipts().get(keyOf(context, fingerprint));
 }
 
-/** This user's bulk run on this cluster, while there is one. */
-export function bulkReceiptOf(context: ChangeContext): Receipt | undefined {
-  return receipts().find(
-    ({ isPending, cluster, run }, key) =>
-      isPending && run.charts.length > 0 && cluster === context.cluster && key === keyOf(context, run.fingerprint),
-  );
+/** This user's bulk runs on this cluster, newest first. */
+export function bulkReceiptsOf(context: ChangeContext): Receipt[] {
+  return [...receipts().entries()]
+    .filter(([key, { run }]) => run.charts.length > 0 && key === keyOf(context, run.fingerprint))
+    .flatMap(([, receipt]) => (receipt.cluster === context.cluster ? [receipt] : []))
+    .sort((a, b) => b.startedAt - a.startedAt);
 }
 
 /** An apply that throws has written nothing, and leaves no receipt. */
@@ -61,7 +62,13 @@ export function keepReceipt(
   const key = keyOf(context, fingerprint);
   const run = { fingerprint, title: "", charts: [], finished: 0 };
   const underway: Underway = { inventories: [], run, stopper: new AbortController() };
-  const receipt = { ...underway, applied: apply(underway), cluster: context.cluster, isPending: true };
+  const receipt = {
+    ...underway,
+    applied: apply(underway),
+    cluster: context.cluster,
+    isPending: true,
+    startedAt: Date.now(),
+  };
   receipts().set(key, receipt);
   receipt.applied.then(
     () => (receipt.isPending = false),

@@ -3,7 +3,7 @@ import { applyChange, previewChange, resultOf } from "@/lib/change/change";
 import { applyRequestSchema, changeRequestSchema } from "@/lib/change/intent";
 import type { ChangeContext } from "@/lib/change/plan";
 import type { Preview } from "@/lib/change/preview";
-import { bulkReceiptOf, receiptOf, type Run } from "@/lib/change/receipts";
+import { bulkReceiptsOf, receiptOf, type Run } from "@/lib/change/receipts";
 import type { RehearsalSettings } from "@/lib/change/rehearsal/forecast-run";
 import { Failure, type FailureInfo } from "@/lib/kube/failure";
 import { safeFailureOf } from "@/lib/redact/text";
@@ -70,11 +70,15 @@ export async function applied(call: Call): Promise<{ applied?: Applied }> {
   return { applied: await resultOf(changeContextOf(call), call.query.get("fingerprint") ?? "") };
 }
 
-/** How far an apply has come; with no fingerprint, the user's bulk run. Unlike `applied`, it does not wait for the end. */
-export function run(call: Call): { run?: Run } {
+/**
+ * How far an apply has come. Unlike `applied`, it does not wait for the end.
+ * With no fingerprint it gives the user's bulk run, and the last one that has ended.
+ */
+export function run(call: Call): { run?: Run; ended?: Run } {
   const [context, fingerprint] = [changeContextOf(call), call.query.get("fingerprint")];
-  const receipt = fingerprint ? receiptOf(context, fingerprint) : bulkReceiptOf(context);
-  return { run: receipt?.isPending ? receipt.run : undefined };
+  const bulk = fingerprint ? [] : bulkReceiptsOf(context);
+  const receipt = fingerprint ? receiptOf(context, fingerprint) : bulk.find(({ isPending }) => isPending);
+  return { run: receipt?.isPending ? receipt.run : undefined, ended: bulk.find(({ isPending }) => !isPending)?.run };
 }
 
 /** Ends an apply before its next write. */
