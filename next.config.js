@@ -15,6 +15,8 @@ const config = {
     turbopackSourceMaps: false,
     proxyClientMaxBodySize: "12mb",
     agentUpgrade: false,
+    // A link that is clicked in an outage waits for the server. Otherwise the browser's error page replaces the last verdicts.
+    useOffline: true,
   },
 };
 

@@ -1,6 +1,9 @@
 import { type ControlPlane, paths, startControlPlane } from "@/e2e/sandbox";
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
-import { declarationOf } from "@/e2e/support/manifests";
+import { chartPage, declarationOf } from "@/e2e/support/manifests";
+import { asClusterInfo } from "@/fixtures/bundles";
+import { filesOf } from "@/fixtures/judging";
+import { failing } from "@/fixtures/scenes";
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
@@ -29,6 +32,32 @@ test("the demo says that it is one", async ({ page }) => {
   await expect(page.getByRole("row", { name: /^wiki/ })).toContainText("has no version 9.9.9");
   await expect(page.getByRole("row", { name: /^canal/ })).toContainText(/lacks bootstrap.*Not scheduled/);
   await expect(page.getByRole("row", { name: /^shop HelmChart/ })).toContainText("Healthy");
+});
+
+test("a link that is clicked in an outage keeps the page, and opens when Refloat is back", async ({
+  page,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/ERR_CONNECTION_REFUSED/);
+  dashboard = await startDashboard(["--demo"]);
+  await page.goto(dashboard.url());
+  const link = page.getByRole("row", { name: /^wiki/ }).getByRole("link");
+  await expect(link).toBeVisible();
+  await page.route("**", (route) => route.abort("connectionrefused"));
+  await Promise.all([page.waitForEvent("requestfailed", (request) => request.method() === "HEAD"), link.click()]);
+  await expect(link).toBeVisible();
+  await page.unrouteAll({ behavior: "wait" });
+  await expect(page.getByRole("heading", { name: "wiki", exact: true })).toBeVisible();
+});
+
+test("a chart that is inferred from a dump offers its log, and no change", async ({ page }) => {
+  const dump = join(plane.dir, "dump.txt");
+  writeFileSync(dump, asClusterInfo(filesOf(failing("Error: boom"))));
+  dashboard = await startDashboard(["--snapshot", dump]);
+  await page.goto(dashboard.url(chartPage("web")));
+  await expect(page.getByText("Inferred from its pod")).toBeVisible();
+  await expect(page.getByRole("link", { name: "Logs", exact: true })).toBeVisible();
+  await expect(page.getByText(/^(Edit|Run again|Add a HelmChartConfig|Stop managing it)$/)).toHaveCount(0);
 });
 
 test("without the token there is only a pointer to it", async ({ page, expectedErrors }) => {
