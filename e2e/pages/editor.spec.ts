@@ -133,10 +133,11 @@ test("history shows the error and the change, and restores values into the edito
   await page.goto(dashboard.url(chartPage("fragile", "?tab=history")));
   await expect(page.getByRole("row", { name: /^2 failed/ })).toContainText("field is immutable");
   await expect(page.getByRole("group", { name: "Values" })).toContainText("+component: other");
+  await sandbox.api.patch(paths.secrets("apps", "fragile"), { stringData: { password: "rotated-by-hand" } });
   await sandbox.api.patch("/apis/apps/v1/namespaces/apps/deployments/fragile", { spec: { replicas: 3 } });
-  await expect(page.getByRole("group", { name: "Drift" }).getByRole("row", { name: /spec\.replicas/ })).toContainText(
-    /1\s*3/,
-  );
+  const drift = page.getByRole("group", { name: "Drift" });
+  await expect(drift.getByRole("row", { name: /spec\.replicas/ })).toContainText(/1\s*3/);
+  await expect(drift.getByRole("row", { name: /data\.password/ })).toContainText("(differs)");
   await expectAccessible(page);
   await expectInSight(page.getByRole("button", { name: "Restore these values" }));
   await page.getByRole("button", { name: "Restore these values" }).click();

@@ -61,13 +61,18 @@ test("a hand edit is shown as a loss, and the way round it comes first", async (
   expect(await specOf("scaled")).toMatchObject({ forceConflicts: true, failurePolicy: "retry", timeout: "6m" });
 });
 
-test("an uninstall that follows a write takes over its banner", async ({ page }) => {
+test("an uninstall that follows a write takes over its banner, also in an outage", async ({ page, expectedErrors }) => {
+  expectedErrors.push(/ERR_CONNECTION_RESET/);
   await scale("doomed");
   const dialog = await reviewTimeout(page, "doomed", "6m");
   await dialog.getByLabel("Type doomed to allow the uninstall").fill("doomed");
   await applyReview(page);
-  await expect(page.getByRole("alert").filter({ hasText: "The release apps/doomed was uninstalled" })).toBeVisible();
+  const loss = page.getByRole("alert").filter({ hasText: "The release apps/doomed was uninstalled" });
+  await expect(loss).toBeVisible();
   await expect(page.getByText("Applied:")).toBeHidden();
+  await page.route(/\/api\/applied/, (route) => route.abort("connectionreset"));
+  await page.reload();
+  await expect(loss).toBeVisible();
 });
 
 test("the safer policy is ticked for a release that holds a volume, and can be unticked", async ({ page }) => {

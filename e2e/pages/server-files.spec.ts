@@ -51,12 +51,14 @@ test("a Server shows what no Addon can, follows its files, and never shows a tok
     .click();
   await expect(page.getByRole("heading", { name: /^My <b>App.yaml on server-1 is never applied/ })).toBeVisible();
   await expect(page.getByRole("heading", { name: /replaces the disable list/ })).toBeVisible();
+  writeFileSync(`${root}${MANIFESTS}/.kept.yaml`, "");
   symlinkSync("/nowhere", `${root}${MANIFESTS}/old.yaml`);
   await page.getByRole("button", { name: "Configuration" }).click();
   await expect(page.getByRole("row", { name: /^token/ })).toContainText("********");
   await expect(page.getByRole("row", { name: /^disable/ })).toHaveText(/servicelb.*50-site.yaml:1/);
   await page.getByRole("button", { name: "Files" }).click();
   await expect(page.getByRole("row", { name: /old.yaml/ })).toContainText("Leads nowhere", { timeout: 30_000 });
+  await expect(page.getByRole("row").last()).toContainText(".kept.yaml");
   await expectAccessible(page);
   await page.getByRole("link", { name: /My <b>App/ }).click();
   await expect(page.getByText("join: ********")).toBeVisible();

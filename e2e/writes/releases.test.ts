@@ -219,6 +219,17 @@ describe.concurrent("a chart's own actions", () => {
     expect((await sandbox.api.get(paths.configMaps("apps", "sticky")))?.data).toEqual({ message: "old" });
   });
 
+  it("does not say so of values that Helm never got", async () => {
+    await workshop.install("unsent", { chart: "rbac" });
+    const spec = { valuesContent: "message: new\n", jobImage: "rancher/klipper-helm:missing" };
+    await sandbox.api.patch(paths.helmCharts(NAMESPACE, "unsent"), { spec });
+    await waitFor("the pull to fail", async () => (await waitingReason(sandbox.api, "unsent")) === "ImagePullBackOff");
+    const intent = await workshop.edit("unsent", { spec: { valuesContent: null, jobImage: null } });
+    expect((await workshop.preview(intent)).outcomes[0]?.summary).toBe(
+      "A Job upgrades the release apps/unsent from revision 1.",
+    );
+  });
+
   it("does not leave a Job trying on for a chart that is gone", async () => {
     await sandbox.addChart("trying", workshop.web({ jobImage: "rancher/klipper-helm:missing" }));
     await waitFor("the pull to fail", async () => (await waitingReason(sandbox.api, "trying")) === "ImagePullBackOff");

@@ -152,7 +152,8 @@ describe("an RKE2 cluster that starts with no network", () => {
   });
 
   it("leaves a release that is not deployed out of a bulk change", async () => {
-    const { writes, notes } = await workshop.preview(onRegistry("other.example.test", "shop", "wiki"));
+    const { title, writes, notes } = await workshop.preview(onRegistry("other.example.test", "shop", "wiki"));
+    expect(title).toBe("Change the job image of 1 chart");
     expect(writes.map(({ object }) => object.name)).toEqual(["shop"]);
     expect(notes.map(({ text }) => text)).toContainEqual(expect.stringMatching(/^Left out.*: wiki\./));
   });
