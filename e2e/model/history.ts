@@ -173,8 +173,12 @@ class Player {
     if (live.spec?.replicas !== 1 || live.spec.template?.spec?.containers?.[0]?.image !== this.image) return;
     const valuesContent = toYaml({ ...(await user.values()), message: `slow ${++this.edits}`, slow: SLOW_SECONDS });
     await site.patch(site.paths.chart, { spec: { valuesContent } });
-    await site.until("Helm to be half way", async () => (await site.revisions())[0]?.info.status === "pending-upgrade");
+    const { uid } = await site.until("Helm to be half way", async () => {
+      const [newest] = await site.revisions();
+      return newest?.info.status === "pending-upgrade" && newest;
+    });
     if (!isKilled) return;
+    user.killed = uid;
     for (const { metadata } of await site.pods())
       await site.delete(paths.pods(site.name, metadata.name), { gracePeriodSeconds: 0 });
   }

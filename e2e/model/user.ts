@@ -32,6 +32,8 @@ export class User {
   undo?: string;
   /** A claim that does not fit the chart fails every run, until an uninstall deletes it. */
   misfit?: string;
+  /** The record of the run that a mishap killed. Its pod can still show as running. */
+  killed?: string;
 
   constructor(
     private readonly context: ChangeContext,
@@ -173,7 +175,8 @@ export class User {
       case "nothing": {
         await site.until("Helm to end", async () => (await site.helmsRunning()) === 0);
         const [newest] = await site.revisions();
-        if (running?.isAwaited) assert.doesNotMatch(newest?.info.status ?? "", /^pending/, "Helm was cut off");
+        if (running?.isAwaited && newest?.uid !== this.killed)
+          assert.doesNotMatch(newest?.info.status ?? "", /^pending/, "Helm was cut off");
         await sleep(QUIET_MS);
         if (before.newest?.info.status === "deployed" && !running)
           assert.deepEqual((await site.revisions())[0], newest);

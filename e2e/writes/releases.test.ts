@@ -118,6 +118,10 @@ describe.concurrent("a wedged release", () => {
     if (revision === 2) {
       // A Helm that is cut off leaves the revision before it deployed.
       await sandbox.helm(["rollback", status, "1", "--namespace=apps"]);
+      // Otherwise Refloat could still be judging the rollback's own pending record.
+      const record = { namespace: "apps", name: `sh.helm.release.v1.${status}.v2` };
+      const isSeen = () => later.inspector.source.state.get("Secret", record)?.metadata.labels.status === "deployed";
+      await waitFor("Refloat to see the rollback", isSeen);
       await setReleaseStatus(sandbox.api, { ...release(status), revision: 1 }, "deployed");
     }
     await setReleaseStatus(sandbox.api, release(status), status);
