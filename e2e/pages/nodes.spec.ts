@@ -20,7 +20,9 @@ nodes:
 
 const cleanups: (() => unknown)[] = [];
 
-test.afterEach(async () => {
+test.afterEach(async ({ page }) => {
+  // An open page would log its broken stream.
+  await page.close();
   for (const cleanup of cleanups.splice(0)) await cleanup();
 });
 
