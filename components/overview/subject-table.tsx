@@ -8,8 +8,8 @@ import type { Row } from "@/lib/server/rows";
 import { useWindowVirtualizer } from "@tanstack/react-virtual";
 import { memo, type ReactNode, useLayoutEffect, useRef, useState } from "react";
 
-/** Up to this many rows are all in the page, so that the browser's own search finds them. */
-const VIRTUAL_FROM = 100;
+/** Up to this many rows are all in the page, so that the browser's own search finds them. More would make typing lag. */
+const VIRTUAL_FROM = 50;
 const WIDE = "max-lg:hidden";
 const SOURCES = {
   inline: "Inline",
