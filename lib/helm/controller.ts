@@ -1,7 +1,7 @@
 import { parseImage } from "@/lib/kube/image";
 import type { HelmChart, HelmChartConfig, HelmChartConfigSpec, Schema } from "@/lib/kube/types";
 import { FIRST_IMAGE_WITH } from "@/lib/kube/version-facts";
-import coerce from "semver/functions/coerce";
+import coerce from "semver/functions/coerce.js";
 
 /** What helm-controller and its job image do with a release. Nothing else in Refloat interprets a failure policy. */
 

@@ -1,5 +1,5 @@
-import satisfies from "semver/functions/satisfies";
-import validRange from "semver/ranges/valid";
+import satisfies from "semver/functions/satisfies.js";
+import validRange from "semver/ranges/valid.js";
 
 /** Whether a version meets a chart's `kubeVersion`, which Go reads in a dialect of its own. Undefined if that is no range. */
 export function meetsKubeVersion(version: string, constraint: string): boolean | undefined {

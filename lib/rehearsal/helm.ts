@@ -8,7 +8,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import pLimit, { type LimitFunction } from "p-limit";
-import coerce from "semver/functions/coerce";
+import coerce from "semver/functions/coerce.js";
 
 /** The only code that starts Helm. A chart is someone else's program, so each run is boxed in. */
 

@@ -5,8 +5,8 @@ import { unique } from "@/lib/kube/collections";
 import { getIn } from "@/lib/kube/json";
 import type { HelmChart } from "@/lib/kube/types";
 import { toYaml } from "@/lib/yaml/write";
-import satisfies from "semver/functions/satisfies";
-import valid from "semver/functions/valid";
+import satisfies from "semver/functions/satisfies.js";
+import valid from "semver/functions/valid.js";
 
 /** A release record holds its chart, except for the subcharts. */
 
