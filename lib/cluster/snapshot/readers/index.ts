@@ -28,7 +28,9 @@ const LAYOUTS: Layout[] = [
 function readFile(file: Entry): SavedCluster {
   assertWithin(file, SNAPSHOT_LIMITS.jsonBytes);
   const start = startOf(file);
-  assertMayBeDump(file.name, start, decodeText(start));
+  const opening = decodeText(start);
+  // In a small dump, the logs begin this early.
+  if (!isClusterInfoText(opening)) assertMayBeDump(file.name, start, opening);
   const text = textOf(file);
   if (isClusterInfoText(text)) return readClusterInfoText(text, file.name);
   try {

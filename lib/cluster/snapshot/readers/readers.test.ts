@@ -213,6 +213,10 @@ describe("a cluster-info dump", () => {
   const log = `{\n${traced('Error: INSTALLATION FAILED: namespaces "apps" not found').trimEnd()}`;
   const text = asClusterInfo(filesOf([pod, logOf(pod, log)]));
 
+  it("is not taken for the log that it holds, however small it is", () => {
+    expect(open(asClusterInfo(filesOf(failing("boom")))).state.list("HelmChart")).toHaveLength(1);
+  });
+
   it.each<[string, string | Buffer]>([
     ["as it is", text],
     ["with kube-system twice", asClusterInfo(filesOf([pod, logOf(pod, log)]), [SYSTEM, SYSTEM])],
