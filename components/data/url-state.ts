@@ -15,7 +15,10 @@ export function setUrlParameters(values: Record<string, string | undefined>): vo
     if (value) url.searchParams.set(key, value);
     else url.searchParams.delete(key);
   }
+  const routed: unknown = window.history.state;
   window.history.replaceState(null, "", url);
+  // The router keeps its state through this call only once it has mounted, and Back does nothing without it.
+  if (!window.history.state) window.history.replaceState(routed, "");
   for (const listener of listeners) listener();
 }
 

@@ -51,6 +51,14 @@ for (const [colorScheme, width] of [
   });
 }
 
+test("Back returns to the page that Refloat's address opened", async ({ page }) => {
+  await page.goto(dashboard.url());
+  await page.getByRole("table").getByRole("link", { name: "wiki" }).click();
+  await expect(page.getByRole("heading", { name: "wiki", exact: true })).toBeVisible();
+  await page.goBack();
+  await expect(page.getByRole("table", { name: "Addons" })).toBeVisible();
+});
+
 test("filters live in the URL, beside the cluster's name and without the token", async ({ page }) => {
   await page.goto(dashboard.url());
   await page.getByRole("button", { name: /Warning$/ }).click();
