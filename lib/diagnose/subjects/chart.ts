@@ -6,7 +6,7 @@ import { type Capabilities, capabilitiesOf, failurePolicyOf, nextRun, type Run }
 import { type Layer, layersOf } from "@/lib/helm/layers";
 import type { ReleaseFacts } from "@/lib/helm/release-facts";
 import { isMadeFor } from "@/lib/helm/rendered";
-import { type Revision, revisionsOf } from "@/lib/helm/revisions";
+import { type Revision, recordKindOf, revisionsOf } from "@/lib/helm/revisions";
 import { releaseNameOf, type SourceType, sourceTypeOf } from "@/lib/helm/source";
 import { groupBy, once, unique } from "@/lib/kube/collections";
 import { crdNameOf, specSchemaOf, WORKLOAD_KINDS } from "@/lib/kube/kinds";
@@ -95,6 +95,11 @@ export class ChartSubject extends Subject<"HelmChart"> {
   }
 
   /** What this cluster's controller can do with this chart's job image. */
+  /** Why its release's records cannot be seen, if they cannot. */
+  get recordsGap(): string | undefined {
+    return this.world.view.gapOf(recordKindOf(this.object), this.release.namespace);
+  }
+
   readonly controller = once((): Capabilities =>
     capabilitiesOf(this.specSchema(), this.spec.jobImage || imageOfJob(this.job)),
   );

@@ -1,4 +1,5 @@
 import {
+  aborted,
   chart,
   created,
   exited,
@@ -50,6 +51,11 @@ testRule(helmFailed, {
       "(redis)",
     ],
     "an unknown error": [failing("invalid chart apiVersion"), "Helm failed: invalid chart apiVersion"],
+    "an abort whose records are hidden": [
+      aborted("boom"),
+      "failure policy is 'abort'",
+      { without: ["Secret"], mentions: "helm history web" },
+    ],
     "a lost log": [run(chart(), POD.crashing(), LOST), "could not be read"],
     "a lost log, with the next attempt running": [
       run(chart(), POD.running(0.1, exited(1)), traced("Hang tight")),

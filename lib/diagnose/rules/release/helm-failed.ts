@@ -1,15 +1,32 @@
 import { logEvidence, statusEvidence } from "@/lib/diagnose/evidence";
+import type { Detection } from "@/lib/diagnose/finding";
 import { abortSteps, RERUN_AFTER_FIX, RERUN_FIX, restoreFixes } from "@/lib/diagnose/offers";
 import type { Rule } from "@/lib/diagnose/rule";
 import { withHelmError } from "@/lib/diagnose/rules/apply/helm-error";
+import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import { crashOf, failedRevisionOf } from "@/lib/diagnose/subjects/helm-failure";
 import { helmContainerOf } from "@/lib/diagnose/subjects/run";
 import { PATIENCE } from "@/lib/diagnose/subjects/wait";
 import { isPresent } from "@/lib/kube/collections";
 import { conditionOf, isTrue } from "@/lib/kube/nodes";
-import { firstLineOf } from "@/lib/kube/text";
+import { firstLineOf, sh } from "@/lib/kube/text";
 import { timeOf } from "@/lib/kube/time";
 import { explainKnownError } from "./known-errors";
+
+const STOPPED_BY_POLICY = /^Release status is '\w+' and failure policy is /;
+
+/** Without the records, all that shows is the Job's refusal to touch the release. */
+function explainHiddenAbort({ release }: ChartSubject): Pick<Detection, "why" | "steps"> {
+  return {
+    why: "An earlier run failed, and the failure policy lets no later run try again. That run's error is only in the release's records, which cannot be seen here.",
+    steps: [
+      {
+        text: "Read the error of the failed revision. Fixing its cause alone changes nothing, until the release is rolled back or the policy allows another try.",
+        command: sh`helm history ${release.name} --namespace ${release.namespace}`,
+      },
+    ],
+  };
+}
 
 export const helmFailed: Rule = {
   code: "helm-failed",
@@ -68,6 +85,7 @@ export const helmFailed: Rule = {
           : [step, ...abortSteps(chart)],
       awaits: wasCutOff ? "the pod's next try, since Helm was cut off" : undefined,
       fixes: [RERUN_FIX],
+      ...(chart.recordsGap && STOPPED_BY_POLICY.test(lastWords ?? "") && explainHiddenAbort(chart)),
     };
   },
 };
