@@ -202,6 +202,11 @@ export function ReviewDialog({
           }
         />
       )}
+      {apply.isInDoubt && (
+        <Notice tone="warning" title="The change may have been applied.">
+          Its reply was lost. Refloat keeps asking, also if you close this.
+        </Notice>
+      )}
       {isBack && (
         <Notice tone="warning" title="The connection broke during Apply, and is back.">
           This review is new: it shows what is left to do.
