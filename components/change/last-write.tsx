@@ -36,7 +36,7 @@ function Details({ applied, title }: { applied: Applied; title: string }): React
           <p>
             {failure.message} {failure.cure}
           </p>
-          <p>Done: {listOf(written, Infinity)}.</p>
+          <p>Written: {listOf(written, Infinity)}.</p>
           {left.length > 0 && <p>Not done: {listOf(left.map(describeRef), Infinity)}.</p>}
         </>
       )}
@@ -44,7 +44,7 @@ function Details({ applied, title }: { applied: Applied; title: string }): React
         <StepText key={path} step={{ text, command }} />
       ))}
       {stillStuck.map((line) => (
-        <p key={line}>Still stuck, as before: {line}</p>
+        <p key={line}>Stuck, as it was before its job image changed: {line}</p>
       ))}
     </>
   );

@@ -38,14 +38,7 @@ export function JoinedRun(): ReactNode {
     store(key, { title, fingerprint, sentAt: Date.now() } satisfies Written);
   const joinRunning = useEffectEvent(() => isElsewhere(run) && join(run));
   useEffect(() => void joinRunning(), [run?.fingerprint]);
-  return (
-    !run &&
-    isElsewhere(ended) && (
-      <Notice action={<Button onClick={() => join(ended)}>Show its result</Button>}>
-        Your last run: {ended.title}
-      </Notice>
-    )
-  );
+  return !run && isElsewhere(ended) && <Button onClick={() => join(ended)}>Show the result of your last run</Button>;
 }
 
 export function StopButton({ fingerprint }: { fingerprint: string }): ReactNode {

@@ -55,6 +55,7 @@ export function SourceNotices({ lostAt }: { lostAt?: number }): ReactNode {
               ? failure?.message
               : (error?.message ?? "The connection to Refloat's server is lost.")}
           </p>
+          {lostAt !== undefined && <p>A link that you click opens once it is back.</p>}
           {phase === "stale" && failure?.code === "unauthorized" && <p>{failure.cure}</p>}
         </Notice>
       )}

@@ -241,7 +241,7 @@ test("a bulk run shows whose turn it is, outlives a reload, and can be stopped f
 
   const later = await page.context().newPage();
   await later.goto(dashboard.url("/job-images"));
-  await later.getByRole("button", { name: "Show its result" }).click();
+  await later.getByRole("button", { name: "Show the result of your last run" }).click();
   await expect(later.getByRole("main").getByRole("alert")).toContainText(/You stopped it.*Undo/);
 });
 
