@@ -145,7 +145,7 @@ function Images({ view }: { view: JobImages }): ReactNode {
               {row.reason}
             </td>
             <td data-label="Release" className="text-soft">
-              {row.release ?? "none"}
+              {row.release ?? (row.isReleaseHidden ? "not visible" : "none")}
             </td>
           </tr>
         ))}
@@ -188,8 +188,8 @@ export function JobImagesPage(): ReactNode {
     <Page
       title="Job images"
       intro="Each chart is installed by a Job that runs the klipper-helm image. A node must be able to pull it."
+      actions={<JoinedRun />}
     >
-      <JoinedRun />
       <Loaded query={useView("/job-images", POLL)}>{(view) => <Images view={view} />}</Loaded>
     </Page>
   );

@@ -95,7 +95,7 @@ function Logs({
             title={
               source
                 ? "This pod has not started, so it has no log. These are its Events."
-                : "There is no pod, so there is no log. These are its Events."
+                : `${view.gap ?? "There is no pod, so there is no log."} These are its Events.`
             }
           />
           <Timeline entries={timeline.filter(({ about }) => !source || about.endsWith(source.pod))} />

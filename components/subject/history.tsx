@@ -98,10 +98,10 @@ function Compare({ subject, numbers }: { subject: SubjectRef; numbers: number[] 
 export function History({ subject }: { subject: SubjectRef }): ReactNode {
   return (
     <Loaded query={useSubjectView(subject, "history")}>
-      {({ revisions }) =>
+      {({ revisions, gap }) =>
         revisions.length === 0 ? (
-          <Empty title="There is no release">
-            Helm has not recorded a revision of this chart, or its records are hidden from you.
+          <Empty title={gap ? "The release is not visible" : "There is no release"}>
+            {gap ?? "Helm has not recorded a revision of this chart."}
           </Empty>
         ) : (
           <>

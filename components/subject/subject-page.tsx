@@ -42,6 +42,8 @@ const TABS: Record<SubjectKind, (keyof typeof TITLES)[]> = {
   HelmChartConfig: ["", "timeline", "yaml"],
   Server: ["", "files", "config", "log"],
 };
+/** A dump holds neither the chart nor its release. */
+const INFERRED_TABS = ["", "timeline"] as const;
 
 function YamlTab({ subject }: { subject: SubjectRef }): ReactNode {
   return <Loaded query={useSubjectView(subject, "yaml")}>{({ yaml }) => <Snippet text={yaml} />}</Loaded>;
@@ -75,7 +77,8 @@ function Actions({ subject, chart }: { subject: SubjectRef; chart: SubjectView["
 
 function Body({ subject, view, isFresh }: { subject: SubjectRef; view: SubjectView; isFresh: boolean }): ReactNode {
   const [wanted, setTab] = useUrlState("tab");
-  const tabs = TABS[subject.kind].map((id): [string, string] => [id, TITLES[id]]);
+  const ids = view.chart?.isInferred ? INFERRED_TABS : TABS[subject.kind];
+  const tabs = ids.map((id): [string, string] => [id, TITLES[id]]);
   const tab = tabs.some(([id]) => id === wanted) ? wanted : "";
   return (
     <>

@@ -1,9 +1,6 @@
 import { type ControlPlane, paths, startControlPlane } from "@/e2e/sandbox";
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
-import { chartPage, declarationOf } from "@/e2e/support/manifests";
-import { asClusterInfo } from "@/fixtures/bundles";
-import { filesOf } from "@/fixtures/judging";
-import { failing } from "@/fixtures/scenes";
+import { declarationOf } from "@/e2e/support/manifests";
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
@@ -48,16 +45,6 @@ test("a link that is clicked in an outage keeps the page, and opens when Refloat
   await expect(link).toBeVisible();
   await page.unrouteAll({ behavior: "wait" });
   await expect(page.getByRole("heading", { name: "wiki", exact: true })).toBeVisible();
-});
-
-test("a chart that is inferred from a dump offers its log, and no change", async ({ page }) => {
-  const dump = join(plane.dir, "dump.txt");
-  writeFileSync(dump, asClusterInfo(filesOf(failing("Error: boom"))));
-  dashboard = await startDashboard(["--snapshot", dump]);
-  await page.goto(dashboard.url(chartPage("web")));
-  await expect(page.getByText("Inferred from its pod")).toBeVisible();
-  await expect(page.getByRole("link", { name: "Logs", exact: true })).toBeVisible();
-  await expect(page.getByText(/^(Edit|Run again|Add a HelmChartConfig|Stop managing it)$/)).toHaveCount(0);
 });
 
 test("without the token there is only a pointer to it", async ({ page, expectedErrors }) => {

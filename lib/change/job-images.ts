@@ -14,6 +14,7 @@ export interface JobImageRow extends NamespacedName {
   /** It provides the network or DNS. */
   isVital: boolean;
   release?: string;
+  isReleaseHidden: boolean;
 }
 
 export interface JobImages {
@@ -54,6 +55,7 @@ export function jobImagesOf(inspector: Inspector): JobImages {
       isTooOld: (repairsRelease && !labelsRelease) || Boolean(jobImage && expected && isImageOlder(jobImage, expected)),
       isVital: chart.roles().length > 0,
       release: chart.newest?.status,
+      isReleaseHidden: Boolean(chart.recordsGap),
     };
   });
   return {

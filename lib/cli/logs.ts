@@ -19,13 +19,13 @@ function nameOf({ pod, container }: LogSource): string {
 }
 
 /** With no pod named, the attempt that holds the cause, and else the newest. */
-function choose({ sources, preferred }: LogsView, { pod, previous }: LogsOptions): [LogSource, Attempt] {
+function choose({ sources, preferred, gap }: LogsView, { pod, previous }: LogsOptions): [LogSource, Attempt] {
   const source = pod ? sources.find((one) => [one.pod, one.hook, nameOf(one)].includes(pod)) : sources[0];
   if (!source) {
     const names = sources.map((one) => one.pod);
     throw new Failure(
       "not-found",
-      pod ? `The chart has no pod or hook ${pod}.` : "The chart has no pod, and so no log.",
+      gap ?? (pod ? `The chart has no pod or hook ${pod}.` : "The chart has no pod, and so no log."),
       {
         cure: names.length > 0 ? `Its pods are ${listOf(names, 10)}.` : "`refloat check` says why.",
       },

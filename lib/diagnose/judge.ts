@@ -72,7 +72,7 @@ interface Checked {
 function checkAll(subject: AnySubject, inputs: Inputs): Checked {
   const findings: Finding[] = [];
   const checked: Checked = { findings };
-  // No fix can be planned from a guess.
+  // No fix can be planned from a guess, and no editor opens on one.
   const isInferred = inferenceOf(subject.object) !== undefined;
   for (const rule of ALL_RULES) {
     const { severity, meaning } = rule;
@@ -96,7 +96,7 @@ function checkAll(subject: AnySubject, inputs: Inputs): Checked {
           severity,
           ...rest,
           why,
-          steps,
+          steps: steps.map((step) => (isInferred && step.tool === "editor" ? { ...step, tool: undefined } : step)),
           fixes: isInferred ? [] : fixes,
           cycle: cycleOf(subject, detection.blockedBy),
         });

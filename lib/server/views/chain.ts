@@ -9,9 +9,7 @@ import { hiddenWorkloadKindsOf, missingWorkloadsOf } from "@/lib/diagnose/subjec
 import { helmContainerOf } from "@/lib/diagnose/subjects/run";
 import type { Wait } from "@/lib/diagnose/subjects/wait";
 import { readinessOf } from "@/lib/diagnose/subjects/workloads";
-import { recordKindOf } from "@/lib/helm/revisions";
 import { isChart } from "@/lib/inspect/kinds";
-import type { Kind } from "@/lib/kube/kinds";
 import { ADDON_NAMESPACE, inferenceOf } from "@/lib/kube/marks";
 import { keyOf, type SubjectRef, subjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
@@ -155,12 +153,11 @@ function describeRun(chart: ChartSubject): Described {
 
 /** The links at which finding nothing proves nothing. */
 function hiddenLinksOf(chart: ChartSubject): Partial<Record<LinkName, boolean>> {
-  const { world, ref, release, object } = chart;
-  const isHidden = (kind: Kind, namespace: string): boolean => Boolean(world.view.gapOf(kind, namespace));
+  const { world, ref, recordsGap } = chart;
   return {
-    Job: isHidden("Job", ref.namespace),
-    Pod: isHidden("Pod", ref.namespace),
-    Release: isHidden(recordKindOf(object), release.namespace),
+    Job: Boolean(world.view.gapOf("Job", ref.namespace)),
+    Pod: Boolean(world.view.gapOf("Pod", ref.namespace)),
+    Release: Boolean(recordsGap),
     Workloads: hiddenWorkloadKindsOf(chart).length > 0,
   };
 }

@@ -14,7 +14,8 @@ export interface RevisionRow extends Pick<Revision, "number" | "status" | "creat
   description: string;
 }
 
-export async function historyView(call: Call): Promise<{ revisions: RevisionRow[] }> {
+/** `gap` says why the records cannot be seen. */
+export async function historyView(call: Call): Promise<{ revisions: RevisionRow[]; gap?: string }> {
   const { inspector, chart } = await findChart(call);
   const revisions = chart.revisions.slice(0, MAX_REVISIONS);
   const bodies = await Promise.all(
@@ -24,6 +25,7 @@ export async function historyView(call: Call): Promise<{ revisions: RevisionRow[
     await secretHoldersOf(inspector, chart.ref, { stored: bodies.filter((body) => typeof body !== "string") }),
   );
   return {
+    gap: chart.recordsGap,
     revisions: revisions.map(({ number, status, createdAt }, i) => {
       const body = bodies[i] ?? "";
       const { chart, description } = typeof body === "string" ? { chart: undefined, description: body } : body;

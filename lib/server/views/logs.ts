@@ -33,6 +33,8 @@ export interface LogsView {
   sources: LogSource[];
   /** The attempt that holds the cause, if any does. */
   preferred?: LogLocation;
+  /** Why its pods cannot be seen. */
+  gap?: string;
 }
 
 /** One line of the log stream. */
@@ -116,6 +118,7 @@ export async function logsOf(inspector: Inspector, subject: AnySubject): Promise
   return {
     sources: unique([cause, ...runs, ...applications].filter(isPresent)),
     preferred: quoted ? cited : (attempt?.log ?? chart?.log()?.location),
+    gap: subject.world.view.gapOf("Pod", subject.ref.namespace),
   };
 }
 
