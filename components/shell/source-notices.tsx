@@ -1,3 +1,4 @@
+import { isServerDown } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
 import { store, useStored } from "@/components/data/tab-storage";
@@ -55,7 +56,7 @@ export function SourceNotices({ lostAt }: { lostAt?: number }): ReactNode {
               ? failure?.message
               : (error?.message ?? "The connection to Refloat's server is lost.")}
           </p>
-          {lostAt !== undefined && <p>A link that you click opens once it is back.</p>}
+          {isServerDown(error) && <p>A link that you click opens once it is back.</p>}
           {phase === "stale" && failure?.code === "unauthorized" && <p>{failure.cure}</p>}
         </Notice>
       )}

@@ -94,12 +94,12 @@ export class ChartSubject extends Subject<"HelmChart"> {
     return this.isJobComplete && this.newest?.status === "deployed" && !this.waitingOn("job");
   }
 
-  /** What this cluster's controller can do with this chart's job image. */
   /** Why its release's records cannot be seen, if they cannot. */
   get recordsGap(): string | undefined {
     return this.world.view.gapOf(recordKindOf(this.object), this.release.namespace);
   }
 
+  /** What this cluster's controller can do with this chart's job image. */
   readonly controller = once((): Capabilities =>
     capabilitiesOf(this.specSchema(), this.spec.jobImage || imageOfJob(this.job)),
   );
