@@ -1,7 +1,9 @@
 import { type ControlPlane, paths, startControlPlane } from "@/e2e/sandbox";
 import { launchOptions } from "@/e2e/support/chromium";
 import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
+import { MINUTE } from "@/lib/kube/time";
 import { chromium } from "@playwright/test";
+import { setTimeout as delay } from "node:timers/promises";
 import { longestTask, timeToScreen, visit } from "./browser";
 import { addChart, forEach, HOME, namesOf, prepareCluster, setPod, VALUES_CONTENT } from "./charts";
 import { countRequests, type Expected, timeCheck, timePeers } from "./commands";
@@ -52,6 +54,8 @@ async function measurePages({ api }: ControlPlane, dashboard: Dashboard, size: n
       timeToScreen(page, api, CHURN_SECONDS),
     ]);
     const earlyMemory = residentMegabytes(dashboard);
+    // Every release's objects are looked for on the minute, whatever has changed.
+    await delay(MINUTE - ((Date.now() - MINUTE / 3) % MINUTE));
     const judged = new Set<string>();
     const closeStream = await followEvents(dashboard, ({ touched }) => touched.forEach((key) => judged.add(key)));
     const changed = await churn(api, healthy, CHURN_SECONDS);
