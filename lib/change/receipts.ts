@@ -48,8 +48,11 @@ export function receiptOf(context: ChangeContext, fingerprint: string): Receipt 
 /** This user's bulk runs on this cluster, newest first. */
 export function bulkReceiptsOf(context: ChangeContext): Receipt[] {
   return [...receipts().entries()]
-    .filter(([key, { run }]) => run.charts.length > 0 && key === keyOf(context, run.fingerprint))
-    .flatMap(([, receipt]) => (receipt.cluster === context.cluster ? [receipt] : []))
+    .filter(
+      ([key, { run, cluster }]) =>
+        run.charts.length > 0 && cluster === context.cluster && key === keyOf(context, run.fingerprint),
+    )
+    .map(([, receipt]) => receipt)
     .sort((a, b) => b.startedAt - a.startedAt);
 }
 

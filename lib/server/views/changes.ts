@@ -76,9 +76,12 @@ export async function applied(call: Call): Promise<{ applied?: Applied }> {
  */
 export function run(call: Call): { run?: Run; ended?: Run } {
   const [context, fingerprint] = [changeContextOf(call), call.query.get("fingerprint")];
-  const bulk = fingerprint ? [] : bulkReceiptsOf(context);
-  const receipt = fingerprint ? receiptOf(context, fingerprint) : bulk.find(({ isPending }) => isPending);
-  return { run: receipt?.isPending ? receipt.run : undefined, ended: bulk.find(({ isPending }) => !isPending)?.run };
+  if (fingerprint) {
+    const receipt = receiptOf(context, fingerprint);
+    return { run: receipt?.isPending ? receipt.run : undefined };
+  }
+  const bulk = bulkReceiptsOf(context);
+  return { run: bulk.find(({ isPending }) => isPending)?.run, ended: bulk.find(({ isPending }) => !isPending)?.run };
 }
 
 /** Ends an apply before its next write. */
