@@ -118,6 +118,7 @@ test("a review closes once its lost reply has been recovered", async ({ page, ex
   await page.route(/\/api\/apply(\?|$)/, async (route) => (await route.fetch(), route.abort("connectionreset")));
   await page.route(/\/api\/applied/, (route) => route.abort("connectionreset"));
   await dialog.getByRole("button", { name: /^Apply to/ }).click();
+  await expect(dialog).toContainText("server does not answer");
   await expect(dialog).toContainText("The change may have been applied.");
   await page.unrouteAll({ behavior: "wait" });
   await expect(dialog).toBeHidden();

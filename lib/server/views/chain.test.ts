@@ -64,6 +64,10 @@ test.each<[string[], Scene, string[]]>([
   expect(chain.filter(({ detail }) => detail === "Not visible").map(({ name }) => name)).toEqual(names);
 });
 
+test("a release that can be seen to be absent is called so", async () => {
+  expect((await pageOf(failing("boom"))).chain.at(-2).detail).toBe("None");
+});
+
 test("the logs open on the failing application, also where the finding quotes none of it", async () => {
   const { logs } = await pageOf(troubled(POD.crashing()));
   expect([logs.sources[0].label, logs.preferred?.pod]).toEqual(["Deployment web", "web-x1"]);
