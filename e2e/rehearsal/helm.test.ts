@@ -1,5 +1,7 @@
-import { type ControlPlane, paths, releaseStatus, setReleaseStatus } from "@/e2e/sandbox";
+import { type ControlPlane, paths, releaseStatus, setReleaseStatus, waitFor } from "@/e2e/sandbox";
 import { toYaml } from "@/lib/yaml/write";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { APP, APP_FILES, chartOf, crdOf, settingsOf } from "./charts";
 import { effectsOf } from "./effects";
@@ -29,10 +31,13 @@ describe.each([3, 4] as const)("a Job with Helm %i", (major) => {
   const own = () => ({ helm: rig.helmOf(major) });
 
   /** Rehearses, runs, and gives the rehearsal once Helm has done just that. */
-  async function passes(chart, verb, spec = undefined, { settings = own(), others = "" } = {}) {
+  async function passes(chart, verb, spec = undefined, { settings = own(), others = "", beforeRun = undefined } = {}) {
     const rehearsal = await chart.rehearse(spec, settings);
     expect(rehearsal).toMatchObject({ status: "passes", failures: [] });
-    const effects = await chart.effectsOf(async () => expect(await chart.run(verb, spec)).toBe(""), others);
+    const effects = await chart.effectsOf(async () => {
+      await beforeRun?.();
+      expect(await chart.run(verb, spec)).toBe("");
+    }, others);
     expect(effectsOf(rehearsal)).toEqual(effects);
     return rehearsal;
   }
@@ -236,7 +241,17 @@ metadata: {name: first}
     expect(faultsOf(await chart.rehearse(invalid, own()))).toEqual(["resource-invalid app"]);
 
     const others = [crdOf(group), { apiVersion: "v1", kind: "Namespace", metadata: { name: chart.name } }].map(toYaml);
-    const { unchecked } = await passes(chart, "install", { createNamespace: true }, { others: others.join("---\n") });
+    // Helm reads discovery at once after creating a CRD, and now and then misses the new kind.
+    const beforeRun = async () => {
+      const file = join(plane.dir, `${group}.yaml`);
+      writeFileSync(file, toYaml(crdOf(group)));
+      await kubectl("apply", "--server-side", "--field-manager=helm", `--filename=${file}`);
+      const isListed = async () =>
+        (await plane.kubectl(["api-resources", "--output=name"])).stdout.includes(`widgets.${group}`);
+      await waitFor("discovery to list the kind", isListed);
+    };
+    const options = { others: others.join("---\n"), beforeRun };
+    const { unchecked } = await passes(chart, "install", { createNamespace: true }, options);
     expect(unchecked).toEqual([
       expect.stringMatching(/^Hooks are not run.*ConfigMap migrate/),
       expect.stringContaining("is not there yet"),
