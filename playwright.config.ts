@@ -2,6 +2,7 @@ import { defineConfig } from "@playwright/test";
 import { launchOptions } from "./e2e/support/chromium";
 
 export default defineConfig({
+  globalSetup: "./e2e/sandbox/programs.ts",
   testDir: "e2e/pages",
   testMatch: "*.spec.ts",
   // Each file starts a cluster of its own, and spends much of its time waiting for it.

@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const resolve = { alias: { "@": import.meta.dirname } };
-const onClusters = { testTimeout: 240_000, hookTimeout: 600_000 };
+const onClusters = { globalSetup: "e2e/sandbox/programs.ts", testTimeout: 240_000, hookTimeout: 600_000 };
 /** These shorten Refloat's timeouts, or have Helm race the API server's discovery, so they get the machine to themselves. */
 const ALONE = ["e2e/faults/*.test.ts", "e2e/rehearsal/helm.test.ts"];
 

@@ -68,13 +68,24 @@ function findHelm3(assets: string[]): string {
   return found;
 }
 
-/** The folder of an OpenSSH, and of the library that gives its server a list of users other than the machine's. */
-export function findOpenSsh(): string {
+function provideOpenSsh(): string | undefined {
   const prefix = cacheFolder("openssh");
   const isThere = (): boolean => ["bin/sshd", "lib/libnss_wrapper.so"].every((file) => existsSync(join(prefix, file)));
   if (!isThere()) install(prefix, ["openssh=10", "nss_wrapper"]);
-  if (!isThere()) throw new Error("The tests over ssh need micromamba, mamba or conda, to install OpenSSH with.");
+  return isThere() ? prefix : undefined;
+}
+
+/** The folder of an OpenSSH, and of the library that gives its server a list of users other than the machine's. */
+export function findOpenSsh(): string {
+  const prefix = provideOpenSsh();
+  if (!prefix) throw new Error("The tests over ssh need micromamba, mamba or conda, to install OpenSSH with.");
   return prefix;
+}
+
+/** The test runners' global setup. Left to the workers, one would install over the programs that another runs. */
+export default function installPrograms(): void {
+  findPrograms();
+  provideOpenSsh();
 }
 
 function locate(name: string, folders: string[]): string | undefined {
