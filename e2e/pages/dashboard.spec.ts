@@ -320,7 +320,7 @@ test("a crash is quoted, links to its log, and is saved only when asked", async 
   }
 });
 
-test("a saved snapshot opens through the same pages, read-only", async ({ page }, { outputDir }) => {
+test("a saved snapshot opens through the same pages, read-only", async ({ page, serve }, { outputDir }) => {
   await page.goto(dashboard.url());
   const [download] = await Promise.all([
     page.waitForEvent("download"),
@@ -328,7 +328,7 @@ test("a saved snapshot opens through the same pages, read-only", async ({ page }
   ]);
   const path = `${outputDir}/${download.suggestedFilename()}`;
   await download.saveAs(path);
-  const saved = await startDashboard(["--snapshot", path]);
+  const saved = await serve(["--snapshot", path]);
   await page.goto(saved.url(chartPage("wiki")));
   await expect(page.getByText("This is a read-only snapshot")).toBeVisible();
   await expect(page.getByRole("button", { name: "Choose another version" })).toBeDisabled();
@@ -336,6 +336,4 @@ test("a saved snapshot opens through the same pages, read-only", async ({ page }
   await expect(page.getByRole("region", { name: "Log" })).toContainText("no chart version found");
   const fork = await saved.fetch("/api/fork", { body: { name: "traefik", forDownload: true } });
   expect([fork.status, (await fork.json()).error.message]).toEqual([403, expect.stringContaining("charts are masked")]);
-  await page.close();
-  await saved.stop();
 });

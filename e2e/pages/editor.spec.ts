@@ -252,11 +252,11 @@ test("a new chart is made from a file as Windows saves it and an uploaded archiv
   await expect(page.getByRole("status", { name: "State" })).toHaveText("Healthy");
 });
 
-test("a user who may not write is told before typing, and can still download", async ({ page }) => {
+test("a user who may not write is told before typing, and can still download", async ({ page, serve }) => {
   const { kubeconfig } = await sandbox.createUser("reader", [
     { rules: [{ apiGroups: ["*"], resources: ["*"], verbs: ["get", "list", "watch"] }] },
   ]);
-  const readers = await startDashboard(["--kubeconfig", kubeconfig]);
+  const readers = await serve(["--kubeconfig", kubeconfig]);
   await page.goto(readers.url(chartPage("shared", "/edit")));
   await expect(page.getByText("You may not patch HelmCharts in kube-system")).toBeVisible();
   await field(page, "version").fill("1.0.0");
@@ -267,6 +267,4 @@ test("a user who may not write is told before typing, and can still download", a
     page.getByRole("button", { name: "Download shared.yaml" }).click(),
   ]);
   expect(readFileSync(await download.path(), "utf8")).toContain("version: 1.0.0");
-  await page.close();
-  await readers.stop();
 });

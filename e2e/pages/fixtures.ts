@@ -1,15 +1,29 @@
+import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
 
 interface Fixtures {
   /** Console errors that this test causes on purpose, such as the browser's note on a 409. */
   expectedErrors: RegExp[];
+  /** Starts a dashboard that ends with the test. */
+  serve: typeof startDashboard;
   watchdog: void;
 }
 
 /** Every test fails on a request that leaves the origin, a console error or an uncaught exception. */
 export const test = base.extend<Fixtures>({
   expectedErrors: async ({}, provide) => provide([]),
+  serve: async ({ context }, provide) => {
+    const started: Dashboard[] = [];
+    await provide(async (...args) => {
+      const dashboard = await startDashboard(...args);
+      started.push(dashboard);
+      return dashboard;
+    });
+    // An open page would log its broken stream.
+    for (const page of context.pages()) await page.close();
+    for (const dashboard of started) await dashboard.stop();
+  },
   watchdog: [
     async ({ context, expectedErrors }, provide) => {
       const complaints: string[] = [];

@@ -1,9 +1,7 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { type ControlPlane, paths, startControlPlane } from "@/e2e/sandbox";
-import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
 import { expect, expectAccessible, test } from "./fixtures";
 
 const MANIFESTS = "/etc/kubernetes/manifests";
@@ -17,20 +15,6 @@ nodes:
         kind: KubeletConfiguration
         staticPodPath: /etc/static-pods
 `;
-
-const cleanups: (() => unknown)[] = [];
-
-test.afterEach(async ({ page }) => {
-  // An open page would log its broken stream.
-  await page.close();
-  for (const cleanup of cleanups.splice(0)) await cleanup();
-});
-
-async function serve(...args: string[]): Promise<Dashboard> {
-  const dashboard = await startDashboard(args);
-  cleanups.unshift(dashboard.stop);
-  return dashboard;
-}
 
 function node(name: string, { args, taints }: { args?: string[]; taints?: object[] } = {}): object {
   const isServer = args?.[0] === "server" || name.endsWith("control-plane");
@@ -51,21 +35,20 @@ function node(name: string, { args, taints }: { args?: string[]; taints?: object
   };
 }
 
-function serveSnapshot(items: object[], configs: Record<string, object>): Promise<Dashboard> {
-  const dir = mkdtempSync(join(tmpdir(), "refloat-nodes-"));
-  cleanups.push(() => rmSync(dir, { recursive: true }));
+function saveSnapshot(items: object[], configs: Record<string, object>): string {
+  const dir = test.info().outputPath();
   writeFileSync(join(dir, "objects.json"), JSON.stringify({ apiVersion: "v1", kind: "List", items }));
   for (const [name, kubeletconfig] of Object.entries(configs)) {
     mkdirSync(join(dir, "nodes", name), { recursive: true });
     writeFileSync(join(dir, "nodes", name, "configz.json"), JSON.stringify({ kubeletconfig }));
   }
-  return serve("--snapshot", dir);
+  return dir;
 }
 
-test("shows k3s nodes, servers that disagree, and which flag took effect", async ({ page }) => {
+test("shows k3s nodes, servers that disagree, and which flag took effect", async ({ page, serve }) => {
   const maxPods = ["--kubelet-arg", "max-pods=150"];
   const header = ["--kubelet-arg", "manifest-url-header=Authorization:hunter2"];
-  const dashboard = await serveSnapshot(
+  const snapshot = saveSnapshot(
     [
       node("one", {
         args: ["server", "--disable", "traefik", "--etcd-s3-session-token", "hunter2", ...maxPods],
@@ -76,6 +59,7 @@ test("shows k3s nodes, servers that disagree, and which flag took effect", async
     ],
     { one: { maxPods: 150 }, two: { maxPods: 110, staticPodURLHeader: { Authorization: ["hunter2"] } } },
   );
+  const dashboard = await serve(["--snapshot", snapshot]);
   const reads: string[] = [];
   page.on("request", (request) => request.url().includes("configz") && reads.push(request.url()));
   await page.goto(dashboard.url("/nodes"));
@@ -119,7 +103,7 @@ test("shows k3s nodes, servers that disagree, and which flag took effect", async
     expect([answer.status, await answer.text()]).toEqual([200, expect.not.stringContaining("hunter2")]);
 });
 
-test("goes from a kind worker's ignored patch to the JoinConfiguration that works", async ({ page }) => {
+test("goes from a kind worker's ignored patch to the JoinConfiguration that works", async ({ page, serve }) => {
   const shared = {
     apiVersion: "v1",
     kind: "ConfigMap",
@@ -127,10 +111,11 @@ test("goes from a kind worker's ignored patch to the JoinConfiguration that work
     data: { kubelet: `kind: KubeletConfiguration\nstaticPodPath: ${MANIFESTS}\n` },
   };
   const config = { staticPodPath: MANIFESTS };
-  const dashboard = await serveSnapshot([node("lab-control-plane"), node("lab-worker"), shared], {
+  const snapshot = saveSnapshot([node("lab-control-plane"), node("lab-worker"), shared], {
     "lab-control-plane": config,
     "lab-worker": config,
   });
+  const dashboard = await serve(["--snapshot", snapshot]);
   await page.goto(dashboard.url("/nodes?tab=kubelet"));
   await page.getByLabel("A KubeletConfiguration or kind file").fill("kind: Pod");
   await expect(page.getByText("This is neither a KubeletConfiguration nor a kind Cluster file.")).toBeVisible();
@@ -168,26 +153,26 @@ test.describe("on a live cluster with no HelmChart CRD", () => {
     ({ expectedErrors }) => void expectedErrors.push(/Failed to load resource.*\/api\/(?:subjects|events)/),
   );
 
-  test("explains that the API server does not proxy to the kubelet", async ({ page }) => {
-    await page.goto((await serve("--kubeconfig", plane.kubeconfig)).url("/nodes"));
+  test("explains that the API server does not proxy to the kubelet", async ({ page, serve }) => {
+    await page.goto((await serve(["--kubeconfig", plane.kubeconfig])).url("/nodes"));
     await expect(page.getByRole("rowheader")).toHaveText("workerworker");
     await page.getByRole("link", { name: "Kubelet settings" }).click();
     await page.getByRole("button", { name: "Read 1 node" }).click();
     await expect(page.getByText("The API server did not get an answer from the kubelet")).toBeVisible();
   });
 
-  test("explains the right that configz takes", async ({ page }) => {
+  test("explains the right that configz takes", async ({ page, serve }) => {
     const rules = [{ apiGroups: [""], resources: ["nodes"], verbs: ["get", "list", "watch"] }];
     const { kubeconfig } = await plane.createUser("viewer", [{ rules }]);
-    await page.goto((await serve("--kubeconfig", kubeconfig)).url("/nodes?tab=kubelet"));
+    await page.goto((await serve(["--kubeconfig", kubeconfig])).url("/nodes?tab=kubelet"));
     await page.getByRole("button", { name: "Read 1 node" }).click();
     await expect(page.getByText("It takes get on nodes/proxy.")).toBeVisible();
     await expect(page.getByText("kubeadm's kubelet-config could not be read.")).toBeVisible();
   });
 
-  test("does not take hidden nodes for no nodes", async ({ page, expectedErrors }) => {
+  test("does not take hidden nodes for no nodes", async ({ page, serve, expectedErrors }) => {
     expectedErrors.push(/403.*\/api\/nodes/);
-    await page.goto((await serve("--kubeconfig", (await plane.createUser("nobody")).kubeconfig)).url("/nodes"));
+    await page.goto((await serve(["--kubeconfig", (await plane.createUser("nobody")).kubeconfig])).url("/nodes"));
     await expect(page.getByText("Refloat cannot see the nodes.")).toBeVisible();
     await expectAccessible(page);
   });

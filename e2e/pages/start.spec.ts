@@ -1,5 +1,4 @@
 import { type ControlPlane, paths, startControlPlane } from "@/e2e/sandbox";
-import { type Dashboard, startDashboard } from "@/e2e/support/dashboard";
 import { declarationOf } from "@/e2e/support/manifests";
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,20 +9,15 @@ import { expectInSight } from "./sight";
 /** What a user sees before there is a cluster to show, and when it goes away. */
 
 let plane: ControlPlane;
-let dashboard: Dashboard;
 
 test.beforeAll(async () => {
   plane = await startControlPlane({ controllers: false, crds: false });
 });
 test.beforeEach(({ expectedErrors }) => void expectedErrors.push(/503 \(Service Unavailable\)/));
-test.afterEach(async ({ page }) => {
-  await page.close();
-  await dashboard?.stop();
-});
 test.afterAll(() => plane?.stop());
 
-test("the demo says that it is one", async ({ page }) => {
-  dashboard = await startDashboard(["--demo"]);
+test("the demo says that it is one", async ({ page, serve }) => {
+  const dashboard = await serve(["--demo"]);
   await page.goto(dashboard.url());
   await expect(page.getByText("This is a demo, not your cluster.")).toBeVisible();
   await expect(page.getByRole("row", { name: /^wiki/ })).toContainText("has no version 9.9.9");
@@ -33,10 +27,11 @@ test("the demo says that it is one", async ({ page }) => {
 
 test("a link that is clicked in an outage keeps the page, and opens when Refloat is back", async ({
   page,
+  serve,
   expectedErrors,
 }) => {
   expectedErrors.push(/ERR_CONNECTION_REFUSED/);
-  dashboard = await startDashboard(["--demo"]);
+  const dashboard = await serve(["--demo"]);
   await page.goto(dashboard.url());
   const link = page.getByRole("row", { name: /^wiki/ }).getByRole("link");
   await expect(link).toBeVisible();
@@ -47,9 +42,9 @@ test("a link that is clicked in an outage keeps the page, and opens when Refloat
   await expect(page.getByRole("heading", { name: "wiki", exact: true })).toBeVisible();
 });
 
-test("without the token there is only a pointer to it", async ({ page, expectedErrors }) => {
+test("without the token there is only a pointer to it", async ({ page, serve, expectedErrors }) => {
   expectedErrors.push(/401 \(Unauthorized\)/);
-  dashboard = await startDashboard(["--demo"]);
+  const dashboard = await serve(["--demo"]);
   await page.goto(dashboard.origin);
   await expect(page.getByRole("main")).toHaveText(/needs the launch token.*Open the address that Refloat printed/);
   await expectAccessible(page);
@@ -66,8 +61,8 @@ const FAULTS: [string, () => string, RegExp][] = [
   ],
 ];
 for (const [fault, kubeconfig, advice] of FAULTS) {
-  test(`a kubeconfig that ${fault} gets the cause and the cure`, async ({ page }) => {
-    dashboard = await startDashboard(["--kubeconfig", kubeconfig()]);
+  test(`a kubeconfig that ${fault} gets the cause and the cure`, async ({ page, serve }) => {
+    const dashboard = await serve(["--kubeconfig", kubeconfig()]);
     await page.goto(dashboard.url());
     await expect(page.getByRole("main").getByRole("alert")).toContainText(advice);
     await expect(page.getByRole("table")).toHaveCount(0);
@@ -75,10 +70,10 @@ for (const [fault, kubeconfig, advice] of FAULTS) {
   });
 }
 
-test("the page follows a fixed kubeconfig, a late CRD and an outage by itself", async ({ page }) => {
+test("the page follows a fixed kubeconfig, a late CRD and an outage by itself", async ({ page, serve }) => {
   const kubeconfig = join(plane.dir, "fixed.yaml");
   writeFileSync(kubeconfig, "clusters: [\n");
-  dashboard = await startDashboard(["--kubeconfig", kubeconfig]);
+  const dashboard = await serve(["--kubeconfig", kubeconfig]);
   await page.goto(dashboard.url());
   const alert = page.getByRole("main").getByRole("alert");
   await expect(alert).toContainText("is not valid");
@@ -102,7 +97,10 @@ test("the page follows a fixed kubeconfig, a late CRD and an outage by itself", 
   await expect(alert).toBeHidden();
 });
 
-test("the fleet shows each cluster and what they share, and the header switches between them", async ({ page }) => {
+test("the fleet shows each cluster and what they share, and the header switches between them", async ({
+  page,
+  serve,
+}) => {
   await plane.installCrds("new");
   await plane.api.create(paths.helmCharts("kube-system"), declarationOf("HelmChart", "everywhere", {}));
   const config = parse(readFileSync(plane.kubeconfig, "utf8"));
@@ -114,7 +112,7 @@ test("the fleet shows each cluster and what they share, and the header switches 
     { name: "dead", context: { ...context, cluster: "dead" } },
   ];
   writeFileSync(join(plane.dir, "fleet.yaml"), stringify({ ...config, "current-context": "north" }));
-  dashboard = await startDashboard(["--kubeconfig", join(plane.dir, "fleet.yaml")]);
+  const dashboard = await serve(["--kubeconfig", join(plane.dir, "fleet.yaml")]);
 
   await page.goto(dashboard.url("/fleet"));
   await expect(page.getByRole("listitem")).toHaveText("The HelmChart names no chartOn 2 clusters: north, south");
@@ -147,12 +145,12 @@ test("the fleet shows each cluster and what they share, and the header switches 
   await expect(page.getByRole("status", { name: "Problems" })).toContainText("Line 3");
 });
 
-test("in a cluster, a user signs in with a token and out again", async ({ page, expectedErrors }) => {
+test("in a cluster, a user signs in with a token and out again", async ({ page, serve, expectedErrors }) => {
   expectedErrors.push(/401 \(Unauthorized\)|403 \(Forbidden\)/);
   await plane.installCrds("new");
   writeFileSync(join(plane.dir, "pod-ca.pem"), plane.caPem);
   const env = { KUBERNETES_SERVICE_HOST: "127.0.0.1", KUBERNETES_SERVICE_PORT: new URL(plane.server).port };
-  dashboard = await startDashboard(["--in-cluster", "--ca-file", join(plane.dir, "pod-ca.pem")], { env });
+  const dashboard = await serve(["--in-cluster", "--ca-file", join(plane.dir, "pod-ca.pem")], { env });
   await plane.api.create(paths.namespaces, { metadata: { name: "team" } });
   await plane.api.create(paths.helmCharts("team"), {
     ...declarationOf("HelmChart", "ours", {}),
@@ -168,14 +166,19 @@ test("in a cluster, a user signs in with a token and out again", async ({ page, 
   await page.getByLabel("Token").fill(plane.adminToken);
   await page.keyboard.press("Enter");
   await expect(page.getByText("Live", { exact: true })).toBeVisible();
-  await page.getByLabel("name", { exact: true }).fill("private");
+  const name = page.getByLabel("name", { exact: true });
+  const storage = (): Promise<string> => page.evaluate(() => JSON.stringify(sessionStorage));
+  await name.fill("private");
+  await expect.poll(storage).toContain("private");
 
   await page.context().clearCookies();
   await page.reload();
   await page.getByLabel("Token").fill(confined.token);
   await page.keyboard.press("Enter");
   await expect(page.getByRole("banner")).toContainText("Signed in as default/confined");
-  expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain("private");
+  // The server draws the header. The editor appears only once the page's own scripts have run.
+  await expect(name).toHaveValue("");
+  expect(await storage()).not.toContain("private");
   await page.getByRole("link", { name: "Overview" }).click();
   await page.getByLabel("A namespace in which you have rights").fill("team");
   await page.keyboard.press("Enter");
