@@ -12,6 +12,8 @@ let dashboard: Dashboard;
 
 test.beforeAll(async () => {
   sandbox = await startSandbox();
+  // A link to a line names its attempt, which a restart would take away between the click and the page.
+  sandbox.node.holdRestarts();
   await seedBrokenCharts(sandbox);
   dashboard = await startDashboard(["--kubeconfig", sandbox.kubeconfig]);
 });
@@ -304,9 +306,12 @@ test("a crash is quoted, links to its log, and is saved only when asked", async 
     JSON.stringify({ apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "fussy", namespace: "apps" }, spec }),
   );
   await page.goto(dashboard.url("/subjects/Addon/kube-system/fussy"));
-  await page.getByRole("link", { name: /^Log of fussy/ }).click();
+  const link = page.getByRole("link", { name: /^Log of fussy/ });
+  // The first restart has no back-off to hold.
+  await expect(link).toHaveAttribute("href", /[?&]attempt=2/);
+  await link.click();
   await expect(page.getByRole("region", { name: "Log" }).locator("[aria-current]")).toContainText("fatal: no licence");
-  await expect(page).toHaveURL(/[?&]attempt=\d/);
+  await expect(page).toHaveURL(/[?&]attempt=2/);
 
   await page.goto(dashboard.url());
   for (const isAsked of [false, true]) {
