@@ -6,7 +6,6 @@ import { Loaded } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
 import type { ObjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
-import type { SidesView } from "@/lib/server/views/sides";
 import type { ReactNode } from "react";
 import type { Draft } from "./draft";
 import { rebase } from "./rebase";
@@ -18,21 +17,22 @@ interface Props {
   onClose(): void;
 }
 
-function Sides({ diff }: SidesView): ReactNode {
-  if (diff.length === 0) return <p>The cluster now has what your text says.</p>;
+function Changes({ title, from, to }: { title: string; from?: string; to: string }): ReactNode {
+  const sides = usePostedView("/editor/compare", { theirs: from, mine: to });
   return (
     <div className="space-y-1">
-      <p className="text-soft">Lines with − are in the cluster now, and those with + in your text.</p>
-      <Diff lines={diff} label="Differences" />
+      <h3 className="font-medium">{title}</h3>
+      <Loaded query={sides}>
+        {({ diff }) => (diff.length === 0 ? <p>Nothing differs.</p> : <Diff lines={diff} label={title} />)}
+      </Loaded>
     </div>
   );
 }
 
-/** Shows how the cluster's version differs from the user's, masked, and never drops the user's. */
+/** Shows what each side has changed, masked, and never drops the user's text. */
 export function ConflictDialog({ object, draft, onResolve, onClose }: Props): ReactNode {
   const query = useView("/editor", { query: { ...object, fresh: 1 }, gcTime: 0 });
   const theirs = query.data?.text;
-  const sides = usePostedView("/editor/compare", { theirs, mine: draft.text }, { enabled: Boolean(query.data) });
   const { text, clashes } =
     draft.base === undefined || theirs === undefined
       ? { text: draft.text, clashes: [] }
@@ -57,7 +57,16 @@ export function ConflictDialog({ object, draft, onResolve, onClose }: Props): Re
           <p>Keeping your changes replaces theirs there. All their other changes stay.</p>
         </Notice>
       )}
-      <Loaded query={query}>{() => <Loaded query={sides}>{(view) => <Sides {...view} />}</Loaded>}</Loaded>
+      <Loaded query={query}>
+        {() => (
+          <>
+            {draft.base !== undefined && theirs !== undefined && (
+              <Changes title="What has changed in the cluster" from={draft.base} to={theirs} />
+            )}
+            <Changes title="What your text would change there" from={theirs} to={text} />
+          </>
+        )}
+      </Loaded>
     </Dialog>
   );
 }

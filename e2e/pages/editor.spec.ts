@@ -163,9 +163,10 @@ test("two people edit at once: the second sees both, and keeps their text", asyn
   const dialog = await review(page);
   await expect(dialog).toContainText("Someone else changed HelmChart kube-system/shared");
   await dialog.getByRole("button", { name: "Compare the two" }).click();
-  const differences = dialog.getByRole("group", { name: "Differences" });
-  await expect(differences).toContainText(/− +version: 1\.1\.0/);
-  await expect(differences).toContainText(/\+ +message: mine/);
+  const mine = dialog.getByRole("group", { name: "What your text would change there" });
+  await expect(dialog.getByRole("group", { name: "What has changed" })).toContainText(/\+ +version: 1\.1\.0/);
+  await expect(mine).toContainText(/\+ +message: mine/);
+  await expect(mine).not.toContainText(/[−+] +version/);
   await expect(dialog).not.toContainText(PASSWORD);
   await dialog.getByRole("button", { name: "Keep my changes on top of theirs" }).click();
   await review(page);
@@ -205,6 +206,7 @@ test("a password is masked in the diff, and survives a reload, an unrelated edit
   await page.getByRole("button", { name: "Undo" }).click();
   await applyReview(page);
   expect((await specOf("secretive"))?.valuesContent).toBe(before);
+  await expect(page.getByRole("button", { name: "Redo" })).toBeVisible();
 });
 
 test("the YAML shows problems at their line, completes keys, and holds values to the chart's schema", async ({

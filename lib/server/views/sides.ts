@@ -11,7 +11,7 @@ import { toYaml } from "@/lib/yaml/write";
 import * as z from "zod/mini";
 import { inspectorOf } from "./find";
 
-/** From the cluster's version to the user's, masked and in one layout. A secret that differs is marked so. */
+/** From one version to another, masked and in one layout. A secret that differs is marked so. */
 export interface SidesView {
   diff: DiffLine[];
 }
