@@ -6,6 +6,7 @@ import { Snippet } from "@/components/ui/snippet";
 import { StepText } from "@/components/ui/steps";
 import type { Applied } from "@/lib/change/apply";
 import type { FileResult } from "@/lib/change/files/follow";
+import { undoVerbOf } from "@/lib/change/undo-title";
 import { describeRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import { useIsMutating } from "@tanstack/react-query";
@@ -87,7 +88,7 @@ function Banner({ written, onDismiss, onUndo }: Props): ReactNode {
   const { applied, isUnknown } = useApplied(written);
   const dismiss = <Button look="quiet" icon={X} aria-label="Dismiss" onClick={onDismiss} />;
   if (!applied) return <Unanswered written={written} isUnknown={isUnknown} dismiss={dismiss} />;
-  const { failure, undo, losses = [], files = [] } = applied;
+  const { failure, left, undo, losses = [], files = [] } = applied;
   const isAnyFile = (...states: FileResult["state"][]): boolean => files.some(({ state }) => states.includes(state));
   const isPending = isAnyFile("waiting", "restart", "late", "failed");
   const isBad = failure || losses.length > 0 || isAnyFile("failed");
@@ -96,7 +97,7 @@ function Banner({ written, onDismiss, onUndo }: Props): ReactNode {
     <>
       {undo && !isUndoRefused && (
         <Button icon={Undo2} onClick={() => onUndo(undo)}>
-          Undo
+          {undoVerbOf(title)}
         </Button>
       )}
       {dismiss}
@@ -107,7 +108,7 @@ function Banner({ written, onDismiss, onUndo }: Props): ReactNode {
       tone={isBad ? "error" : isAnyFile("late") ? "warning" : isPending ? "info" : "good"}
       title={
         losses.map(({ text }) => text).join("\n") ||
-        `${failure ? "Stopped part way" : isPending ? "Written" : "Applied"}: ${title}`
+        `${left.length > 0 ? "Stopped part way" : failure || isPending ? "Written" : "Applied"}: ${title}`
       }
       action={actions}
     >

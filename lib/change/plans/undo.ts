@@ -7,6 +7,7 @@ import { releaseListing } from "@/lib/change/live-release";
 import { batchesOf } from "@/lib/change/phases";
 import { type ChangeContext, chartOfWrite, isRerun, patchOf, type Plan, type Write } from "@/lib/change/plan";
 import { seal, unseal } from "@/lib/change/seal";
+import { undoTitleOf } from "@/lib/change/undo-title";
 import { backupPathOf, checksumOf } from "@/lib/cluster/server-files/files";
 import { groupBy, unique } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
@@ -163,7 +164,7 @@ export async function planUndo(draft: Draft, { sealed }: IntentOf<"undo">): Prom
   draft.isOneAtATime = Boolean(isOneAtATime);
   draft.turns = turns;
   if (files.length > 0) await restoreFiles(draft, files);
-  draft.title = `Undo: ${title}`;
+  draft.title = undoTitleOf(title);
   draft.subject = subject;
   draft.isRestoring = true;
   for (const { resource, ref, written = {}, patch, recreate, expectedOwner } of reversals) {
