@@ -44,7 +44,7 @@ const SubjectRow = memo(function SubjectRow({ row, index, age, showsRisk, measur
   return (
     <tr ref={measure} data-index={index} aria-rowindex={index + 2} className="hover:bg-sunken">
       <th scope="row">
-        <Link href={subjectPath(row)} className="font-medium wrap-anywhere hover:underline">
+        <Link href={subjectPath(row)} className="scroll-mt-12 font-medium wrap-anywhere hover:underline">
           {row.name}
         </Link>
         <p className="text-xs text-soft">
@@ -115,9 +115,9 @@ export const SubjectTable = memo(function SubjectTable({
     virtualizer.getTotalSize() - ((items.at(-1)?.end ?? top) - top),
   ];
   return (
-    <div className="overflow-hidden card">
+    <div className="overflow-clip card">
       <table aria-label="Addons" aria-rowcount={rows.length + 1} className="data-table table-fixed">
-        <thead>
+        <thead className="sticky top-0 bg-card shadow-[0_1px_var(--color-line)]">
           <tr>
             {COLUMNS.map(([label, className]) => (
               <th key={label} scope="col" className={className}>
