@@ -6,12 +6,14 @@ import { subjectPath } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useView } from "@/components/data/queries";
 import { isOnlyInMemory, store, useStored } from "@/components/data/tab-storage";
+import { NamespaceForm } from "@/components/shell/namespace-form";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/layout";
 import { Link } from "@/components/ui/link";
 import { Loaded, Loading } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
 import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
+import { isFailure } from "@/lib/kube/failure";
 import { getIn } from "@/lib/kube/json";
 import { resourceOf } from "@/lib/kube/kinds";
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
@@ -174,6 +176,7 @@ function Editing({ subject }: { subject?: SubjectRef }): ReactNode {
           </>
         )}
       </Loaded>
+      {isFailure(query.error, "forbidden") && <NamespaceForm />}
       {dialog === "review" && (
         <ReviewDialog
           intent={{ type: "edit", text: draft.text, base: draft.base }}

@@ -25,6 +25,15 @@ test("the demo says that it is one", async ({ page, serve }) => {
   await expect(page.getByRole("row", { name: /^shop HelmChart/ })).toContainText("Healthy");
 });
 
+test("the table's header stays in view", async ({ page, serve }) => {
+  await page.setViewportSize({ width: 1280, height: 400 });
+  await page.goto((await serve(["--demo"])).url());
+  const rows = page.getByRole("rowheader");
+  await rows.last().scrollIntoViewIfNeeded();
+  await expect(rows.first()).not.toBeInViewport();
+  await expect(page.getByRole("columnheader", { name: "State" })).toBeInViewport();
+});
+
 test("a link that is clicked in an outage keeps the page, and opens when Refloat is back", async ({
   page,
   serve,
@@ -176,13 +185,16 @@ test("in a cluster, a user signs in with a token and out again", async ({ page, 
   await page.getByLabel("Token").fill(confined.token);
   await page.keyboard.press("Enter");
   await expect(page.getByRole("banner")).toContainText("Signed in as default/confined");
-  // The server draws the header. The editor appears only once the page's own scripts have run.
-  await expect(name).toHaveValue("");
-  expect(await storage()).not.toContain("private");
+  const namespace = page.getByLabel("A namespace in which you have rights");
+  await expect(namespace).toBeVisible();
   await page.getByRole("link", { name: "Overview" }).click();
-  await page.getByLabel("A namespace in which you have rights").fill("team");
+  await expect(page.getByRole("heading", { name: "Refloat cannot show this cluster" })).toBeVisible();
+  await namespace.fill("team");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("row", { name: /^ours/ })).toBeVisible();
+  await page.getByRole("link", { name: "Tools" }).click();
+  await expect(name).toHaveValue("");
+  expect(await storage()).not.toContain("private");
   await page.goto(`${dashboard.origin}/subjects/HelmChart/kube-system/theirs`);
   await expect(page.getByRole("main").getByRole("alert")).toContainText("You may not read HelmCharts outside team");
 
