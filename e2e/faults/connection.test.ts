@@ -143,6 +143,7 @@ describe("outages", () => {
 
   it("asks for the version alone, and then reads once over a few sockets", async () => {
     const proxy = await rig.proxy();
+    proxy.startMinute();
     const sockets: unknown[] = [];
     proxy.fault = ({ url, response }) => void (url.pathname.includes("/namespaces/") || sockets.push(response.socket));
     expect((await runRefloat(["check", "--kubeconfig", proxy.kubeconfig])).code).toBe(1);
@@ -210,6 +211,7 @@ describe("evidence", () => {
     const { api } = rig.plane;
     await setValues(api, "sound", true);
     const proxy = await rig.proxy();
+    proxy.startMinute();
     const inspector = await rig.watch(proxy.kubeconfig);
     const judged = new Set<string>();
     inspector.subscribe((keys) => keys.forEach((key) => judged.add(key)));

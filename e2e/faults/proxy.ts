@@ -4,6 +4,7 @@ import { connect, type Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
 import type { ControlPlane } from "@/e2e/sandbox";
 import { listen, LOOPBACK } from "@/e2e/sandbox/support/ports";
+import { MINUTE, SECOND } from "@/lib/kube/time";
 
 export interface Exchange {
   method: string;
@@ -29,6 +30,8 @@ export interface FaultProxy {
   seen: Exchange[];
   fault?: Fault;
   watches(): Exchange[];
+  /** Sets the cluster's clock ahead to the start of a minute, for a test that counts. Evidence is renewed on the minute. */
+  startMinute(): void;
   /** What is open now stays open, and never carries another byte. */
   freeze(): void;
   /** Resets every connection. */
@@ -41,6 +44,7 @@ export async function startFaultProxy(plane: ControlPlane): Promise<FaultProxy> 
   const agent = new Agent({ ca: plane.caPem, keepAlive: true });
   const sockets = new Set<Socket>();
   const frozen = new WeakSet<Socket>();
+  let clockOffset = 0;
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = "GET", headers, socket } = request;
@@ -72,6 +76,7 @@ export async function startFaultProxy(plane: ControlPlane): Promise<FaultProxy> 
     const answer = await exchange.forward();
     if (!exchange.isOpen) return void answer.destroy();
     response.on("close", () => answer.destroy());
+    answer.headers.date = new Date(Date.now() + clockOffset).toUTCString();
     if (!frozen.has(socket)) response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
     for await (const chunk of answer) if (!frozen.has(socket) && !response.writableEnded) response.write(chunk);
     if (!frozen.has(socket)) response.end();
@@ -88,6 +93,11 @@ export async function startFaultProxy(plane: ControlPlane): Promise<FaultProxy> 
     kubeconfig: plane.writeKubeconfig({ server: address }),
     seen: [],
     watches: () => proxy.seen.filter(({ isWatch, isOpen }) => isWatch && isOpen),
+    startMinute() {
+      // Refloat ignores an offset of a few seconds, and the header has only whole ones.
+      const [least, intoMinute] = [10 * SECOND, 2 * SECOND];
+      clockOffset = Math.ceil((Date.now() + least) / MINUTE) * MINUTE + intoMinute - Date.now();
+    },
     freeze: () => sockets.forEach((socket) => frozen.add(socket)),
     cut: () => sockets.forEach((socket) => socket.destroy()),
     close: () => listener.close().then(() => agent.destroy()),

@@ -214,6 +214,7 @@ describe("a write whose reply is lost", () => {
 describe("the dashboard", () => {
   it("serves twenty streams from one set of watches, and tells them of changes and outages", async () => {
     const proxy = await rig.proxy();
+    proxy.startMinute();
     const dashboard = await serve(proxy.kubeconfig);
     const overview = async (): Promise<Overview> =>
       (await dashboard.fetch("/api/subjects")).json() as Promise<Overview>;
@@ -347,6 +348,7 @@ describe("a verdict", () => {
     const name = SHARED_CONFIG_MAPS[0]?.metadata.name;
     await rig.plane.api.delete(configMaps("verdicts", name));
     const proxy = await rig.proxy();
+    proxy.startMinute();
     expect(outcomeOf(await rig.watch(proxy.kubeconfig), "hollow")).toBe("object-missing");
     const byName = proxy.seen.map(({ url }) => url.pathname).filter((path) => path.includes("/configmaps/"));
     expect(byName).toEqual([configMaps("verdicts", name)]);
