@@ -78,8 +78,32 @@ test("a password that they rotated in a list stays rotated when I added an item"
 
 test("a change to one use of an anchor leaves the other alone", () => {
   const base = "a: &same\n  size: 1\nb: *same\n";
-  const { values } = valuesAfter(base, `${base}c: 1\n`, "a:\n  size: 2\nb:\n  size: 1\n");
+  const { values } = valuesAfter(base, `${base}c: 1 # mine\n`, "a:\n  size: 2\nb:\n  size: 1\n");
+  expect(values).toContain("c: 1 # mine");
   expect(objectIn(values)).toEqual({ a: { size: 2 }, b: { size: 1 }, c: 1 });
+});
+
+test("what they wrote keeps its comments and spelling", () => {
+  const added = "# pinned\ntag: 6.10 # for now\nfiles:\n  mode: 0644\nflag: yes\nbuild: 12345678901234567890\n";
+  expect(valuesAfter("a: 1\nb: on\n", "a: 2 # mine\nb: true\n", `a: 1\nb: on\n${added}`).values).toBe(
+    `a: 2 # mine\nb: true\n${added}`,
+  );
+  expect(valuesAfter("a: 1\nb: 1", "a: 2\nb: 1", "a: 1\nb: 1 # why").values).toBe("a: 2\nb: 1 # why");
+});
+
+test("a list's comments and spellings stay with their items, whoever adds or removes one", () => {
+  const env = (names) => `env:\n${names.map((name) => `  - name: ${name}\n    value: 0644 # of ${name}\n`).join("")}`;
+  const [base, some] = [["p", "q", "r"], (...names) => fc.subarray(["p", "q", "r", ...names], { minLength: 1 })];
+  fc.assert(
+    fc.property(some("mine"), some("theirs"), (mine, theirs) => {
+      const kept = [...mine, ...theirs].filter(
+        (name, i) => !base.includes(name) || (i < mine.length && theirs.includes(name)),
+      );
+      fc.pre(kept.length > 0);
+      expect(valuesAfter(env(base), env(mine), env(theirs)).values).toBe(env(kept));
+    }),
+    { seed: 3 },
+  );
 });
 
 test("values that do not parse clash whole", () => {

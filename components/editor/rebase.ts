@@ -1,6 +1,9 @@
 import { parseValues } from "@/lib/helm/values";
+import { isPresent } from "@/lib/kube/collections";
 import { formatPath, getIn, isMap, jsonEqual, keysOfBoth } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
+import { withNewComments, withSpellings } from "@/lib/yaml/handwriting";
+import type { YamlPath } from "@/lib/yaml/locate";
 import { parseYaml } from "@/lib/yaml/parse";
 import { setInYaml, toYaml } from "@/lib/yaml/write";
 
@@ -62,11 +65,26 @@ function mergeValuesContent(texts: Versions, path: string[], clashes: string[]):
   );
   if (!base || !mine || !theirs) return undefined;
   const merged = mergeKeys(base, mine, theirs, path, clashes);
-  return rewritten(String(texts[1] ?? ""), mine, merged, (text) => parseValues(text).values);
+  return rewritten(
+    texts.map((text = "") => String(text)),
+    mine,
+    merged,
+    (text) => parseValues(text).values,
+  );
 }
 
-function edited(text: string | undefined, from: Value, to: Value, path: string[]): string | undefined {
+function edited(text: string | undefined, from: Value, to: Value, path: YamlPath): string | undefined {
   if (text === undefined || jsonEqual(from, to)) return text;
+  const [old, items] = [from, to].map(byName);
+  const names = old && items ? keysOfBoth(old, items) : [];
+  const kept = names.filter((name) => getIn(items, [name]));
+  if (old && items && Object.keys(old).length > 0 && jsonEqual(kept, Object.keys(items))) {
+    // Removals come last and from the end, since they shift what follows.
+    return [...kept, ...names.filter((name) => !kept.includes(name)).reverse()].reduce<string | undefined>(
+      (next, name) => edited(next, getIn(old, [name]), getIn(items, [name]), [...path, names.indexOf(name)]),
+      text,
+    );
+  }
   if (!isMap(from) || !isMap(to)) return setInYaml(text, path, to);
   return keysOfBoth(from, to).reduce<string | undefined>(
     (next, key) => edited(next, getIn(from, [key]), getIn(to, [key]), [...path, key]),
@@ -74,17 +92,24 @@ function edited(text: string | undefined, from: Value, to: Value, path: string[]
   );
 }
 
-/** Keeps comments and order where it can. With anchors or several documents, an edit in place may mean something else. */
-function rewritten(text: string, from: Value, to: Value, read: (text: string) => Value): string {
-  const inPlace = edited(text, from, to, []);
-  // A new last line break would turn the `|-` around these values into `|`.
-  const candidates = [text.endsWith("\n") ? undefined : inPlace?.replace(/\n$/, ""), inPlace];
-  return candidates.find((one) => one !== undefined && jsonEqual(read(one), to)) ?? toYaml(to);
+/** Keeps my order, and both sides' comments and spellings. With anchors or several documents, an edit in place may mean something else. */
+function rewritten(
+  [base = "", mine = "", theirs = ""]: string[],
+  from: Value,
+  to: Value,
+  read: (text: string) => Value,
+): string {
+  const candidates = [edited(mine, from, to, []), withNewComments(toYaml(to), "", mine)]
+    .filter(isPresent)
+    .map((text) => withSpellings(withNewComments(text, base, theirs), [theirs, mine]))
+    // A new last line break would turn the `|-` around these values into `|`.
+    .flatMap((text) => (mine.endsWith("\n") ? text : [text.replace(/\n$/, ""), text]));
+  return candidates.find((one) => jsonEqual(read(one), to)) ?? toYaml(to);
 }
 
 /** Brings someone else's changes (`base` to `theirs`) into the user's text. */
 export function rebase(base: string, mine: string, theirs: string): Rebased {
   const [old = {}, own = {}, other = {}] = [base, mine, theirs].map(objectIn);
   const clashes: string[] = [];
-  return { text: rewritten(mine, own, merge([old, own, other], [], clashes), objectIn), clashes };
+  return { text: rewritten([base, mine, theirs], own, merge([old, own, other], [], clashes), objectIn), clashes };
 }
