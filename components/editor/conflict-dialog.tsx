@@ -37,21 +37,25 @@ export function ConflictDialog({ object, draft, onResolve, onClose }: Props): Re
     draft.base === undefined || theirs === undefined
       ? { text: draft.text, clashes: [] }
       : rebase(draft.base, draft.text, theirs);
-  const merge = (): void => {
-    const kept = clashes.length > 0 ? ` You both changed ${listOf(clashes, Infinity)}, and your version was kept.` : "";
-    onResolve({ text, base: theirs, note: `Your text now builds on the cluster's version.${kept} Review it again.` });
-  };
+  const kept = clashes.length > 0 ? ` You both changed ${listOf(clashes, Infinity)}, and your version was kept.` : "";
+  const isDeleted = query.data && theirs === undefined;
+  const [label, result] = isDeleted
+    ? ["Use my text to create it", "Your text now creates it anew."]
+    : draft.base === undefined
+      ? ["Use my text to edit it", "Your text now replaces the cluster's version."]
+      : ["Keep my changes on top of theirs", `Your text now builds on the cluster's version.${kept}`];
+  const merge = (): void => onResolve({ text, base: theirs, note: `${result} Review it again.` });
   const footer = (
     <>
       <Button onClick={onClose}>Cancel</Button>
       <Button look="primary" disabled={!query.data} onClick={merge}>
-        {draft.base === undefined ? "Use my text to edit it" : "Keep my changes on top of theirs"}
+        {label}
       </Button>
     </>
   );
   return (
     <Dialog title={`${object.name} is different in the cluster`} onClose={onClose} footer={footer}>
-      {query.data && theirs === undefined && <Notice tone="warning" title="It has been deleted." />}
+      {isDeleted && <Notice tone="warning" title="It has been deleted." />}
       {clashes.length > 0 && (
         <Notice tone="warning" title={`You both changed ${listOf(clashes, Infinity)}.`}>
           <p>Keeping your changes replaces theirs there. All their other changes stay.</p>

@@ -157,6 +157,11 @@ test("two people edit at once: the second sees both, and keeps their text", asyn
   for (const one of [page, other]) await one.goto(dashboard.url(chartPage("shared", "/edit")));
   await field(page, "valuesContent").fill(`message: mine\nauth: {password: ${PASSWORD}}`);
   await field(other, "version").fill("1.1.0");
+  await other
+    .locator("details", { has: field(other, "timeout") })
+    .locator("summary")
+    .click();
+  await field(other, "timeout").fill("9m");
   await review(other);
   await applyReview(other);
 
@@ -166,7 +171,7 @@ test("two people edit at once: the second sees both, and keeps their text", asyn
   const mine = dialog.getByRole("group", { name: "What your text would change there" });
   await expect(dialog.getByRole("group", { name: "What has changed" })).toContainText(/\+ +version: 1\.1\.0/);
   await expect(mine).toContainText(/\+ +message: mine/);
-  await expect(mine).not.toContainText(/[−+] +version/);
+  await expect(mine).not.toContainText(/[−+] +(version|timeout)/);
   await expect(dialog).not.toContainText(PASSWORD);
   await dialog.getByRole("button", { name: "Keep my changes on top of theirs" }).click();
   await review(page);

@@ -27,9 +27,10 @@ export async function sidesView(call: Call): Promise<SidesView> {
 
   const [before, after] = sides.map((side): HelmChart | undefined => {
     const metadata = getIn(side?.entry.value, ["metadata"]);
-    return (
-      side && { ...side.object, ...side.entry.value, metadata: { ...(isMap(metadata) && metadata), ...side.name } }
-    );
+    const whole = side && { ...side.object, ...side.entry.value };
+    // In the API server's order, so that a field that only stands elsewhere is no difference.
+    const spec = Object.fromEntries(Object.entries(whole?.spec ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)));
+    return whole && { ...whole, spec, metadata: { ...(isMap(metadata) && metadata), ...side.name } };
   });
   const [theirs, mine] = maskBoth(
     before,
