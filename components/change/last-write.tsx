@@ -108,7 +108,7 @@ function Banner({ written, onDismiss, onUndo }: Props): ReactNode {
       tone={isBad ? "error" : isAnyFile("late") ? "warning" : isPending ? "info" : "good"}
       title={
         losses.map(({ text }) => text).join("\n") ||
-        `${left.length > 0 ? "Stopped part way" : failure || isPending ? "Written" : "Applied"}: ${title}`
+        `${left.length > 0 ? "Stopped part way" : failure ? "Stopped" : isPending ? "Written" : "Applied"}: ${title}`
       }
       action={actions}
     >

@@ -11,10 +11,12 @@ export function useModal(): React.RefObject<HTMLDialogElement | null> {
     const opener = document.activeElement;
     ref.current?.showModal();
     ref.current?.querySelector<HTMLElement>("input:not([type=file], [type=checkbox]), textarea")?.focus();
-    return () =>
-      void (
-        opener instanceof HTMLElement && setTimeout(() => document.activeElement === document.body && opener.focus())
-      );
+    // The page may have scrolled to the result of what the dialog did.
+    const giveBack = (): unknown =>
+      opener instanceof HTMLElement &&
+      document.activeElement === document.body &&
+      opener.focus({ preventScroll: true });
+    return () => void setTimeout(giveBack);
   }, []);
   return ref;
 }

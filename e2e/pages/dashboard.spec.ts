@@ -198,6 +198,7 @@ test("the Adopt page offers the conflicting object, and the chart then installs"
 });
 
 test("job images move to another registry and keep their tag", async ({ page }) => {
+  await page.setViewportSize({ width: 1280, height: 600 });
   await page.goto(dashboard.url("/job-images"));
   await expect(page.getByRole("row", { name: /backup/ })).toContainText("spec.jobImage");
   for (const name of ["backup", "shop"]) await page.getByLabel(`Choose ${name}`, { exact: true }).check();
@@ -208,6 +209,7 @@ test("job images move to another registry and keep their tag", async ({ page }) 
     await expect(page.getByRole("row", { name: new RegExp(name) })).toContainText(
       /registry\.example\.test\/rancher\/klipper-helm:v0\.13\.3.*deployed/,
     );
+  await expect(page.getByText(/^Applied: Change the job image/)).toBeInViewport();
 });
 
 test("a bulk run shows whose turn it is, outlives a reload, and can be stopped from another tab", async ({ page }) => {

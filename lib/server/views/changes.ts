@@ -87,6 +87,8 @@ export function run(call: Call): { run?: Run; ended?: Run } {
 /** Ends an apply before its next write. */
 export async function stopRun(call: Call): Promise<object> {
   const { fingerprint } = await call.body(z.object({ fingerprint: z.string() }));
-  receiptOf(changeContextOf(call), fingerprint)?.stopper.abort(new Failure("refused", "You stopped it."));
+  receiptOf(changeContextOf(call), fingerprint)?.stopper.abort(
+    new Failure("refused", "You stopped it. A Helm run that had begun goes on."),
+  );
   return {};
 }
