@@ -6,14 +6,13 @@ import { subjectPath } from "@/components/data/api";
 import { useCluster } from "@/components/data/cluster";
 import { useView } from "@/components/data/queries";
 import { isOnlyInMemory, store, useStored } from "@/components/data/tab-storage";
-import { NamespaceForm } from "@/components/shell/namespace-form";
+import { useDebounced } from "@/components/data/time";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/layout";
 import { Link } from "@/components/ui/link";
 import { Loaded, Loading } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
 import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
-import { isFailure } from "@/lib/kube/failure";
 import { getIn } from "@/lib/kube/json";
 import { resourceOf } from "@/lib/kube/kinds";
 import { ADDON_NAMESPACE } from "@/lib/kube/marks";
@@ -21,6 +20,7 @@ import type { ObjectRef, SubjectRef } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { EditorView } from "@/lib/server/views/editor";
 import { toYaml } from "@/lib/yaml/write";
+import { keepPreviousData } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useMemo, useState } from "react";
@@ -50,6 +50,14 @@ function caughtUp(draft: Draft, opened: string | undefined): Draft {
   if (opened === undefined || draft.base === undefined || draft.base === opened) return draft;
   const { text, clashes } = rebase(draft.base, draft.text, opened);
   return text === draft.text && clashes.length === 0 ? { ...draft, base: opened } : draft;
+}
+
+/** The right to create a new object goes by the kind and namespace that its text names. */
+function useCannotCreate(text: string | undefined): string | undefined {
+  const settled = useDebounced(text);
+  const ref = useMemo(() => (settled === undefined ? undefined : refIn(settled)), [settled]);
+  const query = { kind: ref?.kind, namespace: ref?.namespace };
+  return useView("/editor", { query, enabled: Boolean(ref), placeholderData: keepPreviousData }).data?.cannotWrite;
 }
 
 function Cautions({
@@ -124,6 +132,8 @@ function Editing({ subject }: { subject?: SubjectRef }): ReactNode {
   const start = opened ?? (isPaste ? "" : templateOf(subject));
   const kept = useMemo(() => stored && caughtUp(stored, opened), [stored, opened]);
   const draft = kept ?? { text: start, base: opened };
+  const cannotCreate = useCannotCreate(subject ? undefined : draft.text);
+  const cannotWrite = subject ? query.data?.cannotWrite : cannotCreate;
   const setText = (text: string): void =>
     store(key, text === start && draft.base === opened ? undefined : { ...draft, text });
   const close = (): void => setDialog(undefined);
@@ -144,7 +154,12 @@ function Editing({ subject }: { subject?: SubjectRef }): ReactNode {
       <Loaded query={query}>
         {(view) => (
           <>
-            <Cautions subject={subject} view={view} draft={draft} isVolatile={isOnlyInMemory(key)} />
+            <Cautions
+              subject={subject}
+              view={{ ...view, cannotWrite }}
+              draft={draft}
+              isVolatile={isOnlyInMemory(key)}
+            />
             <Editor
               key={key}
               text={draft.text}
@@ -165,18 +180,13 @@ function Editing({ subject }: { subject?: SubjectRef }): ReactNode {
               <Button icon={Download} disabled={!draft.text.trim()} onClick={() => setDialog("download")}>
                 Download
               </Button>
-              <Button
-                look="primary"
-                disabled={!stored || Boolean(view.cannotWrite)}
-                onClick={() => setDialog("review")}
-              >
+              <Button look="primary" disabled={!stored || Boolean(cannotWrite)} onClick={() => setDialog("review")}>
                 Review
               </Button>
             </div>
           </>
         )}
       </Loaded>
-      {isFailure(query.error, "forbidden") && <NamespaceForm />}
       {dialog === "review" && (
         <ReviewDialog
           intent={{ type: "edit", text: draft.text, base: draft.base }}

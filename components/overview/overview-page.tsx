@@ -4,7 +4,6 @@ import { isServerDown, readBlob, request, saveFile } from "@/components/data/api
 import { useCluster } from "@/components/data/cluster";
 import { useOverview } from "@/components/data/live";
 import { setUrlParameters, useTypedUrlValue } from "@/components/data/url-state";
-import { NamespaceForm } from "@/components/shell/namespace-form";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/field";
 import { Page, Section } from "@/components/ui/layout";
@@ -101,7 +100,6 @@ export function OverviewPage(): ReactNode {
             isFailure(failure, "unauthorized") && <Button onClick={() => window.location.reload()}>Reload</Button>
           }
         />
-        {isFailure(failure, "forbidden") && <NamespaceForm />}
         <p className="text-soft">
           These need no cluster: <Link href="/air-gap?tab=check">check a registries.yaml</Link>,{" "}
           <Link href="/air-gap?tab=build">build one</Link>, or <Link href="/nodes?tab=kubelet">check a kind file</Link>.

@@ -1,7 +1,17 @@
+import { useOverview } from "@/components/data/live";
 import { Button } from "@/components/ui/button";
 import { TextField } from "@/components/ui/field";
+import { isFailure } from "@/lib/kube/failure";
 import { cookieWith, NAMESPACE_PATTERN } from "@/lib/kube/own-namespaces";
 import { type ReactNode, useState } from "react";
+
+/** The user may read no HelmChart at all, so every page has the form. */
+export function useIsLockedOut(): boolean {
+  const { data, error } = useOverview();
+  return (
+    isFailure(error, "forbidden") || (data?.status.phase === "failed" && data.status.failure?.code === "forbidden")
+  );
+}
 
 /** Kubernetes does not tell a user in which namespaces they have rights. */
 export function NamespaceForm(): ReactNode {

@@ -8,13 +8,13 @@ import { Notice } from "@/components/ui/notice";
 import { countOf } from "@/lib/kube/text";
 import { formatAge } from "@/lib/kube/time";
 import type { ReactNode } from "react";
-import { NamespaceForm } from "./namespace-form";
+import { NamespaceForm, useIsLockedOut } from "./namespace-form";
 
 /** Says, on every page, when what is shown is not the cluster as it is now. */
 export function SourceNotices({ lostAt }: { lostAt?: number }): ReactNode {
   const { mode, context } = useCluster();
   const { data, error } = useOverview();
-  const now = useNow();
+  const [now, isLockedOut] = [useNow(), useIsLockedOut()];
   const { phase, asOf = now, failure, hidden = [], skipped, serverChange } = data?.status ?? {};
   const seenKey = `refloat/server-change/${context ?? ""}`;
   const seen = useStored<{ at: number }>(seenKey);
@@ -60,7 +60,12 @@ export function SourceNotices({ lostAt }: { lostAt?: number }): ReactNode {
           {phase === "stale" && failure?.code === "unauthorized" && <p>{failure.cure}</p>}
         </Notice>
       )}
-      {notes.length > 0 && !error && (
+      {isLockedOut && (
+        <Notice>
+          <NamespaceForm />
+        </Notice>
+      )}
+      {notes.length > 0 && !error && !isLockedOut && (
         <Notice>
           <details>
             <summary>Some of the cluster is hidden, so some verdicts may be unknown.</summary>

@@ -6,7 +6,7 @@ import { subjectPath } from "@/components/data/api";
 import { useSubjectView } from "@/components/data/queries";
 import { useUrlState } from "@/components/data/url-state";
 import { ServerTab } from "@/components/server-files/server-tabs";
-import { NamespaceForm } from "@/components/shell/namespace-form";
+import { NamespaceForm, useIsLockedOut } from "@/components/shell/namespace-form";
 import { ButtonLink } from "@/components/ui/button";
 import { Page, Tabs } from "@/components/ui/layout";
 import { Link } from "@/components/ui/link";
@@ -102,6 +102,7 @@ function Body({ subject, view, isFresh }: { subject: SubjectRef; view: SubjectVi
 export function SubjectPage({ subject }: { subject: SubjectRef }): ReactNode {
   const query = useSubjectView(subject);
   const view = query.error ? undefined : query.data;
+  const isLockedOut = useIsLockedOut();
   const awaitsScan = useAwaitsScan(subject) && isFailure(query.error, "not-found");
   const intro = (
     <p className="flex flex-wrap gap-x-3">
@@ -124,7 +125,7 @@ export function SubjectPage({ subject }: { subject: SubjectRef }): ReactNode {
           {(loaded) => <Body subject={subject} view={loaded} isFresh={query.isFetchedAfterMount} />}
         </Loaded>
       )}
-      {isFailure(query.error, "forbidden") && <NamespaceForm />}
+      {isFailure(query.error, "forbidden") && !isLockedOut && <NamespaceForm />}
     </Page>
   );
 }

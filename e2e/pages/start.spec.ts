@@ -165,7 +165,7 @@ test("in a cluster, a user signs in with a token and out again", async ({ page, 
     ...declarationOf("HelmChart", "ours", {}),
     metadata: { name: "ours" },
   });
-  const rules = [{ apiGroups: ["helm.cattle.io"], resources: ["*"], verbs: ["get", "list", "watch"] }];
+  const rules = [{ apiGroups: ["helm.cattle.io"], resources: ["*"], verbs: ["get", "list", "watch", "create"] }];
   const confined = await plane.createUser("confined", [{ namespace: "team", rules }]);
   await page.goto(`${dashboard.origin}/new`);
   await page.getByLabel("Token").fill("wrong");
@@ -185,16 +185,15 @@ test("in a cluster, a user signs in with a token and out again", async ({ page, 
   await page.getByLabel("Token").fill(confined.token);
   await page.keyboard.press("Enter");
   await expect(page.getByRole("banner")).toContainText("Signed in as default/confined");
-  const namespace = page.getByLabel("A namespace in which you have rights");
-  await expect(namespace).toBeVisible();
-  await page.getByRole("link", { name: "Overview" }).click();
-  await expect(page.getByRole("heading", { name: "Refloat cannot show this cluster" })).toBeVisible();
-  await namespace.fill("team");
-  await page.keyboard.press("Enter");
-  await expect(page.getByRole("row", { name: /^ours/ })).toBeVisible();
-  await page.getByRole("link", { name: "Tools" }).click();
+  await page.getByLabel("A namespace in which you have rights").fill("team");
+  await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
   await expect(name).toHaveValue("");
   expect(await storage()).not.toContain("private");
+  await expect(page.getByText("You may not create HelmCharts in kube-system")).toBeVisible();
+  await page.getByLabel("namespace", { exact: true }).fill("team");
+  await expect(page.getByRole("button", { name: "Review" })).toBeEnabled();
+  await page.getByRole("link", { name: "Overview" }).click();
+  await expect(page.getByRole("row", { name: /^ours/ })).toBeVisible();
   await page.goto(`${dashboard.origin}/subjects/HelmChart/kube-system/theirs`);
   await expect(page.getByRole("main").getByRole("alert")).toContainText("You may not read HelmCharts outside team");
 
