@@ -2,7 +2,8 @@ import { useOverview } from "@/components/data/live";
 import { Button } from "@/components/ui/button";
 import { TextField } from "@/components/ui/field";
 import { isFailure } from "@/lib/kube/failure";
-import { cookieWith, NAMESPACE_PATTERN } from "@/lib/kube/own-namespaces";
+import { cookieWith, NAMESPACE_PATTERN, namespacesIn } from "@/lib/kube/own-namespaces";
+import { listOf } from "@/lib/kube/text";
 import { type ReactNode, useState } from "react";
 
 /** The user may read no HelmChart at all, so every page has the form. */
@@ -16,6 +17,7 @@ export function useIsLockedOut(): boolean {
 /** Kubernetes does not tell a user in which namespaces they have rights. */
 export function NamespaceForm(): ReactNode {
   const [namespace, setNamespace] = useState("");
+  const named = namespacesIn(document.cookie);
   const add = (): void => {
     document.cookie = cookieWith(document.cookie, namespace);
     window.location.reload();
@@ -30,6 +32,7 @@ export function NamespaceForm(): ReactNode {
         onChange={setNamespace}
       />
       <Button type="submit">Look there too</Button>
+      {named.length > 0 && <p className="w-full text-soft">Refloat already looks in {listOf(named)}.</p>}
     </form>
   );
 }

@@ -196,6 +196,7 @@ test("in a cluster, a user signs in with a token and out again", async ({ page, 
   await expect(page.getByRole("row", { name: /^ours/ })).toBeVisible();
   await page.goto(`${dashboard.origin}/subjects/HelmChart/kube-system/theirs`);
   await expect(page.getByRole("main").getByRole("alert")).toContainText("You may not read HelmCharts outside team");
+  await expect(page.getByText("Refloat already looks in team.").last()).toBeVisible();
 
   await page.getByRole("button", { name: "Sign out" }).click();
   await expect(page.getByRole("heading", { name: "Sign in to Refloat" })).toBeVisible();
