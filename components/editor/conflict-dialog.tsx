@@ -48,7 +48,7 @@ export function ConflictDialog({ object, draft, onResolve, onClose }: Props): Re
   const footer = (
     <>
       <Button onClick={onClose}>Cancel</Button>
-      <Button look="primary" disabled={!query.data} onClick={merge}>
+      <Button look="primary" disabled={!query.isSuccess} onClick={merge}>
         {label}
       </Button>
     </>

@@ -106,6 +106,53 @@ test("a list's comments and spellings stay with their items, whoever adds or rem
   );
 });
 
+test("no line changes but those that either side changed", () => {
+  const lines = [
+    "hpa:",
+    "  cpu:",
+    "  # of memory",
+    "  memory: { }",
+    "# a section",
+    "host: #0.0.0.0",
+    "",
+    "tag: 6.14.1",
+    "on: yes",
+  ];
+  const changes = [
+    [1, "  cpu: 0644"],
+    [2, "  # reworded"],
+    [4],
+    [5, "host: 0.0.0.0"],
+    [7, 'tag: "6.14.1"'],
+    [8, "on: yes", "a: &same {b: 1}", "c: *same"],
+  ];
+  const withChanges = (some) => lines.flatMap((line, i) => some.find(([at]) => at === i)?.slice(1) ?? line).join("\n");
+  fc.assert(
+    fc.property(fc.subarray(changes), fc.subarray(changes), (mine, theirs) => {
+      const result = valuesAfter(...[[], mine, theirs].map(withChanges));
+      expect(result).toEqual({ values: withChanges([...mine, ...theirs]), clashes: [] });
+    }),
+    { seed: 4 },
+  );
+});
+
+test("a key that we both added stands once, and a comment of theirs that is lost is named", () => {
+  expect(valuesAfter("a: 1\n", "a: 1\nui:\n  b: 1\n", "a: 1\nui:\n  c: 1 # why\n")).toEqual({
+    values: "a: 1\nui:\n  b: 1\n  c: 1\n",
+    clashes: ["spec.valuesContent at their comment on line 3"],
+  });
+});
+
+test.each([
+  ["abc", "ac", "xabc", "xac"],
+  ["abc", "abcm", "cab", "cabm"],
+  ["abc", "cba", "axbc", "cxba"],
+  ["abc", "cba", "bac", "cba", "the order of spec.valuesContent.env"],
+])("the items %s become %s and %s, and together %s", (base, mine, theirs, expected, ...clashes) => {
+  const env = (names) => toYaml({ env: [...names].map((name) => ({ name })) });
+  expect(valuesAfter(env(base), env(mine), env(theirs))).toEqual({ values: env(expected), clashes });
+});
+
 test("values that do not parse clash whole", () => {
   expect(valuesAfter("a: 1\n", "a: [\n", "a: 2\n")).toEqual({ values: "a: [\n", clashes: ["spec.valuesContent"] });
 });

@@ -1,15 +1,16 @@
 import { parseValues } from "@/lib/helm/values";
-import { isPresent } from "@/lib/kube/collections";
 import { formatPath, getIn, isMap, jsonEqual, keysOfBoth } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
-import { withNewComments, withSpellings } from "@/lib/yaml/handwriting";
-import type { YamlPath } from "@/lib/yaml/locate";
-import { parseYaml } from "@/lib/yaml/parse";
-import { setInYaml, toYaml } from "@/lib/yaml/write";
+import { withNewComments } from "@/lib/yaml/comments";
+import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
+import { spliceYaml } from "@/lib/yaml/splice";
+import { toYaml } from "@/lib/yaml/write";
+import { visit } from "yaml";
+import { mergeLines } from "./merge-lines";
 
 export interface Rebased {
   text: string;
-  /** Keys that both changed, each in their own way. The user's version was kept. */
+  /** What both changed, each in their own way. The user's version was kept. */
   clashes: string[];
 }
 
@@ -33,6 +34,23 @@ function byName(list: Value): JsonMap | undefined {
   return isNamed && Object.keys(items).length === list.length ? items : undefined;
 }
 
+/** Order counts: a variable can use only those before it. Undefined where each side has moved items in its own way. */
+function mergeOrder(base: string[], mine: string[], theirs: string[]): string[] | undefined {
+  const agree = (a: string[], b: string[]): boolean =>
+    jsonEqual(
+      a.filter((name) => b.includes(name)),
+      b.filter((name) => a.includes(name)),
+    );
+  if (!agree(base, mine) && !agree(base, theirs) && !agree(mine, theirs)) return undefined;
+  const [leading, following] = agree(base, mine) && !agree(base, theirs) ? [theirs, mine] : [mine, theirs];
+  const order = [...leading];
+  for (const [i, name] of following.entries()) {
+    const next = following.slice(i).find((one) => order.includes(one));
+    if (next !== name) order.splice(next === undefined ? order.length : order.indexOf(next), 0, name);
+  }
+  return order;
+}
+
 /** Maps merge by key, and lists of named items by name. Any other list, and a text, is one value. */
 function merge([base, mine, theirs]: Versions, path: string[], clashes: string[]): Value {
   if (jsonEqual(base, theirs) || jsonEqual(mine, theirs)) return mine;
@@ -41,7 +59,12 @@ function merge([base, mine, theirs]: Versions, path: string[], clashes: string[]
     formatPath(path) === "spec.valuesContent" ? mergeValuesContent([base, mine, theirs], path, clashes) : undefined;
   if (merged !== undefined) return merged;
   const [old, own, other] = [base ?? [], mine, theirs].map(byName);
-  if (old && own && other) return Object.values(mergeKeys(old, own, other, path, clashes));
+  if (old && own && other) {
+    const items = mergeKeys(old, own, other, path, clashes);
+    const order = mergeOrder(Object.keys(old), Object.keys(own), Object.keys(other));
+    if (!order) clashes.push(`the order of ${formatPath(path)}`);
+    return (order ?? Object.keys(items)).flatMap((name) => getIn(items, [name]) ?? []);
+  }
   if (!isMap(mine) || !isMap(theirs)) {
     clashes.push(formatPath(path));
     return mine;
@@ -58,58 +81,55 @@ function mergeKeys(base: Value, mine: JsonMap, theirs: JsonMap, path: string[], 
   return Object.fromEntries(entries);
 }
 
-/** Undefined unless all three parse. */
-function mergeValuesContent(texts: Versions, path: string[], clashes: string[]): string | undefined {
-  const [base, mine, theirs] = texts.map((text = "") =>
-    typeof text === "string" ? parseValues(text).values : undefined,
-  );
-  if (!base || !mine || !theirs) return undefined;
-  const merged = mergeKeys(base, mine, theirs, path, clashes);
-  return rewritten(
-    texts.map((text = "") => String(text)),
-    mine,
-    merged,
-    (text) => parseValues(text).values,
-  );
+function hasKeyTwice(text: string): boolean {
+  let isFound = false;
+  for (const { document } of parseYaml(text).documents)
+    visit(document, {
+      Map: (_, { items }) => void (isFound ||= new Set(items.map(({ key }) => String(key))).size < items.length),
+    });
+  return isFound;
 }
 
-function edited(text: string | undefined, from: Value, to: Value, path: YamlPath): string | undefined {
-  if (text === undefined || jsonEqual(from, to)) return text;
-  const [old, items] = [from, to].map(byName);
-  const names = old && items ? keysOfBoth(old, items) : [];
-  const kept = names.filter((name) => getIn(items, [name]));
-  if (old && items && Object.keys(old).length > 0 && jsonEqual(kept, Object.keys(items))) {
-    // Removals come last and from the end, since they shift what follows.
-    return [...kept, ...names.filter((name) => !kept.includes(name)).reverse()].reduce<string | undefined>(
-      (next, name) => edited(next, getIn(old, [name]), getIn(items, [name]), [...path, names.indexOf(name)]),
-      text,
-    );
-  }
-  if (!isMap(from) || !isMap(to)) return setInYaml(text, path, to);
-  return keysOfBoth(from, to).reduce<string | undefined>(
+/** The keys decide what the values are, and the lines how they are written. Undefined unless all three parse. */
+function mergeValuesContent(versions: Versions, path: string[], clashes: string[]): string | undefined {
+  const read = (text: Value = ""): JsonMap | undefined =>
+    typeof text === "string" ? parseValues(text).values : undefined;
+  const [old, own, other] = versions.map(read);
+  if (!old || !own || !other) return undefined;
+  const [base = "", mine = "", theirs = ""] = versions.map((text = "") => String(text));
+  const joined = mergeLines(base, mine, theirs);
+  const start = read(joined) && (!hasKeyTwice(joined) || hasKeyTwice(base)) ? joined : mine;
+  const text = rewritten(start, mergeKeys(old, own, other, path, clashes), read);
+  const lost = theirs.split("\n").findIndex((line) => {
+    const comment = /(?:^|\s)(#.*)/.exec(line)?.[1];
+    return comment && !base.includes(comment) && !text.includes(comment);
+  });
+  if (lost !== -1) clashes.push(`${formatPath(path)} at their comment on line ${lost + 1}`);
+  return text;
+}
+
+function edited(parsed: ParsedYaml | undefined, from: Value, to: Value, path: string[]): ParsedYaml | undefined {
+  if (!parsed || jsonEqual(from, to)) return parsed;
+  if (!isMap(from) || !isMap(to)) return spliceYaml(parsed, 0, path, to);
+  return keysOfBoth(from, to).reduce<ParsedYaml | undefined>(
     (next, key) => edited(next, getIn(from, [key]), getIn(to, [key]), [...path, key]),
-    text,
+    parsed,
   );
 }
 
-/** Keeps my order, and both sides' comments and spellings. With anchors or several documents, an edit in place may mean something else. */
-function rewritten(
-  [base = "", mine = "", theirs = ""]: string[],
-  from: Value,
-  to: Value,
-  read: (text: string) => Value,
-): string {
-  const candidates = [edited(mine, from, to, []), withNewComments(toYaml(to), "", mine)]
-    .filter(isPresent)
-    .map((text) => withSpellings(withNewComments(text, base, theirs), [theirs, mine]))
-    // A new last line break would turn the `|-` around these values into `|`.
-    .flatMap((text) => (mine.endsWith("\n") ? text : [text.replace(/\n$/, ""), text]));
-  return candidates.find((one) => jsonEqual(read(one), to)) ?? toYaml(to);
+/** Changes only the values that differ. With anchors or several documents, that may mean something else. */
+function rewritten(text: string, to: Value, read: (text: string) => Value): string {
+  const inPlace = edited(parseYaml(text), read(text), to, [])?.text;
+  // A new last line break would turn the `|-` around these values into `|`.
+  const candidates = [text.endsWith("\n") ? undefined : inPlace?.replace(/\n$/, ""), inPlace];
+  return (
+    candidates.find((one) => one !== undefined && jsonEqual(read(one), to)) ?? withNewComments(toYaml(to), "", text)
+  );
 }
 
 /** Brings someone else's changes (`base` to `theirs`) into the user's text. */
 export function rebase(base: string, mine: string, theirs: string): Rebased {
   const [old = {}, own = {}, other = {}] = [base, mine, theirs].map(objectIn);
   const clashes: string[] = [];
-  return { text: rewritten([base, mine, theirs], own, merge([old, own, other], [], clashes), objectIn), clashes };
+  return { text: rewritten(mine, merge([old, own, other], [], clashes), objectIn), clashes };
 }

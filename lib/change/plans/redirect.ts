@@ -11,7 +11,7 @@ import { addonOf } from "@/lib/kube/marks";
 import { refOf } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { HelmChart, JsonMap } from "@/lib/kube/types";
-import { withNewComments } from "@/lib/yaml/handwriting";
+import { withNewComments } from "@/lib/yaml/comments";
 
 /** A file would revert new values on its own chart, but never touches a HelmChartConfig that it does not hold. */
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withNewComments } from "./handwriting";
+import { withNewComments } from "./comments";
 
 test.each([
   ["beside a value", "a: 2\n", "a: 2 # why\n", "a: 2 # why\n"],
