@@ -7,7 +7,6 @@ import { releaseListing } from "@/lib/change/live-release";
 import { batchesOf } from "@/lib/change/phases";
 import { type ChangeContext, chartOfWrite, isRerun, patchOf, type Plan, type Write } from "@/lib/change/plan";
 import { seal, unseal } from "@/lib/change/seal";
-import { undoTitleOf } from "@/lib/change/undo-title";
 import { backupPathOf, checksumOf } from "@/lib/cluster/server-files/files";
 import { groupBy, unique } from "@/lib/kube/collections";
 import { Failure } from "@/lib/kube/failure";
@@ -17,6 +16,7 @@ import { releaseOf } from "@/lib/kube/marks";
 import { describeRef, type NamespacedName, pathOf } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { JsonMap, KubeObject } from "@/lib/kube/types";
+import { undoTitleOf } from "@/lib/kube/undo-title";
 import { baseNameOf } from "@/lib/manifest/file-name";
 
 interface Reversal extends Pick<Write, "resource" | "ref" | "expectedOwner"> {
