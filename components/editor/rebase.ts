@@ -1,11 +1,11 @@
 import { parseValues } from "@/lib/helm/values";
 import { formatPath, getIn, isMap, jsonEqual, keysOfBoth } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
+import { repeatedValueKeys } from "@/lib/manifest/repeated-keys";
 import { withNewComments } from "@/lib/yaml/comments";
 import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
 import { spliceYaml } from "@/lib/yaml/splice";
 import { toYaml } from "@/lib/yaml/write";
-import { visit } from "yaml";
 import { mergeLines } from "./merge-lines";
 
 export interface Rebased {
@@ -81,15 +81,6 @@ function mergeKeys(base: Value, mine: JsonMap, theirs: JsonMap, path: string[], 
   return Object.fromEntries(entries);
 }
 
-function hasKeyTwice(text: string): boolean {
-  let isFound = false;
-  for (const { document } of parseYaml(text).documents)
-    visit(document, {
-      Map: (_, { items }) => void (isFound ||= new Set(items.map(({ key }) => String(key))).size < items.length),
-    });
-  return isFound;
-}
-
 /** The keys decide what the values are, and the lines how they are written. Undefined unless all three parse. */
 function mergeValuesContent(versions: Versions, path: string[], clashes: string[]): string | undefined {
   const read = (text: Value = ""): JsonMap | undefined =>
@@ -98,8 +89,9 @@ function mergeValuesContent(versions: Versions, path: string[], clashes: string[
   if (!old || !own || !other) return undefined;
   const [base = "", mine = "", theirs = ""] = versions.map((text = "") => String(text));
   const joined = mergeLines(base, mine, theirs);
-  const start = read(joined) && (!hasKeyTwice(joined) || hasKeyTwice(base)) ? joined : mine;
-  const text = rewritten(start, mergeKeys(old, own, other, path, clashes), read);
+  // Where both added the same key, the joined lines hold it twice.
+  const isSound = read(joined) && repeatedValueKeys(joined).length <= repeatedValueKeys(mine).length;
+  const text = rewritten(isSound ? joined : mine, mergeKeys(old, own, other, path, clashes), read);
   const lost = theirs.split("\n").findIndex((line) => {
     const comment = /(?:^|\s)(#.*)/.exec(line)?.[1];
     return comment && !base.includes(comment) && !text.includes(comment);
