@@ -321,3 +321,21 @@ describe.concurrent("what a write leaves", () => {
     expect(toYaml(editableOf(await site.chart()))).not.toContain("other");
   });
 });
+
+it("names the reused values that Helm will drop, and none that it is given again", async () => {
+  const site = await siteWith({ valuesContent: "message: old\nextra: { kept: 1, lost: 2 }" });
+  await site.patch(site.paths.chart, { spec: { valuesContent: null } });
+  await reaches(site, 2);
+  const editOf = async (valuesContent) => editIntentOf(await site.chart(), { spec: { valuesContent } });
+
+  const all = await workshop.preview(await editOf("message: new\nextra: { kept: 1, lost: 2 }"));
+  expect(all.outcomes[0].summary).toMatch(/from revision 2\.$/);
+  const some = await editOf("message: new\nextra: { kept: 1 }");
+  expect((await workshop.preview(some)).outcomes[0].summary).toMatch(/drops these: extra\.lost\.$/);
+  const secret = editIntentOf(await site.chart(), { spec: { valuesSecrets: [{ name: "more", keys: ["values"] }] } });
+  expect((await workshop.preview(secret)).outcomes[0].summary).toContain("unless valuesSecrets sets them");
+
+  await workshop.apply(some);
+  await reaches(site, 3);
+  expect((await site.revisions())[0].config).toEqual({ message: "new", extra: { kept: 1 } });
+});

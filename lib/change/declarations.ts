@@ -28,9 +28,12 @@ export function isActedOn(chart: HelmChart): boolean {
   return !isUnmanaged(chart) && sourceTypeOf(chart) !== "none";
 }
 
+export function usesSecrets({ chart, config }: Declaration): boolean {
+  return [chart, config].some((object) => object?.spec?.valuesSecrets?.length);
+}
+
 export function hasValues({ chart, config }: Declaration): boolean {
-  const usesSecrets = [chart, config].some((object) => object?.spec?.valuesSecrets?.length);
-  return usesSecrets || (chart !== undefined && layersOf(chart, config).length > 0);
+  return usesSecrets({ chart, config }) || (chart !== undefined && layersOf(chart, config).length > 0);
 }
 
 /** The config as the API server would store it, with the policy that it fills in. */

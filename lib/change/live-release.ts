@@ -10,7 +10,7 @@ import { ignoring } from "@/lib/kube/failure";
 import { type ApiResource, groupOf, knownKindOf, resourceOf } from "@/lib/kube/kinds";
 import { releaseOf } from "@/lib/kube/marks";
 import { keyOf, type NamespacedName, refOf } from "@/lib/kube/refs";
-import type { HelmChart, KubeObject } from "@/lib/kube/types";
+import type { HelmChart, JsonMap, KubeObject } from "@/lib/kube/types";
 import type { Draft } from "./draft";
 
 /** A release as the API server has it now. A write must not rest on the cache, which may lag. */
@@ -56,12 +56,12 @@ export function readRelease(draft: Draft, { record }: Revision): Promise<Release
   );
 }
 
-/** The keys that Helm goes on using if it is given no values. Undefined if they cannot be read. */
-export async function reusedKeysOf(draft: Draft, chart: HelmChart): Promise<string[] | undefined> {
+/** The values that Helm goes on using if it is given no values. Undefined if they cannot be read. */
+export async function reusedValuesOf(draft: Draft, chart: HelmChart): Promise<JsonMap | undefined> {
   const revisions = (await liveRevisionsOf(draft, chart)) ?? [];
   const reused = revisions.find(({ status }) => status === "deployed") ?? revisions[0];
   const release = reused && (await readRelease(draft, reused));
-  return release && Object.keys(release.config ?? {});
+  return release && (release.config ?? {});
 }
 
 /** The objects of a release whose newest revision this is. Each outcome is asked for several times. */

@@ -3,16 +3,16 @@ import { type HeldField, whoHasSet } from "@/lib/helm/conflicts";
 import { failurePolicyOf, type Policy } from "@/lib/helm/controller";
 import { layersOf, mergeLayers } from "@/lib/helm/layers";
 import { releaseNameOf } from "@/lib/helm/source";
-import { jsonEqual } from "@/lib/kube/json";
+import { formatPath, getIn, jsonEqual, leavesOf } from "@/lib/kube/json";
 import { isUnmanaged } from "@/lib/kube/marks";
 import { describeRef, keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs";
 import { listOf } from "@/lib/kube/text";
 import type { HelmChart } from "@/lib/kube/types";
 import type { Step } from "@/lib/site/step";
-import { type Declaration, hasValues, isActedOn } from "./declarations";
+import { type Declaration, hasValues, isActedOn, usesSecrets } from "./declarations";
 import type { Draft } from "./draft";
 import { type Forecast, forecastOf } from "./forecast";
-import { reusedKeysOf } from "./live-release";
+import { reusedValuesOf } from "./live-release";
 import type { Rehearsal } from "./rehearsal/report";
 import { adoptedBy, type Doomed, doomedBy, hasRole, heldFieldsOf } from "./stakes";
 
@@ -61,12 +61,15 @@ const IF_IT_FAILS: Record<Policy, string> = {
 /** Given no values at all, Helm keeps those of the last revision; given any, it drops them. */
 async function reuseOf(draft: Draft, { before, after }: Forecast, chart: HelmChart): Promise<string> {
   if (hasValues(before) && hasValues(after)) return "";
-  const stored = await reusedKeysOf(draft, chart);
-  if (!hasValues(after) && (stored ? stored.length > 0 : hasValues(before)))
+  const stored = await reusedValuesOf(draft, chart);
+  if (!hasValues(after) && (stored ? Object.keys(stored).length > 0 : hasValues(before)))
     return " No values are left, and Helm then keeps those of the last deployed revision. To be rid of them, keep one value, such as a default.";
-  return hasValues(after) && stored?.length
-    ? ` Helm has been reusing values of an earlier revision (${listOf(stored)}), and drops them now that it is given some.`
-    : "";
+  const given = mergeLayers(layersOf(chart, after.config));
+  const dropped = leavesOf(stored ?? {}).filter(({ path }) => getIn(given, path) === undefined);
+  if (dropped.length === 0) return "";
+  const keys = listOf(dropped.map(({ path }) => formatPath(path)));
+  const unless = usesSecrets(after) ? ", unless valuesSecrets sets them" : "";
+  return ` Helm has been reusing values of an earlier revision, and now drops these${unless}: ${keys}.`;
 }
 
 function renderedFrom({ chart, config }: Declaration): unknown {

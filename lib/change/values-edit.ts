@@ -10,7 +10,7 @@ import type { HelmChart, Json, JsonMap } from "@/lib/kube/types";
 import { hasValues } from "./declarations";
 import type { Draft } from "./draft";
 import { goesToFile } from "./files/route";
-import { reusedKeysOf } from "./live-release";
+import { reusedValuesOf } from "./live-release";
 import { createConfig } from "./policy";
 import { changesBetween, editValuesText, type ValueChange } from "./values-text";
 
@@ -80,7 +80,7 @@ export async function changeValue(draft: Draft, name: NamespacedName, change: Va
 export async function keepOneValue(draft: Draft, name: NamespacedName): Promise<void> {
   const [chart, config] = [await draft.require("HelmChart", name), await draft.read("HelmChartConfig", name)];
   if (hasValues({ chart, config })) return;
-  if (!(await reusedKeysOf(draft, chart))?.length) return;
+  if (Object.keys((await reusedValuesOf(draft, chart)) ?? {}).length === 0) return;
   const { values = {} } = (await chartDefaultsOf(await draft.context.inspector(), chart)) ?? {};
   // A chart's schema may refuse a key that it does not have.
   const defaults = Object.entries(values).filter(([, value]) => value !== null);
