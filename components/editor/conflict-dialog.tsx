@@ -5,7 +5,7 @@ import { Diff } from "@/components/ui/diff";
 import { Loaded } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
 import type { ObjectRef } from "@/lib/kube/refs";
-import { listOf } from "@/lib/kube/text";
+import { countOf, listOf } from "@/lib/kube/text";
 import type { ReactNode } from "react";
 import type { Draft } from "./draft";
 import { rebase } from "./rebase";
@@ -33,9 +33,9 @@ function Changes({ title, from, to }: { title: string; from?: string; to: string
 export function ConflictDialog({ object, draft, onResolve, onClose }: Props): ReactNode {
   const query = useView("/editor", { query: { ...object, fresh: 1 }, gcTime: 0 });
   const theirs = query.data?.text;
-  const { text, clashes } =
+  const { text, clashes, lostComments } =
     draft.base === undefined || theirs === undefined
-      ? { text: draft.text, clashes: [] }
+      ? { text: draft.text, clashes: [], lostComments: [] }
       : rebase(draft.base, draft.text, theirs);
   const kept = clashes.length > 0 ? ` You both changed ${listOf(clashes, Infinity)}, and your version was kept.` : "";
   const isDeleted = query.data && theirs === undefined;
@@ -44,7 +44,7 @@ export function ConflictDialog({ object, draft, onResolve, onClose }: Props): Re
     : draft.base === undefined
       ? ["Use my text to edit it", "Your text now replaces the cluster's version."]
       : ["Keep my changes on top of theirs", `Your text now builds on the cluster's version.${kept}`];
-  const merge = (): void => onResolve({ text, base: theirs, note: `${result} Review it again.` });
+  const merge = (): void => onResolve({ text, base: theirs, note: `${result} Review it again.`, lostComments });
   const footer = (
     <>
       <Button onClick={onClose}>Cancel</Button>
@@ -58,7 +58,15 @@ export function ConflictDialog({ object, draft, onResolve, onClose }: Props): Re
       {isDeleted && <Notice tone="warning" title="It has been deleted." />}
       {clashes.length > 0 && (
         <Notice tone="warning" title={`You both changed ${listOf(clashes, Infinity)}.`}>
-          <p>Keeping your changes replaces theirs there. All their other changes stay.</p>
+          <p>Keeping your changes replaces theirs there. All their other values stay.</p>
+        </Notice>
+      )}
+      {lostComments.length > 0 && (
+        <Notice
+          tone="warning"
+          title={`The merged values have no place for ${countOf(lostComments.length, "comment")}.`}
+        >
+          <p>The editor will list what is left out, so that you can put it back.</p>
         </Notice>
       )}
       <Loaded query={query}>

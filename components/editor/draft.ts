@@ -7,6 +7,8 @@ export interface Draft {
   base?: string;
   /** Where the text came from, if not from typing. */
   note?: string;
+  /** What a merge found no place for. */
+  lostComments?: string[];
 }
 
 export function draftKey(context: string | undefined, subject: SubjectRef | "new" | "paste"): string {

@@ -12,6 +12,7 @@ import { Page } from "@/components/ui/layout";
 import { Link } from "@/components/ui/link";
 import { Loaded, Loading } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
+import { Snippet } from "@/components/ui/snippet";
 import type { RehearsedFailure } from "@/lib/change/rehearsal/report";
 import { getIn } from "@/lib/kube/json";
 import { resourceOf } from "@/lib/kube/kinds";
@@ -48,8 +49,8 @@ function refIn(text: string): ObjectRef {
 /** Where all that has changed in the cluster is in the draft already, the user applied it, and lost the reply. */
 function caughtUp(draft: Draft, opened: string | undefined): Draft {
   if (opened === undefined || draft.base === undefined || draft.base === opened) return draft;
-  const { text, clashes } = rebase(draft.base, draft.text, opened);
-  return text === draft.text && clashes.length === 0 ? { ...draft, base: opened } : draft;
+  const { text, clashes, lostComments } = rebase(draft.base, draft.text, opened);
+  return text === draft.text && clashes.length + lostComments.length === 0 ? { ...draft, base: opened } : draft;
 }
 
 /** The right to create a new object goes by the kind and namespace that its text names. */
@@ -110,6 +111,11 @@ function Cautions({
         </Notice>
       )}
       {draft.note && <Notice>{draft.note}</Notice>}
+      {draft.lostComments && draft.lostComments.length > 0 && (
+        <Notice tone="warning" title="The merge left out these comments.">
+          <Snippet text={draft.lostComments.join("\n")} />
+        </Notice>
+      )}
       {isVolatile && <Notice tone="warning">The browser has no room for this draft, so a reload would lose it.</Notice>}
     </>
   );
@@ -130,7 +136,12 @@ function Editing({ subject }: { subject?: SubjectRef }): ReactNode {
 
   const opened = query.data?.text;
   const start = opened ?? (isPaste ? "" : templateOf(subject));
-  const kept = useMemo(() => stored && caughtUp(stored, opened), [stored, opened]);
+  // After a merge, the draft builds on a newer text than the one that this page opened.
+  const [outdated, setOutdated] = useState<string>();
+  const kept = useMemo(
+    () => (stored && opened !== outdated ? caughtUp(stored, opened) : stored),
+    [stored, opened, outdated],
+  );
   const draft = kept ?? { text: start, base: opened };
   const cannotCreate = useCannotCreate(subject ? undefined : draft.text);
   const cannotWrite = subject ? query.data?.cannotWrite : cannotCreate;
@@ -201,7 +212,7 @@ function Editing({ subject }: { subject?: SubjectRef }): ReactNode {
         <ConflictDialog
           object={refIn(draft.text)}
           draft={draft}
-          onResolve={(next) => (store(key, next), close())}
+          onResolve={(next) => (setOutdated(opened), store(key, next), close())}
           onClose={close}
         />
       )}

@@ -46,6 +46,13 @@ function fatesOf(base: string[], text: string): Fate[] {
   return [...fates, { before }];
 }
 
+/** Where both open the same map or list, its key stands once. */
+function joinAdded(own: string[], other: string[]): string[] {
+  if (jsonEqual(own, other)) return own;
+  const firstOwn = other.findIndex((line, i) => line !== own[i] || !/^\s*(#.*|[^\s-].*:)?$/.test(line));
+  return firstOwn === -1 ? own : [...own, ...other.slice(firstOwn)];
+}
+
 /** Both sides' lines of YAML, letter for letter. Unlike git's merge it takes changes that touch. On a shared line, mine wins. */
 export function mergeLines(base: string, mine: string, theirs: string): string {
   const lines = base.split("\n");
@@ -53,8 +60,7 @@ export function mergeLines(base: string, mine: string, theirs: string): string {
   return fatesOf(lines, mine)
     .flatMap((own, i) => {
       const other = others[i] ?? own;
-      const before = jsonEqual(own.before, other.before) ? own.before : [...own.before, ...other.before];
-      return before.concat((own.line === lines[i] ? other.line : own.line) ?? []);
+      return joinAdded(own.before, other.before).concat((own.line === lines[i] ? other.line : own.line) ?? []);
     })
     .join("\n");
 }

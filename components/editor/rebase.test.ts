@@ -39,8 +39,8 @@ test("a field that I changed stays mine, one that I did not becomes theirs, and 
 
 const valuesAfter = (...texts: string[]) => {
   const [base, mine, theirs] = texts.map((valuesContent) => withSpec({ valuesContent }));
-  const { text, clashes } = rebase(base, mine, theirs);
-  return { values: objectIn(text).spec.valuesContent, clashes };
+  const { text, clashes, lostComments } = rebase(base, mine, theirs);
+  return { values: objectIn(text).spec.valuesContent, clashes, ...(lostComments.length > 0 && { lostComments }) };
 };
 
 test("their change lands under its own key, among blocks that look alike", () => {
@@ -136,11 +136,78 @@ test("no line changes but those that either side changed", () => {
   );
 });
 
-test("a key that we both added stands once, and a comment of theirs that is lost is named", () => {
-  expect(valuesAfter("a: 1\n", "a: 1\nui:\n  b: 1\n", "a: 1\nui:\n  c: 1 # why\n")).toEqual({
-    values: "a: 1\nui:\n  b: 1\n  c: 1\n",
-    clashes: ["spec.valuesContent at their comment on line 3"],
+test.each([
+  [
+    "open the same map",
+    "a: 1\n",
+    "a: 1\nui:\n  b: 1\n",
+    "a: 1\nui:\n  c: 0644 # why\n",
+    "a: 1\nui:\n  b: 1\n  c: 0644 # why\n",
+  ],
+  [
+    "fill the same list",
+    "env: []\n",
+    "env:\n  # mine\n  - name: A\n    mode: 0644\n",
+    "env:\n  - name: B # theirs\n",
+    "env:\n  # mine\n  - name: A\n    mode: 0644\n  - name: B # theirs\n",
+  ],
+  ["clash in a list", "l:\n  - a\n", "l:\n  - a\n  - b # lab\n", "l:\n  - a\n  - c\n", "l:\n  - a\n  - b # lab\n"],
+  [
+    "differ in depth",
+    "m:\n  a: 1\n  b: 1\n",
+    "m:\n  a: 2 # why\n  b: 1\n",
+    "m:\n    a: 1\n    b: 3\n",
+    "m:\n  a: 2 # why\n  b: 3\n",
+  ],
+  ["differ in line ends", "a: 1\nb: 1\n", "a: 2\nb: 1\n", "a: 1\r\nb: 2 # why\r\n", "a: 2\nb: 2 # why\n"],
+])("comments stay where our edits %s", (_, base, mine, theirs, expected) => {
+  const { values, lostComments } = valuesAfter(base, mine, theirs);
+  expect([values, lostComments]).toEqual([expected, undefined]);
+});
+
+test.each([
+  ["mine, in a block that they removed", "a: 1\nm:\n  b: 1\n", "a: 1\nm:\n  b: 1 # agreed\n", "a: 1\n", ["# agreed"]],
+  [
+    "theirs, though its words stand elsewhere",
+    "# pin\na: 1\n",
+    "# pin\na: 1 # wiki\n",
+    "# pin\na: 1 # pin\n",
+    ["# pin"],
+  ],
+  ["every one", "a: 1\nb: 1\n", "a: 2\nb: 2\n", "a: 1 # x\nb: 1 # y\n", ["# x", "# y"]],
+  ["none inside a text", "a: x\n", "a: z\n", "a: |\n  #!/bin/sh\n  echo # hi\n", undefined],
+  ["none that I removed", "# old\na: 1\nb: 1\n", "a: 1\nb: 1\n", "# old\na: 1\nb: 2\n", undefined],
+])("a comment that finds no place is listed: %s", (_, base, mine, theirs, lost) => {
+  expect(valuesAfter(base, mine, theirs).lostComments).toEqual(lost);
+});
+
+test("in any layout, a new comment is either kept or listed", () => {
+  const item = fc.record({ key: fc.constantFrom("a", "b", "c"), value: fc.nat(2), isNoted: fc.boolean() });
+  const items = fc.uniqueArray(item, { minLength: 1, selector: ({ key }) => key });
+  const version = fc.record({
+    blocks: fc.uniqueArray(fc.tuple(fc.constantFrom("map", "other", "list"), items), { selector: ([name]) => name }),
+    indent: fc.constantFrom("  ", "    "),
+    end: fc.constantFrom("\n", "\r\n"),
   });
+  const textOf = ({ blocks, indent, end }, who) =>
+    blocks
+      .flatMap(([name, some]) => [
+        `${name}:`,
+        ...some.map(({ key, value, isNoted }) => {
+          const comment = who && isNoted ? ` # ${who} on ${name}.${key}` : "";
+          return `${indent}${name === "list" ? "- " : ""}${key}: ${value}${comment}`;
+        }),
+      ])
+      .join(end);
+  fc.assert(
+    fc.property(version, version, version, (base, mine, theirs) => {
+      const texts = [textOf(base, ""), textOf(mine, "mine"), textOf(theirs, "theirs")];
+      const { values, lostComments = [] } = valuesAfter(...texts);
+      const written = texts.join("\n").match(/#.*/g) ?? [];
+      expect([...(values.match(/#.*/g) ?? []), ...lostComments].toSorted()).toEqual(written.toSorted());
+    }),
+    { seed: 5, numRuns: 300 },
+  );
 });
 
 test.each([

@@ -2,16 +2,22 @@ import { parseValues } from "@/lib/helm/values";
 import { formatPath, getIn, isMap, jsonEqual, keysOfBoth } from "@/lib/kube/json";
 import type { Json, JsonMap } from "@/lib/kube/types";
 import { repeatedValueKeys } from "@/lib/manifest/repeated-keys";
-import { withNewComments } from "@/lib/yaml/comments";
+import { commentsLostIn, withNewComments } from "@/lib/yaml/comments";
+import { normalizeText } from "@/lib/yaml/decode";
 import { type ParsedYaml, parseYaml } from "@/lib/yaml/parse";
 import { spliceYaml } from "@/lib/yaml/splice";
 import { toYaml } from "@/lib/yaml/write";
 import { mergeLines } from "./merge-lines";
 
-export interface Rebased {
-  text: string;
+interface Losses {
   /** What both changed, each in their own way. The user's version was kept. */
   clashes: string[];
+  /** Comments in the values, of either side, that found no place. Unmasked. */
+  lostComments: string[];
+}
+
+export interface Rebased extends Losses {
+  text: string;
 }
 
 /** Undefined stands for a key that is not there. */
@@ -52,51 +58,53 @@ function mergeOrder(base: string[], mine: string[], theirs: string[]): string[] 
 }
 
 /** Maps merge by key, and lists of named items by name. Any other list, and a text, is one value. */
-function merge([base, mine, theirs]: Versions, path: string[], clashes: string[]): Value {
+function merge([base, mine, theirs]: Versions, path: string[], losses: Losses): Value {
   if (jsonEqual(base, theirs) || jsonEqual(mine, theirs)) return mine;
   if (jsonEqual(base, mine)) return theirs;
   const merged =
-    formatPath(path) === "spec.valuesContent" ? mergeValuesContent([base, mine, theirs], path, clashes) : undefined;
+    formatPath(path) === "spec.valuesContent" ? mergeValuesContent([base, mine, theirs], path, losses) : undefined;
   if (merged !== undefined) return merged;
   const [old, own, other] = [base ?? [], mine, theirs].map(byName);
   if (old && own && other) {
-    const items = mergeKeys(old, own, other, path, clashes);
+    const items = mergeKeys(old, own, other, path, losses);
     const order = mergeOrder(Object.keys(old), Object.keys(own), Object.keys(other));
-    if (!order) clashes.push(`the order of ${formatPath(path)}`);
+    if (!order) losses.clashes.push(`the order of ${formatPath(path)}`);
     return (order ?? Object.keys(items)).flatMap((name) => getIn(items, [name]) ?? []);
   }
   if (!isMap(mine) || !isMap(theirs)) {
-    clashes.push(formatPath(path));
+    losses.clashes.push(formatPath(path));
     return mine;
   }
-  return mergeKeys(base, mine, theirs, path, clashes);
+  return mergeKeys(base, mine, theirs, path, losses);
 }
 
-function mergeKeys(base: Value, mine: JsonMap, theirs: JsonMap, path: string[], clashes: string[]): JsonMap {
+function mergeKeys(base: Value, mine: JsonMap, theirs: JsonMap, path: string[], losses: Losses): JsonMap {
   const entries = keysOfBoth(mine, theirs).flatMap((key) => {
     const versions = [base, mine, theirs].map((version) => (isMap(version) ? getIn(version, [key]) : undefined));
-    const value = merge(versions as Versions, [...path, key], clashes);
+    const value = merge(versions as Versions, [...path, key], losses);
     return value === undefined ? [] : [[key, value] as const];
   });
   return Object.fromEntries(entries);
 }
 
 /** The keys decide what the values are, and the lines how they are written. Undefined unless all three parse. */
-function mergeValuesContent(versions: Versions, path: string[], clashes: string[]): string | undefined {
+function mergeValuesContent(versions: Versions, path: string[], losses: Losses): string | undefined {
   const read = (text: Value = ""): JsonMap | undefined =>
     typeof text === "string" ? parseValues(text).values : undefined;
   const [old, own, other] = versions.map(read);
   if (!old || !own || !other) return undefined;
-  const [base = "", mine = "", theirs = ""] = versions.map((text = "") => String(text));
+  const [base = "", mine = "", theirs = ""] = versions.map((text = "") => normalizeText(String(text)));
+  const values = mergeKeys(old, own, other, path, losses);
+  const writtenFrom = (lines: string): { text: string; lost: string[] } => {
+    const text = rewritten(lines, values, read);
+    return { text, lost: commentsLostIn(text, base, mine, theirs) };
+  };
   const joined = mergeLines(base, mine, theirs);
-  // Where both added the same key, the joined lines hold it twice.
+  // Where both added the same key in different places, the joined lines hold it twice.
   const isSound = read(joined) && repeatedValueKeys(joined).length <= repeatedValueKeys(mine).length;
-  const text = rewritten(isSound ? joined : mine, mergeKeys(old, own, other, path, clashes), read);
-  const lost = theirs.split("\n").findIndex((line) => {
-    const comment = /(?:^|\s)(#.*)/.exec(line)?.[1];
-    return comment && !base.includes(comment) && !text.includes(comment);
-  });
-  if (lost !== -1) clashes.push(`${formatPath(path)} at their comment on line ${lost + 1}`);
+  const [fromBoth, fromMine] = [isSound ? writtenFrom(joined) : undefined, writtenFrom(mine)];
+  const { text, lost } = fromBoth && fromBoth.lost.length <= fromMine.lost.length ? fromBoth : fromMine;
+  losses.lostComments = lost;
   return text;
 }
 
@@ -122,6 +130,7 @@ function rewritten(text: string, to: Value, read: (text: string) => Value): stri
 /** Brings someone else's changes (`base` to `theirs`) into the user's text. */
 export function rebase(base: string, mine: string, theirs: string): Rebased {
   const [old = {}, own = {}, other = {}] = [base, mine, theirs].map(objectIn);
-  const clashes: string[] = [];
-  return { text: rewritten(mine, merge([old, own, other], [], clashes), objectIn), clashes };
+  const losses: Losses = { clashes: [], lostComments: [] };
+  const text = rewritten(mine, merge([old, own, other], [], losses), objectIn);
+  return { text, ...losses };
 }

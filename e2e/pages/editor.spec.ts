@@ -182,6 +182,34 @@ test("two people edit at once: the second sees both, and keeps their text", asyn
   });
 });
 
+test("a merge that leaves my text as it is can be applied, and lists the comment that it left out", async ({
+  page,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/409 \(Conflict\)/);
+  const web = { repo: sandbox.charts.url, chart: "web", targetNamespace: "apps" };
+  await sandbox.addChart("noted", { ...web, valuesContent: "message: old\n" });
+  await waitFor("noted", () => isInstalled(sandbox.api, "noted"));
+  for (const [mine, comment] of [
+    ["one", " # do not change"],
+    ["two", ""],
+  ]) {
+    await page.goto(dashboard.url(chartPage("noted", "/edit")));
+    const old = (await specOf("noted"))?.valuesContent?.trimEnd();
+    await field(page, "valuesContent").fill(`message: ${mine}\n`);
+    await sandbox.api.patch(pathOf("noted"), { spec: { valuesContent: `${old} ${comment}\n` } });
+    const dialog = await review(page);
+    await dialog.getByRole("button", { name: "Compare the two" }).click();
+    if (comment) await expect(dialog).toContainText("no place for 1 comment");
+    await dialog.getByRole("button", { name: "Keep my changes on top of theirs" }).click();
+    await expect(page.getByText("Your text now builds on")).toBeVisible();
+    await expect(page.getByText("# do not change")).toHaveCount(comment ? 1 : 0);
+    await review(page);
+    await applyReview(page);
+    expect((await specOf("noted"))?.valuesContent).toBe(`message: ${mine}\n`);
+  }
+});
+
 test("a typo in the values is marked at its line while typing", async ({ page }) => {
   await page.goto(dashboard.url(chartPage("secretive", "/edit")));
   await field(page, "valuesContent").fill("replicas: two\nservice:\n  prot: 81\n");

@@ -1,4 +1,4 @@
-import { isMap, isNode, isSeq, type Node, type Pair } from "yaml";
+import { isMap, isNode, isSeq, Lexer, type Node, type Pair } from "yaml";
 import { parseYaml } from "./parse";
 import { documentToYaml } from "./write";
 
@@ -34,4 +34,21 @@ export function withNewComments(target: string, base: string, edited: string): s
     walk(document.contents, into.contents);
   }
   return isChanged ? documentToYaml(into) : target;
+}
+
+function commentCountsOf(text: string): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const token of new Lexer().lex(text))
+    if (token.startsWith("#")) counts.set(token.trimEnd(), (counts.get(token.trimEnd()) ?? 0) + 1);
+  return counts;
+}
+
+/** The comments that a merge of two edits lacks, though one side wrote them or neither removed them. */
+export function commentsLostIn(merged: string, base: string, mine: string, theirs: string): string[] {
+  const counts = [merged, base, mine, theirs].map(commentCountsOf);
+  return [...new Set(counts.flatMap((count) => [...count.keys()]))].filter((comment) => {
+    const [kept = 0, old = 0, own = 0, other = 0] = counts.map((count) => count.get(comment));
+    // Both may have added the same one.
+    return kept < (own > old && other > old ? Math.max(own, other) : own + other - old);
+  });
 }
