@@ -1,5 +1,5 @@
 import { failurePolicyOf } from "@/lib/helm/controller";
-import { layersOf } from "@/lib/helm/layers";
+import { layersOf, usesSecrets } from "@/lib/helm/layers";
 import { sourceTypeOf } from "@/lib/helm/source";
 import { uniqueBy } from "@/lib/kube/collections";
 import { jsonEqual } from "@/lib/kube/json";
@@ -28,12 +28,8 @@ export function isActedOn(chart: HelmChart): boolean {
   return !isUnmanaged(chart) && sourceTypeOf(chart) !== "none";
 }
 
-export function usesSecrets({ chart, config }: Declaration): boolean {
-  return [chart, config].some((object) => object?.spec?.valuesSecrets?.length);
-}
-
 export function hasValues({ chart, config }: Declaration): boolean {
-  return usesSecrets({ chart, config }) || (chart !== undefined && layersOf(chart, config).length > 0);
+  return usesSecrets(chart, config) || (chart !== undefined && layersOf(chart, config).length > 0);
 }
 
 /** The config as the API server would store it, with the policy that it fills in. */

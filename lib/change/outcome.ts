@@ -1,7 +1,7 @@
 import { abortReasonOf, wayOutOfAbort } from "@/lib/diagnose/offers";
 import { type HeldField, whoHasSet } from "@/lib/helm/conflicts";
 import { failurePolicyOf, type Policy } from "@/lib/helm/controller";
-import { layersOf, mergeLayers } from "@/lib/helm/layers";
+import { layersOf, mergeLayers, usesSecrets } from "@/lib/helm/layers";
 import { releaseNameOf } from "@/lib/helm/source";
 import { formatPath, getIn, jsonEqual, leavesOf } from "@/lib/kube/json";
 import { isUnmanaged } from "@/lib/kube/marks";
@@ -9,7 +9,7 @@ import { describeRef, keyOf, type NamespacedName, pathOf } from "@/lib/kube/refs
 import { listOf } from "@/lib/kube/text";
 import type { HelmChart } from "@/lib/kube/types";
 import type { Step } from "@/lib/site/step";
-import { type Declaration, hasValues, isActedOn, usesSecrets } from "./declarations";
+import { type Declaration, hasValues, isActedOn } from "./declarations";
 import type { Draft } from "./draft";
 import { type Forecast, forecastOf } from "./forecast";
 import { reusedValuesOf } from "./live-release";
@@ -68,7 +68,7 @@ async function reuseOf(draft: Draft, { before, after }: Forecast, chart: HelmCha
   const dropped = leavesOf(stored ?? {}).filter(({ path }) => getIn(given, path) === undefined);
   if (dropped.length === 0) return "";
   const keys = listOf(dropped.map(({ path }) => formatPath(path)));
-  const unless = usesSecrets(after) ? ", unless valuesSecrets sets them" : "";
+  const unless = usesSecrets(chart, after.config) ? ", unless valuesSecrets sets them" : "";
   return ` Helm has been reusing values of an earlier revision, and now drops these${unless}: ${keys}.`;
 }
 

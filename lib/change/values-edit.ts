@@ -1,4 +1,4 @@
-import { layerOf, layersOf, mergeLayers, valuesContentOf } from "@/lib/helm/layers";
+import { layerOf, layersOf, mergeLayers, valuesContentOf, usesSecrets } from "@/lib/helm/layers";
 import { parseSetKey, setEntriesOf } from "@/lib/helm/set";
 import { allLayersOf, chartDefaultsOf } from "@/lib/inspect/chart-values";
 import { Failure } from "@/lib/kube/failure";
@@ -129,12 +129,12 @@ export async function restoreValues(draft: Draft, name: NamespacedName, stored: 
   await restoreSet(draft, name, stored, isInSecret);
 
   const current = mergeLayers(layersOf(await draft.require("HelmChart", name), config));
-  const usesSecrets = [chart, config].some((object) => object?.spec?.valuesSecrets?.length);
   // A stored value that no layer has now may have come from an earlier version of a Secret.
   const changes = changesBetween(current, stored).filter(
-    ({ path }) => !isInSecret(path) && (!usesSecrets || getIn(current, path) !== undefined),
+    ({ path }) => !isInSecret(path) && (!usesSecrets(chart, config) || getIn(current, path) !== undefined),
   );
-  if (usesSecrets) draft.notes.push({ text: "Values that may come from a Secret are left as they are." });
+  if (usesSecrets(chart, config))
+    draft.notes.push({ text: "Values that may come from a Secret are left as they are." });
   for (const change of changes) {
     if (!isMap(change.value) || getIn(current, change.path) === undefined) await changeValue(draft, name, change);
   }

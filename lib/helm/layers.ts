@@ -59,6 +59,10 @@ export function layersOf(chart: HelmChart, config: HelmChartConfig | undefined, 
   return [...files, { name: SET_LAYER, values: setValues }].filter(({ values }) => Object.keys(values).length > 0);
 }
 
+export function usesSecrets(chart: HelmChart | undefined, config: HelmChartConfig | undefined): boolean {
+  return [chart, config].some((object) => object?.spec?.valuesSecrets?.length);
+}
+
 export function isOfConfig({ name }: Layer): boolean {
   return name.startsWith("HelmChartConfig");
 }

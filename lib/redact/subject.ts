@@ -1,4 +1,4 @@
-import { layersOf, mergeLayers } from "@/lib/helm/layers";
+import { layersOf, mergeLayers, usesSecrets } from "@/lib/helm/layers";
 import type { StoredSecrets } from "@/lib/helm/release-facts";
 import type { SecretData } from "@/lib/helm/secret-data";
 import { parseSetKey, setEntriesOf } from "@/lib/helm/set";
@@ -44,7 +44,7 @@ function secretsAtSetKeys(chart: HelmChart | undefined, values: JsonMap): string
 /** A stored value that no visible layer sets came from a values Secret, whatever its key is called. */
 function storedFromSecrets({ chart, config, releases = [] }: SecretHolders): string[] {
   const owner = chart ?? config;
-  if (!owner || ![chart, config].some((object) => object?.spec?.valuesSecrets?.length)) return [];
+  if (!owner || !usesSecrets(chart, config)) return [];
   const visible = mergeLayers(layersOf(owner, chart && config));
   return releases
     .flatMap((release) => leavesOf(release.config))

@@ -5,7 +5,7 @@ import type { AddonSubject } from "@/lib/diagnose/subjects/addon";
 import type { ChartSubject } from "@/lib/diagnose/subjects/chart";
 import type { Subject } from "@/lib/diagnose/subjects/subject";
 import { findValue, type FoundValue, type KeyQuery } from "@/lib/helm/find-value";
-import { DEFAULTS_LAYER, type Layer } from "@/lib/helm/layers";
+import { DEFAULTS_LAYER, type Layer, usesSecrets } from "@/lib/helm/layers";
 import { jsonEqual } from "@/lib/kube/json";
 import { isPackagedName } from "@/lib/kube/packaged";
 import { truncateWords } from "@/lib/kube/text";
@@ -29,9 +29,11 @@ export function chartOf(subject: Subject): ChartSubject | undefined {
 
 /** What the release holds and no visible layer sets came from a values Secret. */
 function layersOfRelease(chart: ChartSubject): Layer[] {
-  const usesSecrets = [chart.object, chart.config].some((object) => object?.spec?.valuesSecrets?.length);
-  const name = usesSecrets ? "values Secret" : "release's stored values";
-  return [{ name, values: chart.releaseFacts()?.config ?? {}, isSecret: usesSecrets }, ...chart.layers()];
+  const name = usesSecrets(chart.object, chart.config) ? "values Secret" : "release's stored values";
+  return [
+    { name, values: chart.releaseFacts()?.config ?? {}, isSecret: usesSecrets(chart.object, chart.config) },
+    ...chart.layers(),
+  ];
 }
 
 export function valueOf(

@@ -1,6 +1,6 @@
 import { isHeldByHiddenTaint, isUnscheduled } from "@/lib/diagnose/placement";
 import { releaseWant } from "@/lib/diagnose/wants";
-import { mergeLayers } from "@/lib/helm/layers";
+import { mergeLayers, usesSecrets } from "@/lib/helm/layers";
 import { recordKindOf } from "@/lib/helm/revisions";
 import { jobNameOf, releaseNameOf } from "@/lib/helm/source";
 import { getIn, jsonEqual, leavesOf } from "@/lib/kube/json";
@@ -116,8 +116,8 @@ function releaseWait(chart: ChartSubject, job: Job): Outcome {
 
 /** A Job does not show its values, but the release does. */
 function hasUnappliedValues(chart: ChartSubject): boolean {
-  const usesSecrets = [chart.object, chart.config].some((object) => object?.spec?.valuesSecrets?.length);
-  const stored = usesSecrets || chart.layers().length === 0 ? undefined : chart.releaseFacts()?.config;
+  const stored =
+    usesSecrets(chart.object, chart.config) || chart.layers().length === 0 ? undefined : chart.releaseFacts()?.config;
   const isMasked = (value: unknown): boolean => JSON.stringify(value ?? "").includes(MASK);
   return (
     stored !== undefined &&
