@@ -6,7 +6,7 @@ import { Loaded } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
 import type { ObjectRef } from "@/lib/kube/refs";
 import { countOf, listOf } from "@/lib/kube/text";
-import type { ReactNode } from "react";
+import { type ReactNode, useMemo } from "react";
 import type { Draft } from "./draft";
 import { rebase } from "./rebase";
 
@@ -33,10 +33,13 @@ function Changes({ title, from, to }: { title: string; from?: string; to: string
 export function ConflictDialog({ object, draft, onResolve, onClose }: Props): ReactNode {
   const query = useView("/editor", { query: { ...object, fresh: 1 }, gcTime: 0 });
   const theirs = query.data?.text;
-  const { text, clashes, lostComments } =
-    draft.base === undefined || theirs === undefined
-      ? { text: draft.text, clashes: [], lostComments: [] }
-      : rebase(draft.base, draft.text, theirs);
+  const { text, clashes, lostComments } = useMemo(
+    () =>
+      draft.base === undefined || theirs === undefined
+        ? { text: draft.text, clashes: [], lostComments: [] }
+        : rebase(draft.base, draft.text, theirs),
+    [draft.base, draft.text, theirs],
+  );
   const kept = clashes.length > 0 ? ` You both changed ${listOf(clashes, Infinity)}, and your version was kept.` : "";
   const isDeleted = query.data && theirs === undefined;
   const [label, result] = isDeleted

@@ -102,7 +102,9 @@ function mergeValuesContent(versions: Versions, path: string[], losses: Losses):
   const joined = mergeLines(base, mine, theirs);
   // Where both added the same key in different places, the joined lines hold it twice.
   const isSound = read(joined) && repeatedValueKeys(joined).length <= repeatedValueKeys(mine).length;
-  const [fromBoth, fromMine] = [isSound ? writtenFrom(joined) : undefined, writtenFrom(mine)];
+  const fromBoth = isSound ? writtenFrom(joined) : undefined;
+  if (fromBoth?.lost.length === 0) return fromBoth.text;
+  const fromMine = writtenFrom(mine);
   const { text, lost } = fromBoth && fromBoth.lost.length <= fromMine.lost.length ? fromBoth : fromMine;
   losses.lostComments = lost;
   return text;

@@ -1,4 +1,5 @@
-import { isMap, isNode, isSeq, Lexer, type Node, type Pair } from "yaml";
+import { isMap, isNode, isSeq, type Node, type Pair } from "yaml";
+import { ServerLexer } from "./lexer";
 import { parseYaml } from "./parse";
 import { documentToYaml } from "./write";
 
@@ -38,7 +39,7 @@ export function withNewComments(target: string, base: string, edited: string): s
 
 function commentCountsOf(text: string): Map<string, number> {
   const counts = new Map<string, number>();
-  for (const token of new Lexer().lex(text))
+  for (const token of new ServerLexer().lex(text))
     if (token.startsWith("#")) counts.set(token.trimEnd(), (counts.get(token.trimEnd()) ?? 0) + 1);
   return counts;
 }
